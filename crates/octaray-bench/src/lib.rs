@@ -1,0 +1,1 @@
+//! Ray sets, timing and reports for benchmarking Octaray.

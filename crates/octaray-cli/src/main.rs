@@ -1,0 +1,3 @@
+//! The `octaray` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Mesh, model and array files for Octaray.

@@ -1,0 +1,1 @@
+//! Intersection tests of Octaray, written once for every SIMD width.

@@ -1,0 +1,1 @@
+//! Lane types, rays, boxes and exact arithmetic for Octaray.

@@ -1,0 +1,1 @@
+//! The tile renderer and scene files of Octaray.

@@ -1,0 +1,1 @@
+//! Exact, reproducible SIMD ray tracing on the CPU.
