@@ -1,0 +1,71 @@
+//! What can go wrong with a file, and where.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+/// A file could not be read or written. The message is complete: it has the file, the place and
+/// the cause.
+#[derive(Debug, thiserror::Error)]
+#[error("{}{}: {kind}", path.display(), place.map(|place| format!(", {place}")).unwrap_or_default())]
+pub struct Error {
+    /// The file at fault.
+    pub path: PathBuf,
+    /// Where in the file, if one place is to blame.
+    pub place: Option<Place>,
+    /// The cause.
+    pub kind: ErrorKind,
+}
+
+/// The cause of an [`Error`].
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The operating system refused to read the file.
+    #[error("cannot read it: {0}")]
+    Read(std::io::Error),
+    /// The operating system refused to write the file.
+    #[error("cannot write it: {0}")]
+    Write(std::io::Error),
+    /// The file breaks the rules of its format.
+    #[error("{0}")]
+    Invalid(String),
+    /// The file ends early. The text says in what.
+    #[error("the file is truncated: {0}; copy or export it again")]
+    Truncated(String),
+    /// The file needs a feature that Octaray lacks.
+    #[error("{0}")]
+    Unsupported(String),
+    /// The file is past one of the limits in `docs/formats.md`.
+    #[error("{0}")]
+    TooLarge(String),
+    /// The file is valid but has no surface. The text says what it holds instead.
+    #[error("no triangles: {0}")]
+    NoTriangles(String),
+    /// The file stands in for one that Git LFS has not fetched.
+    #[error("this is a Git LFS pointer, not the file itself; fetch it with `git lfs pull`")]
+    LfsPointer,
+}
+
+/// A position in a file, after any decompression.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// A line of text, counted from 1.
+    Line(u64),
+    /// A byte, counted from 0.
+    Offset(u64),
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Place::Line(line) => write!(f, "line {line}"),
+            Place::Offset(offset) => write!(f, "byte {offset}"),
+        }
+    }
+}
+
+impl ErrorKind {
+    pub(crate) fn in_file(self, path: &Path) -> Error {
+        Error { path: path.to_owned(), place: None, kind: self }
+    }
+}

@@ -1,0 +1,107 @@
+//! Materials, in glTF's metallic-roughness terms whatever the format.
+
+use glam::{Affine2, Vec3};
+
+/// How a surface looks. Colours are linear, and a texture multiplies its factor.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Material {
+    /// The name in the file, or empty.
+    pub name: String,
+    /// Diffuse colour of a dielectric, or reflectance of a metal.
+    pub base_color: Vec3,
+    /// Coverage, used as [`Material::alpha_mode`] says.
+    pub alpha: f32,
+    /// sRGB colour, and alpha.
+    pub base_color_texture: Option<Texture>,
+    /// 0 for a dielectric, 1 for a metal.
+    pub metallic: f32,
+    /// Perceptual roughness: the square root of the GGX width.
+    pub roughness: f32,
+    /// Linear: roughness in green, metalness in blue.
+    pub metallic_roughness_texture: Option<Texture>,
+    /// Strength of a dielectric's highlight: 1 as its index of refraction gives, 0 for none.
+    pub specular: f32,
+    /// Emitted radiance, with any strength factor applied.
+    pub emission: Vec3,
+    /// sRGB.
+    pub emission_texture: Option<Texture>,
+    /// Linear tangent-space normals, with +Y towards the top of the image.
+    pub normal_texture: Option<Texture>,
+    /// Scales X and Y of the normal texture.
+    pub normal_scale: f32,
+    /// The share of the light that passes through instead of scattering, from 0 to 1.
+    pub transmission: f32,
+    /// Index of refraction.
+    pub ior: f32,
+    /// Whether a transmissive surface bounds a volume and refracts. Otherwise it is a thin sheet.
+    pub solid: bool,
+    /// What alpha means.
+    pub alpha_mode: AlphaMode,
+    /// Whether the file asks for the back of the surface to show.
+    pub double_sided: bool,
+    /// Whether the base colour has its lighting baked in, as in scans.
+    pub unlit: bool,
+}
+
+impl Default for Material {
+    /// An opaque, rough, white dielectric.
+    fn default() -> Self {
+        Material {
+            name: String::new(),
+            base_color: Vec3::ONE,
+            alpha: 1.0,
+            base_color_texture: None,
+            metallic: 0.0,
+            roughness: 1.0,
+            metallic_roughness_texture: None,
+            specular: 1.0,
+            emission: Vec3::ZERO,
+            emission_texture: None,
+            normal_texture: None,
+            normal_scale: 1.0,
+            transmission: 0.0,
+            ior: 1.5,
+            solid: false,
+            alpha_mode: AlphaMode::Opaque,
+            double_sided: true,
+            unlit: false,
+        }
+    }
+}
+
+/// What a material's alpha means.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum AlphaMode {
+    /// Nothing.
+    Opaque,
+    /// The surface is absent where alpha is below this cutoff.
+    Mask(f32),
+    /// The surface covers that share of what is behind it.
+    Blend,
+}
+
+/// An image and how to look it up.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Texture {
+    /// An index into [`Model::images`](crate::Model::images).
+    pub image: usize,
+    /// An index into [`Mesh::texcoords`](crate::Mesh::texcoords). A mesh may lack that set.
+    pub set: usize,
+    /// Applied to the texture coordinates first.
+    pub transform: Affine2,
+    /// What lies outside the unit square, across and down.
+    pub wrap: [Wrap; 2],
+    /// Whether to take the nearest pixel instead of interpolating.
+    pub nearest: bool,
+}
+
+/// How a texture goes on past its edge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wrap {
+    /// It tiles.
+    Repeat,
+    /// It tiles, with every other tile mirrored.
+    Mirror,
+    /// Its edge stretches.
+    Clamp,
+}
