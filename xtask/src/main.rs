@@ -1,3 +1,28 @@
-//! Development tasks.
+//! Development tasks, run as `cargo xtask TASK`. Each task is one module.
 
-fn main() {}
+mod cargo;
+mod ci;
+mod render;
+mod test;
+
+use clap::Parser;
+
+/// Development tasks for Octaray.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Build the release binary and render a picture (the built-in scene by default)
+    Render(render::Args),
+    /// Run every test of the workspace
+    Test(test::Args),
+    /// Run what continuous integration runs: rustfmt, clippy, the tests and rustdoc
+    Ci,
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Render(args) => render::run(&args),
+        Task::Test(args) => test::run(&args),
+        Task::Ci => ci::run(),
+    }
+}
