@@ -1,1 +1,30 @@
 //! Lane types, rays, boxes and exact arithmetic for Octaray.
+//!
+//! Kernels are written once over [`Lanes`] and reach a back end through [`Isa::run`]. This crate
+//! serves the `octaray` crate, which is the one to depend on.
+
+mod aabb;
+mod counter;
+mod expansion;
+mod isa;
+mod lanes;
+mod packet;
+mod ray;
+mod vector;
+
+pub use aabb::Aabb;
+pub use counter::{Counter, NoCounter};
+pub use expansion::Expansion;
+pub use isa::{Backend, Isa, IsaError, Job};
+pub use lanes::{Lanes, Mask, Octet, prefetch, set_bits};
+pub use packet::{Hits, Rays};
+pub use ray::Ray;
+pub use vector::Vector;
+
+/// The unit roundoff of `f32`, 2^-24: no rounding of a normal number has a larger relative error.
+pub const ROUNDOFF: f32 = f32::EPSILON / 2.0;
+
+/// Two to the given power, for constants. The exponent is from -126 to 127.
+pub const fn power_of_two(exponent: i32) -> f32 {
+    f32::from_bits(((exponent + 127) as u32) << 23)
+}

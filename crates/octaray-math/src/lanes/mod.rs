@@ -1,0 +1,189 @@
+//! The operations that kernels may use, and their three back ends.
+//!
+//! `+`, `-`, `*`, `/` and `sqrt` round as IEEE 754 says on every back end, so a formula made of
+//! them gives the same bits at every width.
+
+#[cfg(target_arch = "x86_64")]
+pub(crate) mod avx2;
+mod portable;
+mod scalar;
+
+use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
+
+/// One truth value for each lane.
+pub trait Mask: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self> {
+    /// Lane `i` as bit `i`.
+    fn bits(self) -> u32;
+
+    /// Bit `i` as lane `i`. Bits beyond the width are ignored.
+    fn from_bits(bits: u32) -> Self;
+
+    /// Whether any lane is true.
+    #[inline(always)]
+    fn any(self) -> bool {
+        self.bits() != 0
+    }
+}
+
+/// One, four or eight `f32` values that are operated on together.
+///
+/// Lanes also carry integer ids, as bit patterns that are only moved and compared.
+pub trait Lanes:
+    Copy
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Neg<Output = Self>
+{
+    /// The number of lanes.
+    const WIDTH: usize;
+
+    /// The result of a comparison. Comparisons with NaN are false.
+    type Mask: Mask;
+
+    /// The same value in every lane.
+    fn splat(value: f32) -> Self;
+    /// The first `WIDTH` values of a slice.
+    fn load(values: &[f32]) -> Self;
+    /// The columns of the first `WIDTH` rows.
+    fn load_columns(rows: &[[f32; 8]]) -> [Self; 8];
+    /// The lanes, in order.
+    fn lanes(&self) -> &[f32];
+    /// The lanes, in order.
+    fn lanes_mut(&mut self) -> &mut [f32];
+
+    /// The magnitude.
+    fn abs(self) -> Self;
+    /// The square root.
+    fn sqrt(self) -> Self;
+    /// The smaller value. Back ends differ on NaN and on the sign of zero.
+    fn min(self, other: Self) -> Self;
+    /// The larger value. Back ends differ on NaN and on the sign of zero.
+    fn max(self, other: Self) -> Self;
+    /// `self * factor + addend`, rounded once or twice. For culling only, never for a result.
+    fn loose_mul_add(self, factor: Self, addend: Self) -> Self;
+
+    /// `self < other`
+    fn lt(self, other: Self) -> Self::Mask;
+    /// `self <= other`
+    fn le(self, other: Self) -> Self::Mask;
+    /// `self == other`
+    fn eq(self, other: Self) -> Self::Mask;
+    /// `if_true` where the mask is set, `if_false` elsewhere.
+    fn select(mask: Self::Mask, if_true: Self, if_false: Self) -> Self;
+    /// `if_negative` where the sign bit of `self` is set, `otherwise` elsewhere.
+    fn by_sign(self, if_negative: Self, otherwise: Self) -> Self;
+
+    /// The bitwise and.
+    fn and_bits(self, other: Self) -> Self;
+    /// The bitwise or.
+    fn or_bits(self, other: Self) -> Self;
+    /// Compares the bit patterns as `i32`.
+    fn bits_lt(self, other: Self) -> Self::Mask;
+    /// Compares the bit patterns.
+    fn bits_eq(self, other: Self) -> Self::Mask;
+
+    /// `self > other`
+    #[inline(always)]
+    fn gt(self, other: Self) -> Self::Mask {
+        other.lt(self)
+    }
+
+    /// `self >= other`
+    #[inline(always)]
+    fn ge(self, other: Self) -> Self::Mask {
+        other.le(self)
+    }
+
+    /// The same bit pattern in every lane.
+    #[inline(always)]
+    fn splat_bits(bits: u32) -> Self {
+        Self::splat(f32::from_bits(bits))
+    }
+
+    /// One lane. The index wraps around.
+    #[inline(always)]
+    fn lane(&self, index: usize) -> f32 {
+        self.lanes()[index % Self::WIDTH]
+    }
+
+    /// Replaces one lane. The index wraps around.
+    #[inline(always)]
+    fn set_lane(&mut self, index: usize, value: f32) {
+        self.lanes_mut()[index % Self::WIDTH] = value;
+    }
+}
+
+/// Eight lanes, with the operations that move values between them.
+pub trait Octet: Lanes {
+    /// Whether the processor has an instruction for [`reorder`](Self::reorder).
+    const PERMUTES: bool;
+
+    /// Lane `i` of the result is the lane that hexadecimal digit `i` of `order` names.
+    fn reorder(self, order: u32) -> Self;
+    /// Lane `i` of the result is lane `j` of `self`, where lane `i` of `weights` is in
+    /// `[2^(j + 1), 2^(j + 2))`.
+    fn pick(self, weights: Self) -> Self;
+    /// The sign bit of lane `i` as bit `i`.
+    fn sign_bits(self) -> u32;
+    /// Swaps rows and columns.
+    fn transpose(rows: [Self; 8]) -> [Self; 8];
+
+    /// Moves the lanes named by the low eight `bits` to the front, in order.
+    #[inline(always)]
+    fn compress(self, bits: u32) -> Self {
+        self.reorder(COMPRESSING_ORDERS[bits as usize & 0xff])
+    }
+
+    /// The lanes as an array.
+    #[inline(always)]
+    fn to_array(self) -> [f32; 8] {
+        let mut values = [0.0; 8];
+        values.copy_from_slice(self.lanes());
+        values
+    }
+}
+
+static COMPRESSING_ORDERS: [u32; 256] = {
+    let mut orders = [0; 256];
+    let mut bits = 1;
+    while bits < 256 {
+        orders[bits] = orders[bits & (bits - 1)] << 4 | bits.trailing_zeros();
+        bits += 1;
+    }
+    orders
+};
+
+/// The positions of the set bits, lowest first.
+#[inline(always)]
+pub fn set_bits(bits: impl Into<u64>) -> impl Iterator<Item = usize> {
+    struct SetBits(u64);
+    impl Iterator for SetBits {
+        type Item = usize;
+
+        #[inline(always)]
+        fn next(&mut self) -> Option<usize> {
+            if self.0 == 0 {
+                return None;
+            }
+            let position = self.0.trailing_zeros() as usize;
+            self.0 &= self.0 - 1;
+            Some(position)
+        }
+    }
+    SetBits(bits.into())
+}
+
+/// Asks for a cache line ahead of its use. The address need not be valid.
+#[inline(always)]
+#[allow(unsafe_code, clippy::not_unsafe_ptr_arg_deref)]
+pub fn prefetch(address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE is part of x86-64, and a prefetch never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}
