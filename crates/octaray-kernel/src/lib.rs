@@ -1,1 +1,19 @@
 //! Intersection tests of Octaray, written once for every SIMD width.
+
+#![forbid(unsafe_code)]
+
+mod cuboid;
+mod disk;
+mod implicit;
+mod plane;
+mod quad;
+mod shape;
+mod sphere;
+
+pub use cuboid::Cuboid;
+pub use disk::Disk;
+pub use implicit::{ExpressionError, Implicit};
+pub use plane::Plane;
+pub use quad::Quad;
+pub use shape::{Shape, SurfacePoint};
+pub use sphere::{Sphere, intersect_spheres};

@@ -1,0 +1,108 @@
+//! Axis-aligned boxes as shapes, by the slab test of Kay and Kajiya (1986).
+
+use glam::{DVec3, Vec3};
+use octaray_math::{Aabb, Hits, Lanes, Mask, ROUNDOFF, Ray, Rays, Vector};
+
+use crate::shape::{Shape, SurfacePoint, point_on_ray, saturate};
+
+/// The six faces of an axis-aligned box, edges included.
+///
+/// `u` and `v` run from 0 to 1 along z and y on the faces across x, along x and z on those
+/// across y, and along x and y on those across z.
+#[derive(Clone, Copy, Debug)]
+pub struct Cuboid {
+    min: Vec3,
+    max: Vec3,
+}
+
+/// The values of `t` between which a ray is between two parallel faces.
+#[derive(Clone, Copy)]
+struct Slab<F> {
+    near: F,
+    far: F,
+}
+
+impl<F: Lanes> Slab<F> {
+    #[inline(always)]
+    fn new(min: f32, max: f32, origin: F, direction: F) -> Self {
+        let to_min = (F::splat(min) - origin) / direction;
+        let to_max = (F::splat(max) - origin) / direction;
+        Self { near: direction.by_sign(to_max, to_min), far: direction.by_sign(to_min, to_max) }
+    }
+}
+
+/// The latest entry and the earliest exit. A ray that runs in a face gets NaN for it, which
+/// loses every comparison and so limits nothing.
+#[inline(always)]
+fn overlap<F: Lanes>(slabs: &[Slab<F>; 3]) -> Slab<F> {
+    let (mut near, mut far) = (F::splat(f32::NEG_INFINITY), F::splat(f32::INFINITY));
+    for slab in slabs {
+        near = F::select(slab.near.gt(near), slab.near, near);
+        far = F::select(slab.far.lt(far), slab.far, far);
+    }
+    Slab { near, far }
+}
+
+impl Cuboid {
+    /// `None` unless the corners are finite and in order. The box may be flat along one axis.
+    pub fn new(min: Vec3, max: Vec3) -> Option<Self> {
+        let has_area = min.cmple(max).all() && min.cmplt(max).bitmask().count_ones() >= 2;
+        (has_area && (max - min).is_finite()).then_some(Self { min, max })
+    }
+
+    #[inline(always)]
+    fn slabs<F: Lanes>(&self, rays: &Rays<F>) -> [Slab<F>; 3] {
+        [
+            Slab::new(self.min.x, self.max.x, rays.origin.x, rays.direction.x),
+            Slab::new(self.min.y, self.max.y, rays.origin.y, rays.direction.y),
+            Slab::new(self.min.z, self.max.z, rays.origin.z, rays.direction.z),
+        ]
+    }
+}
+
+impl Shape for Cuboid {
+    #[inline(always)]
+    fn intersect<F: Lanes>(&self, rays: &Rays<F>, cull_back_faces: bool) -> Hits<F> {
+        let slabs = self.slabs(rays);
+        let Slab { near, far } = overlap(&slabs);
+        // Each distance is rounded twice, so at an edge the exit can come out before the entry.
+        let meets = (near - far).le(F::splat(4.0 * ROUNDOFF) * near.abs());
+        let leaves = if cull_back_faces { F::Mask::from_bits(0) } else { near.lt(rays.tmin) };
+        let t = F::select(leaves, far, near);
+        let infinity = F::splat(f32::INFINITY);
+        let found = meets & rays.spans(t) & near.lt(infinity) & t.abs().lt(infinity);
+        if !found.any() {
+            return Hits::none();
+        }
+
+        let across_x = F::select(leaves, slabs[0].far, slabs[0].near).eq(t);
+        let across_y = F::select(leaves, slabs[1].far, slabs[1].near).eq(t) & !across_x;
+        let offset = rays.origin - Vector::splat(self.min) + rays.direction * t;
+        let share = offset * Vector::splat((self.max - self.min).recip());
+        let u = saturate(F::select(across_x, share.z, share.x));
+        let v = saturate(F::select(across_y, share.z, share.y));
+        Hits { found, t, u, v }
+    }
+
+    fn point(&self, ray: &Ray, t: f32) -> SurfacePoint {
+        let slabs = self.slabs(&Rays::<f32>::splat(ray));
+        let leaves = t != overlap(&slabs).near;
+        let is_face = |slab: &Slab<f32>| t == if leaves { slab.far } else { slab.near };
+        let axis = slabs.iter().position(is_face).unwrap_or(2);
+        let high = ray.direction[axis].is_sign_positive() == leaves;
+
+        // Keeping off the edges lets a ray that goes inwards start inside the other faces too.
+        let (min, max) = (self.min.as_dvec3(), self.max.as_dvec3());
+        let (point, clearance) = point_on_ray(ray, t);
+        let rounding = 8.0 * f64::from(ROUNDOFF) * min.abs().max(max.abs());
+        let inset = (rounding + clearance).min(0.5 * (max - min));
+        let mut position = point.max(min + inset).min(max - inset);
+        position[axis] = if high { max[axis] } else { min[axis] };
+        let normal = if high { DVec3::AXES[axis] } else { -DVec3::AXES[axis] };
+        SurfacePoint { position, normal, clearance }
+    }
+
+    fn bounds(&self) -> Option<Aabb> {
+        Some(Aabb { min: self.min, max: self.max })
+    }
+}

@@ -1,0 +1,52 @@
+//! Disks.
+
+use glam::Vec3;
+use octaray_math::{Aabb, Hits, Lanes, Mask, Ray, Rays};
+
+use crate::plane::{Chart, tangents};
+use crate::shape::{Shape, SurfacePoint, enclosing, turns};
+
+/// A disk. `u` is the share of a turn about the normal, and `v` the share of the radius.
+#[derive(Clone, Copy, Debug)]
+pub struct Disk {
+    /// Its unit of length is the radius.
+    chart: Chart,
+    bounds: Aabb,
+}
+
+impl Disk {
+    /// `None` unless all is finite, the normal is not zero and the radius is positive.
+    pub fn new(center: Vec3, normal: Vec3, radius: f32) -> Option<Self> {
+        if !(radius > 0.0 && radius.is_finite()) {
+            return None;
+        }
+        let (normal, radius) = (normal.as_dvec3(), f64::from(radius));
+        let [first, second] = tangents(normal);
+        let chart = Chart::new(center, normal, [first / radius, second / radius])?;
+        let reach = radius * (first * first + second * second).map(f64::sqrt);
+        let center = center.as_dvec3();
+        Some(Self { chart, bounds: enclosing(center - reach, center + reach)? })
+    }
+}
+
+impl Shape for Disk {
+    #[inline(always)]
+    fn intersect<F: Lanes>(&self, rays: &Rays<F>, cull_back_faces: bool) -> Hits<F> {
+        let Some(crossing) = self.chart.cross(rays, cull_back_faces) else { return Hits::none() };
+        let Hits { found, t, u: x, v: y } = crossing.hits;
+        let square = x * x + y * y;
+        let found = found & square.le(F::splat(1.0));
+        if !found.any() {
+            return Hits::none();
+        }
+        Hits { found, t, u: turns(x, y), v: square.sqrt() }
+    }
+
+    fn point(&self, ray: &Ray, t: f32) -> SurfacePoint {
+        self.chart.point(ray, t)
+    }
+
+    fn bounds(&self) -> Option<Aabb> {
+        Some(self.bounds)
+    }
+}

@@ -1,0 +1,95 @@
+//! Surfaces given by an equation `f(x, y, z) = 0`.
+//!
+//! `parse` turns the text into a `program`, which `roots` evaluates over `interval`s along a
+//! ray. All of it is scalar `f64` with functions from `libm`, so every kernel gets the same bits.
+
+mod interval;
+mod parse;
+mod program;
+mod roots;
+#[cfg(test)]
+mod tests;
+
+use glam::DVec3;
+use octaray_math::{Aabb, Ray};
+
+use self::interval::Interval;
+pub use self::parse::ExpressionError;
+use self::program::{Evaluator, Program};
+use self::roots::Roots;
+use crate::shape::SurfacePoint;
+
+/// The points of a box where a function is zero. The function is negative inside the surface.
+#[derive(Clone, Debug)]
+pub struct Implicit {
+    program: Program,
+    bounds: Aabb,
+}
+
+impl Implicit {
+    /// Parses an expression in `x`, `y` and `z`. No ray hits within bounds that are empty or
+    /// not finite.
+    pub fn new(expression: &str, bounds: Aabb) -> Result<Self, ExpressionError> {
+        Ok(Self { program: parse::parse(expression)?, bounds })
+    }
+
+    /// The box to which the surface is cut.
+    pub fn bounds(&self) -> Aabb {
+        self.bounds
+    }
+
+    /// The smallest root in the ray's range. Its value does not depend on `ray.tmax`.
+    pub fn first_hit(&self, ray: &Ray, cull_back_faces: bool) -> Option<f32> {
+        self.hits(ray, cull_back_faces)?.next()
+    }
+
+    /// Every root in the ray's range, once each and in order.
+    pub fn all_hits(&self, ray: &Ray, cull_back_faces: bool) -> Vec<f32> {
+        let mut hits: Vec<f32> = self.hits(ray, cull_back_faces).into_iter().flatten().collect();
+        hits.dedup();
+        hits
+    }
+
+    fn hits(&self, ray: &Ray, cull_back_faces: bool) -> Option<impl Iterator<Item = f32>> {
+        let roots = Roots::new(&self.program, &self.bounds, ray)?;
+        Some(
+            roots
+                .filter(move |root| root.from_outside || !cull_back_faces)
+                .map(|root| root.t as f32),
+        )
+    }
+
+    /// The surface where `ray` hit it at `t`. The normal is the gradient.
+    pub fn point(&self, ray: &Ray, t: f32) -> SurfacePoint {
+        let (origin, direction) = (ray.origin.as_dvec3(), ray.direction.as_dvec3());
+        // Finding the root again recovers the digits that rounding `t` lost.
+        let mut roots = Roots::new(&self.program, &self.bounds, &ray.with_range(t, t));
+        let root = roots.as_mut().and_then(Roots::next);
+        let exact = root.map_or(f64::from(t), |root| root.t);
+        let step = match (root, roots) {
+            (Some(_), Some(roots)) => 2.0 * roots.resolution(exact),
+            _ => exact.abs() * f64::from(f32::EPSILON),
+        };
+        let position = origin + exact * direction;
+        let uncertainty = 4.0 * step * direction.length();
+
+        // Where the function only touches zero, as `abs(g)` and `g^2` do, it has no gradient.
+        // The side that the ray came from has one, unless it is outside the function's domain.
+        let offsets = [0.0, -step, step];
+        let simple = root.is_none_or(|root| root.simple);
+        let mut evaluator = Evaluator::new(&self.program);
+        let (normal, noise) = offsets[usize::from(!simple)..]
+            .iter()
+            .find_map(|&offset| gradient(&mut evaluator, position + offset * direction))
+            .unwrap_or((-direction, 0.0));
+        SurfacePoint { position, normal, clearance: uncertainty + 16.0 * noise }
+    }
+}
+
+/// The gradient's direction, and the distance over which rounding hides the function's sign.
+fn gradient(evaluator: &mut Evaluator, point: DVec3) -> Option<(DVec3, f64)> {
+    let value = evaluator.enclose(point.to_array().map(Interval::point))?.range;
+    let gradient = DVec3::from_array(DVec3::AXES.map(|axis| evaluator.slope(axis).middle()));
+    let largest = gradient.abs().max_element();
+    largest.is_normal().then(|| (gradient / largest, value.width() / largest))
+}

@@ -1,0 +1,82 @@
+//! Spheres.
+
+use glam::Vec3;
+use octaray_math::{Aabb, Hits, Lanes, Mask, ROUNDOFF, Ray, Rays, Vector};
+
+use crate::shape::{Shape, SurfacePoint, enclosing, point_on_ray, turns};
+
+/// A sphere. `u` is the longitude about +Y, from -X through +Z, and `v` the latitude from -Y.
+#[derive(Clone, Copy, Debug)]
+pub struct Sphere {
+    center: Vec3,
+    radius: f32,
+}
+
+impl Sphere {
+    /// `None` unless the centre is finite and the radius is positive, with a square that
+    /// neither overflows nor underflows.
+    pub fn new(center: Vec3, radius: f32) -> Option<Self> {
+        let sphere = Self { center, radius };
+        let sound = center.is_finite() && radius > 0.0 && (radius * radius).is_normal();
+        (sound && sphere.bounds().is_some()).then_some(sphere)
+    }
+}
+
+impl Shape for Sphere {
+    #[inline(always)]
+    fn intersect<F: Lanes>(&self, rays: &Rays<F>, cull_back_faces: bool) -> Hits<F> {
+        intersect_spheres(rays, Vector::splat(self.center), F::splat(self.radius), cull_back_faces)
+    }
+
+    fn point(&self, ray: &Ray, t: f32) -> SurfacePoint {
+        let (center, radius) = (self.center.as_dvec3(), f64::from(self.radius));
+        let (point, slack) = point_on_ray(ray, t);
+        let normal = (point - center).normalize_or(-ray.direction.as_dvec3().normalize());
+        // From the surface, the terms that decide the sign of a root are off by at most
+        // 24 u r^2, and a start `c` above or below it moves their difference by 2 c r.
+        let clearance = 12.0 * f64::from(ROUNDOFF) * radius + slack;
+        SurfacePoint { position: center + radius * normal, normal, clearance }
+    }
+
+    fn bounds(&self) -> Option<Aabb> {
+        let (center, radius) = (self.center.as_dvec3(), f64::from(self.radius));
+        enclosing(center - radius, center + radius)
+    }
+}
+
+/// The ray in each lane against the sphere in that lane. A NaN centre or radius never hits.
+///
+/// The discriminant comes from the ray's closest approach to the centre, so it does not cancel for
+/// a distant origin: Haines et al. (2019), "Precision improvements for ray/sphere intersection".
+#[inline(always)]
+pub fn intersect_spheres<F: Lanes>(
+    rays: &Rays<F>,
+    center: Vector<F>,
+    radius: F,
+    cull_back_faces: bool,
+) -> Hits<F> {
+    let direction = rays.direction;
+    let to_center = center - rays.origin;
+    let speed_squared = direction.dot(direction);
+    let middle = to_center.dot(direction) / speed_squared;
+    let closest = direction * middle - to_center;
+    let half_chord_squared = radius * radius - closest.dot(closest);
+    let meets = half_chord_squared.ge(F::splat(0.0));
+    if !meets.any() {
+        return Hits::none();
+    }
+
+    // Two roots rather than the root of a quotient, which would overflow sooner.
+    let half = half_chord_squared.sqrt() / speed_squared.sqrt();
+    let enters = (middle - half).ge(rays.tmin);
+    let step = if cull_back_faces { -half } else { F::select(enters, -half, half) };
+    let t = middle + step;
+    let found = meets & rays.spans(t) & t.abs().lt(F::splat(f32::INFINITY));
+    if !found.any() {
+        return Hits::none();
+    }
+
+    let p = closest + direction * step;
+    let latitude = turns(-p.y, (p.x * p.x + p.z * p.z).sqrt());
+    Hits { found, t, u: turns(-p.x, p.z), v: latitude + latitude }
+}
