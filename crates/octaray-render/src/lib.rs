@@ -4,6 +4,7 @@
 
 pub mod description;
 mod film;
+pub mod scene_file;
 
 pub use description::Description;
 pub use film::{Channel, Film, Rect};

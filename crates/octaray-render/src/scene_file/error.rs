@@ -1,0 +1,108 @@
+//! What is wrong with a scene file, and where.
+
+use std::fmt::Display;
+use std::ops::Range;
+use std::path::Path;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+/// A scene file that cannot be read. It displays as a message and the line at fault.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{report}")]
+pub struct Error {
+    report: String,
+    line: Option<usize>,
+}
+
+impl Error {
+    /// The line at fault, counted from 1, unless the file could not be read at all.
+    pub fn line(&self) -> Option<usize> {
+        self.line
+    }
+
+    pub(super) fn of_file(path: &Path, cause: impl Display) -> Error {
+        Error { report: format!("cannot read {}: {cause}", path.display()), line: None }
+    }
+
+    pub(super) fn at(fault: Fault, text: &str, path: &Path) -> Error {
+        let start = text.floor_char_boundary(fault.span.start);
+        // Only the first line of a long value is shown.
+        let line_end = text[start..].find(['\r', '\n']).map_or(text.len(), |end| start + end);
+        let end = text.floor_char_boundary(fault.span.end).clamp(start, line_end);
+        let snippet = Snippet::source(text)
+            .path(path.to_string_lossy())
+            .annotation(AnnotationKind::Primary.span(start..end));
+        let title = Level::ERROR.no_name().primary_title(fault.message);
+        let mut group = Group::with_title(title).element(snippet);
+        if let Some(help) = fault.help {
+            group = group.element(Level::HELP.message(help));
+        }
+        let line = text[..start].matches('\n').count() + 1;
+        Error { report: Renderer::plain().render(&[group]), line: Some(line) }
+    }
+}
+
+pub(super) type Checked<T> = Result<T, Fault>;
+
+/// An error that does not know its file yet.
+pub(super) struct Fault {
+    /// Bytes of the text.
+    span: Range<usize>,
+    message: String,
+    help: Option<String>,
+}
+
+impl Fault {
+    pub fn new(span: Range<usize>, message: impl Into<String>) -> Fault {
+        Fault { span, message: message.into(), help: None }
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Fault {
+        Fault { help: Some(help.into()), ..self }
+    }
+
+    pub fn of_syntax(error: &toml::de::Error, text: &str) -> Fault {
+        let span = error.span().unwrap_or(0..0);
+        let before = &text[..text.floor_char_boundary(span.start)];
+        let fault = Fault::new(span, format!("this is not valid TOML: {}", error.message()));
+        if before.ends_with('\\') || error.message().contains("unicode") {
+            fault.help("write a path with `/`, or put it in single quotes")
+        } else {
+            fault
+        }
+    }
+
+    /// `name` is not among the `choices`, which are what the file may have as a `kind`.
+    pub fn unknown(span: Range<usize>, kind: &str, name: &str, choices: &[&str]) -> Fault {
+        let name: String = name.chars().take(64).flat_map(char::escape_debug).collect();
+        let mut message = format!("unknown {kind} `{name}`");
+        if let Some(nearest) = nearest(&name, choices) {
+            message += &format!("; did you mean `{}`?", nearest.escape_debug());
+        }
+        let fault = Fault::new(span, message);
+        if choices.is_empty() { fault } else { fault.help(format!("expected {}", one_of(choices))) }
+    }
+}
+
+/// The choice most like `name`, if any is like it at all.
+pub(super) fn nearest<'a>(name: &str, choices: &[&'a str]) -> Option<&'a str> {
+    let name = name.to_lowercase();
+    let scored =
+        choices.iter().map(|&choice| (strsim::jaro(&name, &choice.to_lowercase()), choice));
+    let (score, choice) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
+    (score > 0.7).then_some(choice)
+}
+
+/// Lists choices as in "`a`, `b` or `c`".
+pub(super) fn one_of(choices: &[&str]) -> String {
+    const SHOWN: usize = 24;
+    let mut quoted: Vec<_> =
+        choices.iter().take(SHOWN).map(|choice| format!("`{}`", choice.escape_debug())).collect();
+    if choices.len() > SHOWN {
+        quoted.push(format!("one of {} more", choices.len() - SHOWN));
+    }
+    match quoted.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} or {last}", others.join(", ")),
+        _ => quoted.concat(),
+    }
+}
