@@ -66,6 +66,59 @@ impl fmt::Display for Place {
 
 impl ErrorKind {
     pub(crate) fn in_file(self, path: &Path) -> Error {
-        Error { path: path.to_owned(), place: None, kind: self }
+        Fault::from(self).in_file(path)
     }
+
+    pub(crate) fn at(self, place: Place) -> Fault {
+        Fault(Box::new((Some(place), self)))
+    }
+}
+
+/// An [`Error`] still without its file. It is boxed to keep the results of inner loops small.
+#[derive(Debug)]
+pub(crate) struct Fault(Box<(Option<Place>, ErrorKind)>);
+
+pub(crate) type Parsed<T> = Result<T, Fault>;
+
+impl Fault {
+    pub(crate) fn in_file(self, path: &Path) -> Error {
+        let (place, kind) = *self.0;
+        Error { path: path.to_owned(), place, kind }
+    }
+
+    /// Says which part of the file was being read.
+    pub(crate) fn within(mut self, part: impl fmt::Display) -> Fault {
+        use ErrorKind::{Invalid, TooLarge, Truncated, Unsupported};
+        match &mut self.0.1 {
+            Invalid(text) | TooLarge(text) | Unsupported(text) => *text = format!("{part}: {text}"),
+            Truncated(text) => *text = format!("{text}, in {part}"),
+            _ => {}
+        }
+        self
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.1.fmt(f)
+    }
+}
+
+impl From<ErrorKind> for Fault {
+    fn from(kind: ErrorKind) -> Fault {
+        Fault(Box::new((None, kind)))
+    }
+}
+
+pub(crate) fn invalid(text: impl Into<String>) -> Fault {
+    ErrorKind::Invalid(text.into()).into()
+}
+
+/// Quotes a file's own words for a message: short, and unable to control a terminal.
+pub(crate) fn quote(bytes: impl AsRef<[u8]>) -> String {
+    const LONGEST: usize = 120;
+    let bytes = bytes.as_ref();
+    let text = String::from_utf8_lossy(&bytes[..bytes.len().min(LONGEST)]);
+    let cut = if bytes.len() > LONGEST { "..." } else { "" };
+    format!("`{}{cut}`", text.replace(char::is_control, "\u{fffd}"))
 }

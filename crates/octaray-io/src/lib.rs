@@ -2,22 +2,52 @@
 //!
 //! [`load`] reads OBJ, PLY, STL, OFF, glTF and GLB, plain or gzipped, into one [`Model`]. The crate
 //! also reads rays and writes hits as NumPy arrays, and knows nothing of tracing or rendering.
+//! `docs/formats.md` says what is read and states the limits.
 //!
-//! ```no_run
-//! let model = octaray_io::load("bunny.ply.gz", &octaray_io::Options::default())?;
-//! println!("{} triangles", model.measure().triangles);
+//! ```
+//! use octaray_io::{Options, load_bytes};
+//!
+//! let square = b"v 0 0 0\nv 2 0 0\nv 2 2 0\nv 0 2 0\nf 1 2 3 4\n";
+//! let measures = load_bytes("square.obj", square, &Options::default())?.measure();
+//! assert_eq!((measures.triangles, measures.area), (2, 4.0));
 //! # Ok::<(), octaray_io::Error>(())
 //! ```
 #![forbid(unsafe_code)]
 
+mod color;
+mod cursor;
+mod draft;
 mod error;
+mod gzip;
+mod image;
+mod input;
+mod job;
+mod limits;
+mod load;
 mod material;
+mod measure;
 mod mesh;
 mod model;
-mod pending;
+mod npy;
+mod obj;
+mod off;
+mod origin;
+mod output;
+mod ply;
+mod polygon;
+mod reference;
+mod scalar;
+mod stl;
+mod textures;
 
+pub use self::image::{Image, Pixels, read_image};
 pub use error::{Error, ErrorKind, Place};
+pub use input::{decode_text, read_text};
+pub use load::{Options, load, load_bytes};
 pub use material::{AlphaMode, Material, Texture, Wrap};
+pub use measure::Measures;
 pub use mesh::{Attribute, Indexing, Mesh};
 pub use model::{Camera, Format, Instance, Light, LightKind, Model, Projection};
-pub use pending::*;
+pub use npy::{Element, Npz, RayArray, read_rays, write_rays};
+pub use output::Output;
+pub use reference::resolve;

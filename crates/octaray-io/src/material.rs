@@ -69,6 +69,17 @@ impl Default for Material {
     }
 }
 
+impl Material {
+    pub(crate) fn textures_mut(&mut self) -> [&mut Option<Texture>; 4] {
+        [
+            &mut self.base_color_texture,
+            &mut self.metallic_roughness_texture,
+            &mut self.emission_texture,
+            &mut self.normal_texture,
+        ]
+    }
+}
+
 /// What a material's alpha means.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum AlphaMode {
@@ -93,6 +104,18 @@ pub struct Texture {
     pub wrap: [Wrap; 2],
     /// Whether to take the nearest pixel instead of interpolating.
     pub nearest: bool,
+}
+
+impl Texture {
+    pub(crate) fn new(image: usize) -> Texture {
+        Texture {
+            image,
+            set: 0,
+            transform: Affine2::IDENTITY,
+            wrap: [Wrap::Repeat; 2],
+            nearest: false,
+        }
+    }
 }
 
 /// How a texture goes on past its edge.

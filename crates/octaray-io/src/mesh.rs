@@ -50,6 +50,10 @@ pub enum Indexing {
 }
 
 impl<T: Copy> Attribute<T> {
+    pub(crate) fn per_vertex(values: Vec<T>) -> Self {
+        Attribute { values, indexing: Indexing::PerVertex }
+    }
+
     /// The values at the corners of `mesh.triangles[triangle]`.
     ///
     /// `triangles` is read only for [`Indexing::PerVertex`].

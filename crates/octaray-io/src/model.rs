@@ -35,6 +35,23 @@ pub struct Model {
     pub files: Vec<PathBuf>,
 }
 
+impl Model {
+    pub(crate) fn empty(format: Format) -> Model {
+        Model {
+            format,
+            origin: DVec3::ZERO,
+            meshes: Vec::new(),
+            instances: Vec::new(),
+            materials: Vec::new(),
+            images: Vec::new(),
+            cameras: Vec::new(),
+            lights: Vec::new(),
+            warnings: Vec::new(),
+            files: Vec::new(),
+        }
+    }
+}
+
 /// A mesh or model format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

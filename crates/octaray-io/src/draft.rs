@@ -1,0 +1,79 @@
+//! A mesh as the OBJ, PLY, STL and OFF readers leave it, and the steps that they share.
+
+use glam::{Affine3A, DVec3};
+use rayon::prelude::*;
+
+use crate::error::Parsed;
+use crate::job::Job;
+use crate::polygon::{self, Polygon};
+use crate::{ErrorKind, Format, Instance, Material, Mesh, Model, limits, origin};
+
+#[derive(Default)]
+pub(crate) struct Draft {
+    /// Its polygons are still fans. Its positions are empty if `wide_positions` has them.
+    pub(crate) mesh: Mesh,
+    /// Positions that the file gives with more digits than f32 has.
+    pub(crate) wide_positions: Vec<[f64; 3]>,
+    pub(crate) polygons: Vec<Polygon>,
+    pub(crate) materials: Vec<Material>,
+    /// Points, lines, curves and faces of under three corners.
+    pub(crate) skipped: usize,
+}
+
+impl Draft {
+    /// Adds a face, whose corners are in range.
+    #[inline]
+    pub(crate) fn push_face(&mut self, corners: &[u32]) {
+        match corners.len() {
+            0..3 => self.skipped += 1,
+            3 => {}
+            _ => self
+                .polygons
+                .push(Polygon { first: self.mesh.triangles.len(), corners: corners.len() }),
+        }
+        polygon::push_fan(&mut self.mesh.triangles, corners);
+    }
+
+    pub(crate) fn finish(self, format: Format, job: &mut Job) -> Parsed<Model> {
+        let Draft { mut mesh, wide_positions, polygons, materials, skipped } = self;
+        let vertices = mesh.positions.len().max(wide_positions.len());
+        if mesh.triangles.is_empty() {
+            let holds = match (vertices, skipped) {
+                (0, _) => format!("the file holds no {format} vertices or faces"),
+                (_, 0) => format!(
+                    "the file is a point cloud, with {vertices} vertices and no faces; reconstruct a surface from it first"
+                ),
+                _ => "the file holds only points, lines or curves; export it as a polygon mesh"
+                    .into(),
+            };
+            return Err(ErrorKind::NoTriangles(holds).into());
+        }
+        limits::check_elements(vertices, "vertices")?;
+        limits::check_elements(mesh.triangles.len(), "triangles")?;
+        if skipped > 0 {
+            job.warn(format!("points, lines and curves are left out: the file has {skipped}"));
+        }
+
+        let origin = if wide_positions.is_empty() {
+            origin::recenter(&mut mesh.positions, &mesh.triangles)
+        } else {
+            let origin =
+                origin::of_mesh(&mesh.triangles, |vertex| wide_positions[vertex as usize].into());
+            let narrow = |position| (DVec3::from_array(position) - origin).as_vec3().to_array();
+            mesh.positions =
+                wide_positions.into_par_iter().with_min_len(1 << 14).map(narrow).collect();
+            origin
+        };
+        polygon::recut_concave(&mut mesh, &polygons)?;
+        mesh.positions.shrink_to_fit();
+        mesh.triangles.shrink_to_fit();
+
+        let instances = vec![Instance { mesh: 0, transform: Affine3A::IDENTITY }];
+        Ok(Model { origin, meshes: vec![mesh], instances, materials, ..Model::empty(format) })
+    }
+}
+
+/// The message for a face that names a vertex that does not exist, in formats that count from 0.
+pub(crate) fn wrong_index(index: impl std::fmt::Display, vertices: usize) -> String {
+    format!("vertex index {index} is out of range: there are {vertices} vertices, counted from 0")
+}

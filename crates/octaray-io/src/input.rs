@@ -1,0 +1,75 @@
+//! Getting the bytes of a file.
+
+use std::borrow::Cow;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::Path;
+
+use encoding_rs::UTF_8;
+
+use crate::error::{Parsed, invalid};
+use crate::{Error, ErrorKind, limits};
+
+/// Bytes between two reports of progress.
+pub(crate) const STEP: u64 = 4 << 20;
+
+/// Turns a text file's bytes into text: UTF-8, or UTF-16 after a byte-order mark.
+pub fn decode_text(bytes: &[u8]) -> Cow<'_, str> {
+    UTF_8.decode(bytes).0
+}
+
+/// Reads a regular file as text, with [`decode_text`].
+pub fn read_text(path: impl AsRef<Path>) -> Result<String, Error> {
+    Ok(decode_text(&read(path.as_ref())?).into_owned())
+}
+
+/// The bytes of a text mesh, in which ASCII is ASCII. Without a byte-order mark they stay as they
+/// are, so that names in any legacy encoding remain distinct.
+pub(crate) fn ascii_compatible(bytes: &[u8]) -> Cow<'_, [u8]> {
+    match encoding_rs::Encoding::for_bom(bytes) {
+        Some((encoding, mark)) if encoding == UTF_8 => bytes[mark..].into(),
+        Some(_) => decode_text(bytes).into_owned().into_bytes().into(),
+        None => bytes.into(),
+    }
+}
+
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>, Error> {
+    read_with_progress(path, |_| {}).map_err(|fault| fault.in_file(path))
+}
+
+pub(crate) fn read_with_progress(path: &Path, progress: impl Fn(f32)) -> Parsed<Vec<u8>> {
+    // Asked before opening, because opening a pipe can block for ever.
+    let length = regular_length(path)?;
+    if length > limits::FILE_BYTES {
+        let text = format!("the file is larger than the limit of {} GiB", limits::FILE_BYTES >> 30);
+        return Err(ErrorKind::TooLarge(text).into());
+    }
+    let mut bytes = Vec::new();
+    let mut fill = || -> io::Result<()> {
+        bytes.try_reserve_exact(usize::try_from(length).unwrap_or(usize::MAX))?;
+        // Files under /proc claim to be regular and empty, and some never end.
+        let mut file = File::open(path)?.take(length);
+        while file.by_ref().take(STEP).read_to_end(&mut bytes)? > 0 {
+            progress(bytes.len() as f32 / length as f32);
+        }
+        Ok(())
+    };
+    fill().map_err(ErrorKind::Read)?;
+    refuse_lfs_pointer(&bytes)?;
+    Ok(bytes)
+}
+
+pub(crate) fn regular_length(path: &Path) -> Parsed<u64> {
+    match fs::metadata(path).map_err(ErrorKind::Read)? {
+        about if about.is_file() => Ok(about.len()),
+        about if about.is_dir() => Err(invalid("this is a directory, not a file")),
+        _ => Err(invalid("this is a device, pipe or socket; only regular files are read")),
+    }
+}
+
+pub(crate) fn refuse_lfs_pointer(bytes: &[u8]) -> Parsed<()> {
+    if bytes.starts_with(b"version https://git-lfs.github.com/spec/") {
+        return Err(ErrorKind::LfsPointer.into());
+    }
+    Ok(())
+}

@@ -1,0 +1,109 @@
+//! The state of one load that the readers share.
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use crate::error::quote;
+use crate::reference::Finder;
+use crate::textures::Textures;
+use crate::{Model, Options};
+
+const MOST_WARNINGS: usize = 20;
+
+pub(crate) struct Job<'a> {
+    pub(crate) path: &'a Path,
+    /// Spans the parsing of the file.
+    pub(crate) progress: Progress<'a>,
+    pub(crate) textures: Textures,
+    options: Options<'a>,
+    /// Absent when the bytes did not come from a file, so that no names are followed.
+    finder: Option<Finder>,
+    files: Vec<PathBuf>,
+    warnings: Vec<String>,
+    warned: HashSet<String>,
+}
+
+impl<'a> Job<'a> {
+    pub(crate) fn new(path: &'a Path, on_disk: bool, options: &Options<'a>) -> Job<'a> {
+        Job {
+            path,
+            progress: Progress::new(options, 0.4..0.9),
+            textures: Textures::default(),
+            options: *options,
+            finder: on_disk.then(Finder::default),
+            files: on_disk.then(|| path.to_owned()).into_iter().collect(),
+            warnings: Vec::new(),
+            warned: HashSet::new(),
+        }
+    }
+
+    pub(crate) fn warn(&mut self, warning: impl Into<String>) {
+        let warning = warning.into();
+        if self.warned.insert(warning.clone()) && self.warnings.len() < MOST_WARNINGS {
+            self.warnings.push(warning);
+        }
+    }
+
+    /// Finds a file that `from` names. The error quotes the name and gives the reason.
+    pub(crate) fn find(&mut self, from: &Path, name: &str) -> Result<PathBuf, String> {
+        let finder = self.finder.as_mut().ok_or("is outside the bytes given");
+        finder
+            .and_then(|finder| finder.find(from, name))
+            .map_err(|why| format!("{} {why}", quote(name)))
+    }
+
+    /// As [`Job::find`], with a warning for an error.
+    pub(crate) fn find_texture(&mut self, from: &Path, name: &str) -> Option<PathBuf> {
+        self.find(from, name).map_err(|why| self.warn(format!("texture {why}"))).ok()
+    }
+
+    pub(crate) fn note_read(&mut self, file: PathBuf) {
+        self.files.push(file);
+    }
+
+    /// Decodes the textures, and hands the model its warnings and files.
+    pub(crate) fn finish(mut self, mut model: Model) -> Model {
+        let textures = std::mem::take(&mut self.textures);
+        if self.options.skip_textures {
+            model.materials.iter_mut().flat_map(|m| m.textures_mut()).for_each(|slot| *slot = None);
+        } else {
+            textures.decode(&mut model, Progress::new(&self.options, 0.9..1.0), &mut self);
+        }
+        if self.warned.len() > MOST_WARNINGS {
+            self.warnings.push(format!("and {} more warnings", self.warned.len() - MOST_WARNINGS));
+        }
+        let mut seen = HashSet::new();
+        self.files.retain(|file| seen.insert(file.clone()));
+        Progress::new(&self.options, 0.0..1.0).report(1.0);
+        Model { warnings: self.warnings, files: self.files, ..model }
+    }
+}
+
+/// Reports the progress of one stage as a share of the whole load.
+#[derive(Clone, Copy)]
+pub(crate) struct Progress<'a> {
+    callback: Option<&'a (dyn Fn(f32) + Sync)>,
+    start: f32,
+    end: f32,
+}
+
+impl<'a> Progress<'a> {
+    pub(crate) fn new(options: &Options<'a>, span: Range<f32>) -> Progress<'a> {
+        Progress { callback: options.progress, start: span.start, end: span.end }
+    }
+
+    pub(crate) fn report(self, share: f32) {
+        if let Some(callback) = self.callback {
+            callback((self.start + (self.end - self.start) * share).min(self.end));
+        }
+    }
+
+    /// For loops over records: reports `done / total` at every 65,536th `record`.
+    #[inline]
+    pub(crate) fn tick(self, record: usize, done: usize, total: usize) {
+        if record & 0xffff == 0xffff {
+            self.report(done as f32 / total as f32);
+        }
+    }
+}

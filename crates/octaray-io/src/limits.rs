@@ -1,0 +1,40 @@
+//! The limits that `docs/formats.md` states.
+
+use crate::ErrorKind;
+use crate::error::Parsed;
+
+/// Bytes of one file, after decompression.
+pub(crate) const FILE_BYTES: u64 = 32 << 30;
+/// Vertices or triangles of one mesh. Indices are `u32`, and the last value means none.
+pub(crate) const ELEMENTS: usize = u32::MAX as usize - 1;
+/// Corners of a polygon that a fan does not cover.
+pub(crate) const CONCAVE_CORNERS: usize = 50_000;
+
+/// Compressed data may always expand to this many bytes.
+pub(crate) const FREE_BYTES: u64 = 64 << 20;
+/// Beyond [`FREE_BYTES`], the bytes that one byte of gzip or glTF may expand to.
+pub(crate) const EXPANSION: u64 = 200;
+
+/// Instances of one model.
+pub(crate) const INSTANCES: usize = 10_000_000;
+/// Extra visits to glTF nodes that have several parents.
+pub(crate) const SHARED_NODES: u64 = 1_000_000;
+
+/// Pixels of one image.
+pub(crate) const IMAGE_PIXELS: u64 = 1 << 28;
+/// Pixels of all the images of a model.
+pub(crate) const MODEL_PIXELS: u64 = 1 << 31;
+/// An image may always have this many pixels.
+pub(crate) const FREE_PIXELS: u64 = 1 << 24;
+/// Beyond [`FREE_PIXELS`], the pixels for each byte of an image's file.
+pub(crate) const PIXELS_PER_BYTE: u64 = 8192;
+
+pub(crate) fn check_elements(count: usize, what: &str) -> Parsed<()> {
+    if count > ELEMENTS {
+        let text = format!(
+            "{count} {what} in one mesh are more than the limit of {ELEMENTS}; split the mesh"
+        );
+        return Err(ErrorKind::TooLarge(text).into());
+    }
+    Ok(())
+}

@@ -1,0 +1,102 @@
+//! From a path to the right reader.
+
+use std::path::Path;
+
+use crate::cursor::Cursor;
+use crate::draft::Draft;
+use crate::error::{Parsed, invalid};
+use crate::job::{Job, Progress};
+use crate::{Error, ErrorKind, Format, Model, gzip, input, obj, off, ply, stl};
+
+/// How to [`load`]. The default decodes textures and reports no progress.
+#[derive(Clone, Copy, Default)]
+pub struct Options<'a> {
+    /// Leaves images undecoded and materials without textures. Missing ones are still warned of.
+    pub skip_textures: bool,
+    /// Called now and then, from any thread, with the share of the work done, from 0 to 1.
+    pub progress: Option<&'a (dyn Fn(f32) + Sync)>,
+}
+
+/// Reads a mesh or model, on the current rayon pool.
+pub fn load(path: impl AsRef<Path>, options: &Options) -> Result<Model, Error> {
+    let path = path.as_ref();
+    let progress = Progress::new(options, 0.0..0.15);
+    input::read_with_progress(path, |share| progress.report(share))
+        .and_then(|bytes| parse(bytes, Job::new(path, true, options), options))
+        .map_err(|fault| fault.in_file(path))
+}
+
+/// Reads a mesh or model from memory, and touches no file.
+///
+/// `name` appears in errors, and its extension tells the format where the bytes do not.
+pub fn load_bytes(name: impl AsRef<Path>, bytes: &[u8], options: &Options) -> Result<Model, Error> {
+    let name = name.as_ref();
+    input::refuse_lfs_pointer(bytes)
+        .and_then(|()| parse(bytes, Job::new(name, false, options), options))
+        .map_err(|fault| fault.in_file(name))
+}
+
+fn parse(bytes: impl AsRef<[u8]>, job: Job, options: &Options) -> Parsed<Model> {
+    if !gzip::is_gzip(bytes.as_ref()) {
+        return parse_plain(bytes, job);
+    }
+    let progress = Progress::new(options, 0.15..0.4);
+    let plain = gzip::inflate(bytes.as_ref(), |share| progress.report(share))?;
+    drop(bytes);
+    parse_plain(plain, job)
+}
+
+/// Takes the bytes by value, to free them before the mesh is finished.
+fn parse_plain(bytes: impl AsRef<[u8]>, mut job: Job) -> Parsed<Model> {
+    let format = identify(job.path, bytes.as_ref())?;
+    let read: fn(&[u8], &mut Job) -> Parsed<Draft> = match format {
+        Format::Obj => obj::read,
+        Format::Ply => ply::read,
+        Format::Stl => stl::read,
+        Format::Off => off::read,
+        Format::Gltf => return Err(invalid("GLTF")),
+    };
+    let draft = read(bytes.as_ref(), &mut job)?;
+    drop(bytes);
+    let model = draft.finish(format, &mut job)?;
+    Ok(job.finish(model))
+}
+
+/// A signature decides, then the extension, then the first word.
+fn identify(path: &Path, bytes: &[u8]) -> Parsed<Format> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let named = match name.trim_end_matches(".gz").rsplit_once('.').unwrap_or_default().1 {
+        "obj" => Some(Format::Obj),
+        "ply" => Some(Format::Ply),
+        "stl" | "stla" | "stlb" => Some(Format::Stl),
+        "off" | "coff" | "noff" => Some(Format::Off),
+        "gltf" | "glb" | "vrm" => Some(Format::Gltf),
+        _ => None,
+    };
+    // The header of a binary STL is free text, and may look like any signature.
+    if matches!(named, Some(Format::Stl) | None) && stl::has_binary_length(bytes) {
+        return Ok(Format::Stl);
+    }
+    if bytes.is_empty() {
+        return Err(invalid("the file is empty"));
+    }
+    let head = input::ascii_compatible(&bytes[..bytes.len().min(1 << 16)]);
+    let word = Cursor::new(&head).next_word().to_ascii_lowercase();
+    let unsupported = |what: &str| Err(ErrorKind::Unsupported(what.into()).into());
+    match (&word[..], named) {
+        _ if bytes.starts_with(b"glTF") => Ok(Format::Gltf),
+        _ if bytes.starts_with(b"PK\x03\x04") => {
+            unsupported("this is a zip archive; unpack it first")
+        }
+        (b"<!doctype" | b"<html" | b"<html>", _) => {
+            unsupported("this is a web page, not a model; download the raw file")
+        }
+        (b"ply", _) => Ok(Format::Ply),
+        (b"solid", _) => Ok(Format::Stl),
+        (word, Some(Format::Obj | Format::Ply) | None) if off::is_keyword(word) => Ok(Format::Off),
+        (_, Some(format)) => Ok(format),
+        (b"v" | b"o" | b"g" | b"mtllib", None) => Ok(Format::Obj),
+        ([b'{', ..], None) => Ok(Format::Gltf),
+        _ => unsupported("unknown format; convert it to OBJ, PLY, STL, OFF, glTF or GLB"),
+    }
+}

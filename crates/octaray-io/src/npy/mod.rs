@@ -1,0 +1,8 @@
+//! NumPy arrays, as `numpy.lib.format` defines them: rays in, hits out.
+
+mod header;
+mod rays;
+mod write;
+
+pub use rays::{RayArray, read_rays};
+pub use write::{Element, Npz, write_rays};

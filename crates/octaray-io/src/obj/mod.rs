@@ -1,0 +1,154 @@
+//! Wavefront OBJ.
+//!
+//! The text is cut into chunks at line ends. A first pass counts each chunk's vertices, so that the
+//! second can resolve and check every index in parallel.
+
+mod chunk;
+mod library;
+mod mtl;
+
+use rayon::prelude::*;
+
+use self::chunk::{Chunk, Counts, NONE};
+use crate::cursor::Cursor;
+use crate::draft::Draft;
+use crate::error::{Parsed, invalid};
+use crate::job::Job;
+use crate::polygon::Polygon;
+use crate::{Attribute, Indexing, color, input, limits};
+
+const CHUNK_BYTES: usize = 1 << 18;
+
+pub(crate) fn read(bytes: &[u8], job: &mut Job) -> Parsed<Draft> {
+    let text = input::ascii_compatible(bytes);
+    let cursors = split(&text);
+    let counts: Vec<Counts> = cursors.par_iter().map(|&cursor| Counts::of(cursor)).collect();
+    let mut total = Counts::default();
+    let starts = counts.iter().map(|&counts| {
+        let before = total;
+        total = total + counts;
+        before
+    });
+    let chunks: Vec<_> = cursors.into_iter().zip(starts).collect();
+    limits::check_elements(total.positions.max(total.texcoords).max(total.normals), "vertices")?;
+    if total.positions == 0 && text[..text.len().min(1024)].contains(&0) {
+        return Err(invalid(
+            "this is not Wavefront OBJ text, which is ASCII, UTF-8, or UTF-16 with a byte-order mark",
+        ));
+    }
+
+    let mut whole = Chunk::default();
+    whole.draft.wide_positions.reserve_exact(total.positions);
+    whole.draft.mesh.triangles.reserve(total.faces);
+    // A few chunks at a time, so that the mesh is never in memory twice.
+    for wave in chunks.chunks(8 * rayon::current_num_threads()) {
+        job.progress.report(wave[0].0.offset() as f32 / text.len() as f32);
+        let parts: Vec<_> =
+            wave.par_iter().map(|&(cursor, before)| Chunk::parse(cursor, before, total)).collect();
+        for part in parts {
+            append(&mut whole, part?);
+        }
+    }
+    // Indices were checked against the first pass, which does not follow continued lines.
+    if (whole.draft.wide_positions.len(), whole.texcoords.len(), whole.normals.len())
+        != (total.positions, total.texcoords, total.normals)
+    {
+        return Err(invalid(
+            "a backslash joins a vertex to the line before it; remove the backslash",
+        ));
+    }
+    Ok(finish(whole, job))
+}
+
+/// Cursors that each cover whole statements.
+fn split(text: &[u8]) -> Vec<Cursor<'_>> {
+    let mut chunks = Vec::new();
+    let mut start = 0;
+    while start < text.len() {
+        let mut end = Cursor::starting_at(text, (start + CHUNK_BYTES).min(text.len()));
+        // The first line is seen only in part, so whether it continues is unknown.
+        end.next_line();
+        while end.rest_of_line().iter().rfind(|&&byte| byte > b' ') == Some(&b'\\') {
+            end.next_line();
+        }
+        end.next_line();
+        chunks.push(Cursor::starting_at(&text[..end.offset()], start));
+        start = end.offset();
+    }
+    chunks
+}
+
+fn append<'a>(whole: &mut Chunk<'a>, part: Chunk<'a>) {
+    /// For lists that stay empty until something has a value.
+    fn extend_at<T: Copy>(list: &mut Vec<T>, start: usize, more: &[T], filler: T) {
+        if !more.is_empty() {
+            list.resize(start, filler);
+            list.extend_from_slice(more);
+        }
+    }
+    let (vertices, triangles) =
+        (whole.draft.wide_positions.len(), whole.draft.mesh.triangles.len());
+    extend_at(&mut whole.colors, vertices, &part.colors, [color::ABSENT; 4]);
+    extend_at(&mut whole.texcoord_indices, triangles, &part.texcoord_indices, [NONE; 3]);
+    extend_at(&mut whole.normal_indices, triangles, &part.normal_indices, [NONE; 3]);
+    whole.texcoords.extend(part.texcoords);
+    whole.normals.extend(part.normals);
+    whole.libraries.extend(part.libraries);
+    whole.uses.extend(part.uses.iter().map(|&(first, name)| (triangles + first, name)));
+
+    let (whole, part) = (&mut whole.draft, part.draft);
+    whole.wide_positions.extend(part.wide_positions);
+    whole.mesh.triangles.extend(part.mesh.triangles);
+    whole
+        .polygons
+        .extend(part.polygons.iter().map(|&p| Polygon { first: triangles + p.first, ..p }));
+    whole.skipped += part.skipped;
+}
+
+fn finish(whole: Chunk, job: &mut Job) -> Draft {
+    let Chunk { mut draft, mut colors, .. } = whole;
+    let mesh = &mut draft.mesh;
+    let shares_indices = |indices: &[[u32; 3]], values: usize| {
+        values == draft.wide_positions.len() && indices == mesh.triangles
+    };
+    let shared = [
+        shares_indices(&whole.normal_indices, whole.normals.len()),
+        shares_indices(&whole.texcoord_indices, whole.texcoords.len()),
+    ];
+    mesh.normals = attribute(whole.normals, whole.normal_indices, shared[0], mesh.triangles.len());
+    mesh.texcoords.extend(attribute(
+        whole.texcoords,
+        whole.texcoord_indices,
+        shared[1],
+        mesh.triangles.len(),
+    ));
+    library::assign(&whole.libraries, &whole.uses, &mut draft, job);
+
+    // Scanners write the same colours to the vertices and the texture, and both would be too dark.
+    if !colors.is_empty() && draft.materials.iter().all(|m| m.base_color_texture.is_none()) {
+        colors.resize(draft.wide_positions.len(), [color::ABSENT; 4]);
+        color::linearize(&mut colors, None);
+        draft.mesh.colors = Some(Attribute::per_vertex(colors));
+    }
+    draft
+}
+
+fn attribute<T: Copy + Default>(
+    mut values: Vec<T>,
+    mut indices: Vec<[u32; 3]>,
+    per_vertex: bool,
+    triangles: usize,
+) -> Option<Attribute<T>> {
+    if indices.is_empty() {
+        return None;
+    }
+    if per_vertex {
+        return Some(Attribute::per_vertex(values));
+    }
+    // Corners without a value share a zero at the end.
+    let zero = values.len() as u32;
+    values.push(T::default());
+    indices.resize(triangles, [NONE; 3]);
+    indices.as_flattened_mut().iter_mut().for_each(|index| *index = zero.min(*index));
+    Some(Attribute { values, indexing: Indexing::PerCorner(indices) })
+}
