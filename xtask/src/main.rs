@@ -2,6 +2,7 @@
 
 mod cargo;
 mod ci;
+mod cluster_test;
 mod render;
 mod test;
 
@@ -17,6 +18,8 @@ enum Task {
     Test(test::Args),
     /// Run what continuous integration runs: rustfmt, clippy, the tests and rustdoc
     Ci,
+    /// Test `octaray submit` against a private Slurm (needs root, Slurm and iproute2)
+    ClusterTest(cluster_test::Args),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -24,5 +27,6 @@ fn main() -> anyhow::Result<()> {
         Task::Render(args) => render::run(&args),
         Task::Test(args) => test::run(&args),
         Task::Ci => ci::run(),
+        Task::ClusterTest(args) => cluster_test::run(&args),
     }
 }
