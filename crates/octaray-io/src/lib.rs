@@ -18,6 +18,7 @@ mod color;
 mod cursor;
 mod draft;
 mod error;
+mod gltf;
 mod gzip;
 mod image;
 mod input;

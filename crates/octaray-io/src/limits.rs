@@ -10,9 +10,11 @@ pub(crate) const ELEMENTS: usize = u32::MAX as usize - 1;
 /// Corners of a polygon that a fan does not cover.
 pub(crate) const CONCAVE_CORNERS: usize = 50_000;
 
-/// Compressed data may always expand to this many bytes.
+/// Gzip may always expand to this many bytes.
 pub(crate) const FREE_BYTES: u64 = 64 << 20;
-/// Beyond [`FREE_BYTES`], the bytes that one byte of gzip or glTF may expand to.
+/// glTF may always expand to this many bytes. It is more, because meshes may share their data.
+pub(crate) const FREE_GLTF_BYTES: u64 = 512 << 20;
+/// Beyond those, the bytes that one byte of gzip or glTF may expand to.
 pub(crate) const EXPANSION: u64 = 200;
 
 /// Instances of one model.

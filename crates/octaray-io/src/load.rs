@@ -6,7 +6,7 @@ use crate::cursor::Cursor;
 use crate::draft::Draft;
 use crate::error::{Parsed, invalid};
 use crate::job::{Job, Progress};
-use crate::{Error, ErrorKind, Format, Model, gzip, input, obj, off, ply, stl};
+use crate::{Error, ErrorKind, Format, Model, gltf, gzip, input, obj, off, ply, stl};
 
 /// How to [`load`]. The default decodes textures and reports no progress.
 #[derive(Clone, Copy, Default)]
@@ -54,7 +54,11 @@ fn parse_plain(bytes: impl AsRef<[u8]>, mut job: Job) -> Parsed<Model> {
         Format::Ply => ply::read,
         Format::Stl => stl::read,
         Format::Off => off::read,
-        Format::Gltf => return Err(invalid("GLTF")),
+        Format::Gltf => {
+            let model = gltf::read(bytes.as_ref(), &mut job)?;
+            drop(bytes);
+            return Ok(job.finish(model));
+        }
     };
     let draft = read(bytes.as_ref(), &mut job)?;
     drop(bytes);

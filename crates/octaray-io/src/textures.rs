@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -15,7 +14,7 @@ use crate::{Error, ErrorKind, Image, Model, Pixels, image, input};
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Source {
     File(PathBuf),
-    Embedded { name: String, bytes: Arc<[u8]> },
+    Embedded { name: String, bytes: Vec<u8> },
 }
 
 impl Source {

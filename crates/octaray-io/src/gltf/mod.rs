@@ -1,0 +1,95 @@
+//! glTF 2.0 (Khronos 2021), as JSON or GLB.
+//!
+//! Only what the chosen scene uses is read, and each part is checked as it is read.
+
+mod accessor;
+mod container;
+mod draco;
+mod material;
+mod mesh;
+mod meshopt;
+mod nodes;
+mod scene;
+mod schema;
+mod store;
+
+use self::schema::Document;
+use self::store::Store;
+use crate::error::{Parsed, quote};
+use crate::job::Job;
+use crate::{ErrorKind, Model, Place, input};
+
+/// The extensions that a file may require.
+const SUPPORTED: [&str; 17] = [
+    "EXT_mesh_gpu_instancing",
+    "EXT_meshopt_compression",
+    "EXT_texture_webp",
+    "KHR_draco_mesh_compression",
+    "KHR_lights_punctual",
+    "KHR_materials_emissive_strength",
+    "KHR_materials_ior",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_specular",
+    "KHR_materials_transmission",
+    "KHR_materials_unlit",
+    "KHR_materials_variants",
+    "KHR_materials_volume",
+    "KHR_mesh_quantization",
+    "KHR_meshopt_compression",
+    "KHR_node_visibility",
+    "KHR_texture_transform",
+];
+
+pub(crate) fn read(bytes: &[u8], job: &mut Job) -> Parsed<Model> {
+    let (json, binary) = container::split(bytes)?;
+    let document = parse(json)?;
+    let unsupported = |names: &[String]| {
+        let names = names.iter().filter(|name| !SUPPORTED.contains(&name.as_str()));
+        names.take(20).map(quote).collect::<Vec<_>>().join(", ")
+    };
+    let required = unsupported(&document.extensions_required);
+    if !required.is_empty() {
+        let text = format!(
+            "the file requires {required}, which Octaray does not support; export it without"
+        );
+        return Err(ErrorKind::Unsupported(text).into());
+    }
+    let used = unsupported(&document.extensions_used);
+    if !used.is_empty() {
+        job.warn(format!("these extensions are ignored: {used}"));
+    }
+    let store = Store::open(&document, binary, bytes.len(), job);
+    scene::build(&store, job)
+}
+
+fn parse(json: &[u8]) -> Parsed<Document> {
+    let text = input::decode_text(json);
+    // Some writers pad a GLB's JSON with zeros instead of spaces.
+    let text = text.trim_end_matches('\0');
+    let document = serde_json::from_str::<Document>(text);
+    // Version 1 has another structure, and its version says more than the error does.
+    let version = match &document {
+        Ok(document) => document.asset.version.clone(),
+        Err(_) => {
+            serde_json::from_str::<schema::Versioned>(text).ok().and_then(|only| only.asset.version)
+        }
+    };
+    if let Some(version) = version.map(|version| version.to_string().replace('"', ""))
+        && version.split('.').next() != Some("2")
+    {
+        return Err(container::other_version(quote(version)));
+    }
+    document.map_err(|error| {
+        let message = error.to_string();
+        let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+        let kind = match error.is_eof() {
+            true => ErrorKind::Truncated("its JSON ends early".into()),
+            false => ErrorKind::Invalid(format!(
+                "not valid glTF at column {}: {}",
+                error.column(),
+                quote(cause)
+            )),
+        };
+        kind.at(Place::Line(error.line() as u64))
+    })
+}
