@@ -1,7 +1,7 @@
 //! Spheres.
 
 use glam::Vec3;
-use octaray_math::{Aabb, Hits, Lanes, Mask, ROUNDOFF, Ray, Rays, Vector};
+use octaray_math::{Aabb, Hits, Lanes, Mask, ROUNDOFF, Ray, Rays, Vector, power_of_two};
 
 use crate::shape::{Shape, SurfacePoint, enclosing, point_on_ray, turns};
 
@@ -55,9 +55,8 @@ pub fn intersect_spheres<F: Lanes>(
     radius: F,
     cull_back_faces: bool,
 ) -> Hits<F> {
-    let direction = rays.direction;
+    let (direction, speed_squared, unit) = tamed(rays.direction);
     let to_center = center - rays.origin;
-    let speed_squared = direction.dot(direction);
     let middle = to_center.dot(direction) / speed_squared;
     let closest = direction * middle - to_center;
     let half_chord_squared = radius * radius - closest.dot(closest);
@@ -68,9 +67,9 @@ pub fn intersect_spheres<F: Lanes>(
 
     // Two roots rather than the root of a quotient, which would overflow sooner.
     let half = half_chord_squared.sqrt() / speed_squared.sqrt();
-    let enters = (middle - half).ge(rays.tmin);
+    let enters = ((middle - half) * unit).ge(rays.tmin);
     let step = if cull_back_faces { -half } else { F::select(enters, -half, half) };
-    let t = middle + step;
+    let t = (middle + step) * unit;
     let found = meets & rays.spans(t) & t.abs().lt(F::splat(f32::INFINITY));
     if !found.any() {
         return Hits::none();
@@ -79,4 +78,19 @@ pub fn intersect_spheres<F: Lanes>(
     let p = closest + direction * step;
     let latitude = turns(-p.y, (p.x * p.x + p.z * p.z).sqrt());
     Hits { found, t, u: turns(-p.x, p.z), v: latitude + latitude }
+}
+
+/// The direction, times a power of two if its square would be out of range; that square; and the
+/// power of two.
+#[inline(always)]
+fn tamed<F: Lanes>(direction: Vector<F>) -> (Vector<F>, F, F) {
+    let (square, one) = (direction.dot(direction), F::splat(1.0));
+    let wild = square.lt(F::splat(power_of_two(-80))) | square.gt(F::splat(power_of_two(80)));
+    if !wild.any() {
+        return (direction, square, one);
+    }
+    let exponent = direction.max_norm().and_bits(F::splat(f32::INFINITY));
+    let unit = F::select(wild, one / exponent.max(F::splat(f32::MIN_POSITIVE)), one);
+    let direction = direction * unit;
+    (direction, direction.dot(direction), unit)
 }
