@@ -3,6 +3,7 @@
 mod cargo;
 mod ci;
 mod cluster_test;
+mod corpus;
 mod render;
 mod test;
 
@@ -18,6 +19,8 @@ enum Task {
     Test(test::Args),
     /// Run what continuous integration runs: rustfmt, clippy, the tests and rustdoc
     Ci,
+    /// Check `octaray info` against a folder of files with known measures
+    Corpus(corpus::Args),
     /// Test `octaray submit` against a private Slurm (needs root, Slurm and iproute2)
     ClusterTest(cluster_test::Args),
 }
@@ -27,6 +30,7 @@ fn main() -> anyhow::Result<()> {
         Task::Render(args) => render::run(&args),
         Task::Test(args) => test::run(&args),
         Task::Ci => ci::run(),
+        Task::Corpus(args) => corpus::run(&args),
         Task::ClusterTest(args) => cluster_test::run(&args),
     }
 }

@@ -1,6 +1,6 @@
 //! The node hierarchy, flattened in f64.
 
-use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4};
+use glam::{DAffine3, DMat4, DQuat, DVec3};
 
 use super::accessor::Accessor;
 use super::schema::{Document, Node, Whole};
@@ -80,10 +80,10 @@ fn compose(
     rotation: Option<[f64; 4]>,
     scale: Option<[f64; 3]>,
 ) -> DAffine3 {
-    let rotation = rotation.and_then(|rotation| DVec4::from(rotation).try_normalize());
+    // A quaternion with few digits is not quite of unit length. Viewers use it as it is.
     DAffine3::from_scale_rotation_translation(
         scale.map_or(DVec3::ONE, DVec3::from),
-        rotation.map_or(DQuat::IDENTITY, DQuat::from_vec4),
+        rotation.map_or(DQuat::IDENTITY, DQuat::from_array),
         translation.map_or(DVec3::ZERO, DVec3::from),
     )
 }
