@@ -1,1 +1,19 @@
 //! The 8-wide bounding volume hierarchy of Octaray and its traversals.
+//!
+//! The builder sees only boxes, and each traversal takes the leaf test as a parameter. Every box
+//! test errs only towards visiting, so all traversals reach every leaf that holds a hit. This crate
+//! serves the `octaray` crate, which is the one to depend on.
+
+mod buffer;
+mod build;
+mod node;
+mod slab;
+mod traverse;
+mod tree;
+
+pub use buffer::Buffer;
+pub use build::{Clip, Reference, Settings, build};
+pub use node::Leaf;
+pub use slab::{Boxes, Slabs};
+pub use traverse::{bundle, packet, single, stream};
+pub use tree::Tree;

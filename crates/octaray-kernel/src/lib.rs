@@ -9,6 +9,7 @@ mod plane;
 mod quad;
 mod shape;
 mod sphere;
+pub mod triangle;
 
 pub use cuboid::Cuboid;
 pub use disk::Disk;

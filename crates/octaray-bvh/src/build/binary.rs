@@ -1,0 +1,153 @@
+//! The binary tree, built from the top down.
+
+use octaray_math::Aabb;
+
+use super::Settings;
+use super::bins::{object_split, price};
+use super::collapse::{Costs, Plan};
+use super::partition::partition;
+use super::reference::{Reference, Spread};
+use super::spatial::{divide, spatial_split};
+use crate::node::MAX_DEPTH;
+
+/// Subtrees of more references than this are built in parallel.
+const TASK: usize = 4096;
+
+/// A node in a list where each follows its left and then its right subtree.
+#[derive(Clone, Copy)]
+pub(super) struct BinaryNode {
+    pub bounds: Aabb,
+    /// The number of nodes in the right subtree; zero for a node without children.
+    pub right_size: u32,
+    /// The node's references, if the plan makes it a leaf.
+    pub first: u32,
+    pub count: u8,
+    pub plan: Plan,
+}
+
+/// The references of a subtree, and room behind them for spatial splits.
+struct Span<'a> {
+    room: &'a mut [Reference],
+    count: usize,
+    /// Where `room` starts among all references.
+    offset: usize,
+    depth: usize,
+}
+
+struct Builder<'a> {
+    settings: Settings<'a>,
+    /// The scale for areas in the root.
+    root_scale: f32,
+}
+
+/// The nodes over the first `count` references, with the root last.
+pub(super) fn build(room: &mut [Reference], count: usize, settings: Settings) -> Vec<BinaryNode> {
+    let mut nodes = Vec::new();
+    if count > 0 {
+        let root_scale = settings.clip.map_or(1.0, |_| Spread::of(&room[..count]).scale());
+        let span = Span { room, count, offset: 0, depth: 0 };
+        Builder { settings, root_scale }.subtree(span, &mut nodes);
+    }
+    nodes
+}
+
+impl Builder<'_> {
+    fn subtree(&self, mut span: Span<'_>, nodes: &mut Vec<BinaryNode>) -> Costs {
+        let spread = Spread::of(&span.room[..span.count]);
+        let bounds = spread.bounds.into();
+        let (first, count) = (span.offset as u32, span.count);
+        let as_leaf = (count <= self.settings.leaf_size).then_some(count);
+        if as_leaf.is_some() {
+            // With no room to share out, the references stay together in case this becomes a leaf.
+            span.room = &mut span.room[..count];
+        }
+        let (mut right_size, mut children) = (0, None);
+        if let Some(below) = self.split(&mut span, &spread) {
+            let (left, right) = span.divide(below);
+            let (left_costs, right_costs);
+            if count > TASK {
+                let mut right_nodes = Vec::new();
+                (left_costs, right_costs) = rayon::join(
+                    || self.subtree(left, nodes),
+                    || self.subtree(right, &mut right_nodes),
+                );
+                right_size = right_nodes.len();
+                nodes.append(&mut right_nodes);
+            } else {
+                left_costs = self.subtree(left, nodes);
+                let start = nodes.len();
+                right_costs = self.subtree(right, nodes);
+                right_size = nodes.len() - start;
+            }
+            children = Some([left_costs, right_costs]);
+        }
+        let (plan, costs) = Plan::new(&bounds, as_leaf, children);
+        let (right_size, count) = (right_size as u32, as_leaf.unwrap_or(0) as u8);
+        nodes.push(BinaryNode { bounds, right_size, first, count, plan });
+        costs
+    }
+
+    /// Divides the references and returns how many go left, or nothing if they are best left whole.
+    fn split(&self, span: &mut Span<'_>, spread: &Spread) -> Option<usize> {
+        let (leaf_size, count) = (self.settings.leaf_size, span.count);
+        // Halving ends within this many levels, so it takes over before the depth limit.
+        let levels = count.next_power_of_two().ilog2() as usize;
+        let free = count > 1 && span.depth + levels < MAX_DEPTH;
+        let object = free.then(|| object_split(&span.room[..count], spread, leaf_size)).flatten();
+        let cost = object.map_or(f32::INFINITY, |(split, _)| split.cost);
+        if count <= leaf_size {
+            if cost >= spread.bounds.area(spread.scale()) * price(count as u32, leaf_size) {
+                return None;
+            }
+        } else if let Some(clip) = self.settings.clip
+            && let Some((split, _)) = object
+            && span.room.len() > count
+            && let overlap = split.sides[0].intersection(split.sides[1])
+            && !overlap.is_empty()
+            && overlap.area(self.root_scale) > super::TUNE[2]
+            && let Some(spatial) = spatial_split(&span.room[..count], spread, leaf_size, clip)
+            && spatial.0.cost < cost * super::TUNE[6]
+        {
+            let (below, total) = divide(span.room, count, spatial, spread.scale(), clip);
+            // A side is empty only if nothing was cut. No side has more than `count` references.
+            if 0 < below && below < total {
+                span.count = total;
+                return Some(below);
+            }
+        }
+
+        let references = &mut span.room[..count];
+        if let Some((split, grid)) = object {
+            let below = |r: &Reference| grid.bins(r.extent().centroid())[split.axis] < split.bin;
+            let below = partition(references, below);
+            if 0 < below && below < count {
+                return Some(below);
+            }
+        }
+        let axis = (spread.centroids.max - spread.centroids.min).max_position();
+        let key = |reference: &Reference| reference.extent().centroid()[axis];
+        references.select_nth_unstable_by(count / 2, |a, b| key(a).total_cmp(&key(b)));
+        Some(count / 2)
+    }
+}
+
+impl<'a> Span<'a> {
+    /// The spans on either side of `below`, which share the spare room.
+    fn divide(self, below: usize) -> (Self, Self) {
+        let Self { room, count, offset, depth } = self;
+        let (spare, above) = (room.len() - count, count - below);
+        let mut gap = 0;
+        if spare > 0 {
+            // Small sides get more than their share, as they often hold the large primitives.
+            let (left, right) = ((below as f64).sqrt(), (above as f64).sqrt());
+            gap = (spare as f64 * left / (left + right)) as usize;
+            let moved = gap.min(above);
+            room.copy_within(below..below + moved, count + gap - moved);
+        }
+        let (left, right) = room.split_at_mut(below + gap);
+        (
+            Self { room: left, count: below, offset, depth: depth + 1 },
+            Self { room: right, count: above, offset: offset + below + gap, depth: depth + 1 },
+        )
+    }
+}

@@ -1,0 +1,160 @@
+//! The 8-wide node and the references to its children.
+
+use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
+use octaray_math::{Aabb, Lanes, Vector};
+
+use crate::Boxes;
+
+/// Children of a node.
+pub(crate) const WIDTH: usize = 8;
+
+/// The builder puts no leaf deeper than this, so a traversal's stack has a fixed size.
+pub(crate) const MAX_DEPTH: usize = 64;
+
+/// One child is entered at each level, and the others wait.
+pub(crate) const MAX_STACK: usize = (WIDTH - 1) * MAX_DEPTH + 1;
+
+/// A run of one to eight places in the order that the builder returns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Leaf(u32);
+
+impl Leaf {
+    /// The most primitives in a leaf.
+    pub const CAPACITY: usize = 8;
+
+    /// The most places in a tree.
+    pub const MAX_PLACES: usize = (1 << 28) - Self::CAPACITY;
+
+    pub(crate) fn new(first: usize, count: usize) -> Self {
+        Self((first << 3 | (count - 1)) as u32)
+    }
+
+    /// The first place.
+    #[inline(always)]
+    pub fn first(self) -> usize {
+        (self.0 >> 3) as usize
+    }
+
+    /// The number of places.
+    #[inline(always)]
+    pub fn count(self) -> usize {
+        (self.0 & 7) as usize + 1
+    }
+}
+
+/// A node, a leaf or nothing. The lowest bit is set for a leaf; for a node the value is its offset
+/// in units of 8 bytes, which an address mode can scale.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Child(pub u32);
+
+impl Child {
+    pub const ROOT: Self = Self(0);
+    pub const NONE: Self = Self(2);
+
+    /// The most nodes in a tree.
+    pub const MAX_NODES: usize = 1 << 27;
+
+    pub fn of_node(index: usize) -> Self {
+        Self((index * (size_of::<Node>() / 8)) as u32)
+    }
+
+    pub fn of_leaf(leaf: Leaf) -> Self {
+        Self(leaf.0 << 1 | 1)
+    }
+
+    #[inline(always)]
+    pub fn is_leaf(self) -> bool {
+        self.0 & 1 != 0
+    }
+
+    #[inline(always)]
+    pub fn is_node(self) -> bool {
+        self.0 & 3 == 0
+    }
+
+    #[inline(always)]
+    pub fn leaf(self) -> Leaf {
+        Leaf(self.0 >> 1)
+    }
+
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        self.0 as usize / (size_of::<Node>() / 8)
+    }
+}
+
+/// Eight children with their boxes in rows. Unused slots come last and hold [`Aabb::EMPTY`].
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub(crate) struct Node {
+    /// The lowest and the highest x, then y, then z.
+    pub rows: [[f32; WIDTH]; 6],
+    pub children: [Child; WIDTH],
+    /// For each octant of directions, the slots from far to near as hexadecimal digits.
+    pub orders: [u32; 8],
+}
+
+impl Node {
+    #[inline(always)]
+    pub fn bounds(&self, slot: usize) -> Aabb {
+        let rows = &self.rows;
+        Aabb {
+            min: Vec3::new(rows[0][slot], rows[2][slot], rows[4][slot]),
+            max: Vec3::new(rows[1][slot], rows[3][slot], rows[5][slot]),
+        }
+    }
+
+    /// The boxes from slot `first` on, for a ray with the given heading.
+    #[inline(always)]
+    pub fn boxes<F: Lanes>(&self, heading: Heading, first: usize) -> Boxes<F> {
+        let [x, y, z, _] = heading.0;
+        let [x, y, z] = [x as usize & 8, y as usize & 8, z as usize & 8];
+        let rows = &self.rows.as_flattened()[first..];
+        let (near_x, far_x) = (F::load(&rows[x..]), F::load(&rows[x ^ 8..]));
+        let (near_y, far_y) = (F::load(&rows[16 + y..]), F::load(&rows[16 + (y ^ 8)..]));
+        let (near_z, far_z) = (F::load(&rows[32 + z..]), F::load(&rows[32 + (z ^ 8)..]));
+        Boxes { near: Vector::new(near_x, near_y, near_z), far: Vector::new(far_x, far_y, far_z) }
+    }
+
+    #[inline(always)]
+    pub fn order(&self, heading: Heading) -> u32 {
+        self.orders[heading.0[3] as usize & 7]
+    }
+
+    /// The children as bit patterns.
+    #[inline(always)]
+    pub fn child_lanes<F: Lanes>(&self) -> F {
+        F::load(bytemuck::cast_slice(&self.children))
+    }
+}
+
+/// The signs of a direction: for each axis 8 if it is negative, which is the distance from the
+/// lower row to the upper, and then the octant.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Heading([u8; 4]);
+
+impl Heading {
+    /// What a negative x, y and z each add to the bits of a heading.
+    pub const NEGATIVE: [u32; 3] = [
+        u32::from_ne_bytes([8, 0, 0, 1]),
+        u32::from_ne_bytes([0, 8, 0, 2]),
+        u32::from_ne_bytes([0, 0, 8, 4]),
+    ];
+
+    #[inline(always)]
+    pub fn of(direction: Vec3) -> Self {
+        bytemuck::cast(Self::lanes(Vector::<f32>::splat(direction)))
+    }
+
+    /// The bits of the heading of each lane.
+    #[inline(always)]
+    pub fn lanes<F: Lanes>(direction: Vector<F>) -> F {
+        let ([x, y, z], zero) = (Self::NEGATIVE, F::splat(0.0));
+        let x = direction.x.by_sign(F::splat_bits(x), zero);
+        let y = direction.y.by_sign(F::splat_bits(y), zero);
+        x.or_bits(y).or_bits(direction.z.by_sign(F::splat_bits(z), zero))
+    }
+}

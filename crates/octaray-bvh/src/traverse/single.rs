@@ -1,0 +1,107 @@
+//! One ray against one, four or eight boxes at a time.
+
+use octaray_math::{Counter, Lanes, Mask, Ray, Rays, set_bits};
+
+use super::stack::Room;
+use crate::node::{Child, Heading, WIDTH};
+use crate::{Leaf, Slabs, Tree};
+
+/// The leaf test of a single ray.
+pub trait Visitor<C> {
+    /// Whether leaves should come nearest first.
+    const ORDERED: bool;
+
+    /// Tests a leaf and returns the ray's new `tmax`, if it has one. Negative infinity ends the ray.
+    fn visit(&mut self, leaf: Leaf, counter: &mut C) -> Option<f32>;
+}
+
+#[derive(Clone, Copy)]
+struct Waiting {
+    child: Child,
+    entry: f32,
+}
+
+/// Shows the visitor every leaf that may hold a hit of the ray.
+#[inline(always)]
+pub fn traverse<F: Lanes, C: Counter, V: Visitor<C>>(
+    tree: &Tree,
+    ray: &Ray,
+    visitor: &mut V,
+    counter: &mut C,
+) {
+    let ray = Rays::<f32>::splat(ray);
+    if !ray.valid() {
+        return;
+    }
+    let prepared = Slabs::new(&ray, tree.padding);
+    let heading = Heading::of(prepared.scale.lane(0));
+    let mut slabs = prepared.splat::<F>();
+    let nodes = &*tree.nodes;
+    let mut room = Room::new();
+    let mut stack = room.stack();
+    let mut current = Child::ROOT;
+    loop {
+        if current.is_leaf() {
+            match visitor.visit(current.leaf(), counter) {
+                Some(f32::NEG_INFINITY) => return,
+                Some(tmax) if V::ORDERED => slabs.shorten(F::splat(tmax)),
+                _ => {}
+            }
+        } else {
+            counter.node();
+            let node = &nodes[current.index()];
+            let (mut met, mut entries) = (0, [0.0; WIDTH]);
+            for first in (0..WIDTH).step_by(F::WIDTH) {
+                if first > 0 && node.children[first] == Child::NONE {
+                    break;
+                }
+                let slots = &node.children[first..first + F::WIDTH];
+                let used = slots.iter().filter(|&&child| child != Child::NONE).count();
+                counter.boxes(used as u32, F::WIDTH as u32);
+                let (entry, mask) = slabs.test(&node.boxes(heading, first));
+                entries[first..first + F::WIDTH].copy_from_slice(entry.lanes());
+                met |= mask.bits() << first;
+            }
+
+            // Branches, unlike a permute, let the processor run ahead into the next node.
+            let mut slots = set_bits(met);
+            if let Some(slot) = slots.next() {
+                let waiting = |slot: usize| Waiting {
+                    child: node.children[slot % WIDTH],
+                    entry: entries[slot % WIDTH],
+                };
+                let mut nearest = waiting(slot);
+                for (pushed, slot) in slots.enumerate() {
+                    let mut other = waiting(slot);
+                    if V::ORDERED && other.entry < nearest.entry {
+                        std::mem::swap(&mut other, &mut nearest);
+                    }
+                    stack.push(other);
+                    if V::ORDERED && pushed > 0 {
+                        sink(stack.top(pushed + 1));
+                    }
+                }
+                current = nearest.child;
+                continue;
+            }
+        }
+        current = loop {
+            let Some(next) = stack.pop() else { return };
+            if !V::ORDERED || next.entry <= slabs.tmax.lane(0) {
+                break next.child;
+            }
+        };
+    }
+}
+
+/// Moves the last entry to its place among the others, which run from far to near.
+#[inline(always)]
+fn sink(entries: &mut [Waiting]) {
+    let mut place = entries.len() - 1;
+    let last = entries[place];
+    while place > 0 && entries[place - 1].entry < last.entry {
+        entries[place] = entries[place - 1];
+        place -= 1;
+    }
+    entries[place] = last;
+}

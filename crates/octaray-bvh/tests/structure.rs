@@ -1,0 +1,87 @@
+//! The builder's trees pass the structural check, whatever the boxes.
+
+use glam::Vec3;
+use octaray_bvh::{Buffer, Clip, Reference, Settings, Tree, build};
+use octaray_math::Aabb;
+
+struct Solid<'a>(&'a [Aabb]);
+
+impl Clip for Solid<'_> {
+    fn clip(&self, id: u32, axis: usize, position: f32) -> [Aabb; 2] {
+        let [mut below, mut above] = [self.0[id as usize]; 2];
+        (below.max[axis], above.min[axis]) = (position, position);
+        [below, above]
+    }
+}
+
+fn tree_of(boxes: &[Aabb], leaf_size: usize, clip: Option<&dyn Clip>) -> (Tree, Vec<u32>) {
+    let mut references = Buffer::zeroed(boxes.len() * if clip.is_some() { 2 } else { 1 });
+    for (id, &bounds) in boxes.iter().enumerate() {
+        references[id] = Reference::new(bounds, id as u32);
+    }
+    build(references, boxes.len(), Settings { leaf_size, slack: 0.0, clip })
+}
+
+/// Mostly small boxes, and a few long ones.
+fn scattered(count: usize) -> Vec<Aabb> {
+    let mut random = fastrand::Rng::with_seed(7);
+    let mut point = || Vec3::new(random.f32(), random.f32(), random.f32());
+    (0..count)
+        .map(|_| Aabb { min: point(), max: point().powf(40.0) })
+        .map(|b| Aabb { max: b.min + b.max, ..b })
+        .collect()
+}
+
+fn holds(outer: &Aabb, inner: Aabb) -> bool {
+    outer.union(inner) == *outer
+}
+
+#[test]
+fn every_box_is_in_one_leaf_that_holds_it() {
+    let cube = |size: f32| Aabb { min: Vec3::splat(size), max: Vec3::splat(1.01 * size) };
+    let nested: Vec<_> = (-1400..1400).map(|step| cube(1.065f32.powi(step))).collect();
+    let cases =
+        [0, 1, 8, 9, 70_000].map(scattered).into_iter().chain([nested, vec![cube(1.0); 5000]]);
+    for boxes in cases {
+        for leaf_size in [1, 8] {
+            let (tree, ids) = tree_of(&boxes, leaf_size, None);
+            tree.validate(ids.len(), |place, leaf| holds(leaf, boxes[ids[place] as usize]))
+                .unwrap();
+            assert!(tree.leaves().all(|leaf| leaf.count() <= leaf_size));
+            let mut sorted = ids;
+            sorted.sort_unstable();
+            assert!(sorted.into_iter().eq(0..boxes.len() as u32));
+        }
+    }
+}
+
+#[test]
+fn the_check_notices_faults() {
+    let boxes = scattered(100);
+    let (tree, ids) = tree_of(&boxes, 8, None);
+    assert!(tree.validate(ids.len(), |place, leaf| holds(leaf, boxes[place])).is_err());
+    assert!(tree.validate(ids.len() + 1, |_, _| true).is_err());
+    assert!(tree.validate(ids.len() - 1, |_, _| true).is_err());
+}
+
+#[test]
+fn split_boxes_are_still_covered_and_threads_change_nothing() {
+    let boxes = scattered(70_000);
+    let [(tree, ids), (other_tree, other_ids)] = [1, 4].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| tree_of(&boxes, 8, Some(&Solid(&boxes))))
+    });
+    assert!(ids == other_ids && tree.leaves().eq(other_tree.leaves()));
+    assert!(ids.len() > boxes.len());
+
+    let covered = std::cell::RefCell::new(vec![[false; 5]; boxes.len()]);
+    let note = |place: usize, leaf: &Aabb| {
+        let Aabb { min, max } = boxes[ids[place] as usize];
+        for (step, flag) in covered.borrow_mut()[ids[place] as usize].iter_mut().enumerate() {
+            *flag |= leaf.include(min.lerp(max, step as f32 / 4.0)) == *leaf;
+        }
+        true
+    };
+    tree.validate(ids.len(), note).unwrap();
+    assert!(covered.into_inner().as_flattened().iter().all(|&flag| flag));
+}

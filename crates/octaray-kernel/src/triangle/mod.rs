@@ -1,0 +1,21 @@
+//! The triangle test of Möller and Trumbore (1997), made exact.
+//!
+//! [`filter`] decides nearly every pair of a ray and a triangle in `f32` lanes, and names the lanes
+//! in which rounding could have changed the answer. [`settle`] decides those. Together they are one
+//! function of the ray and the triangle, whatever the width. `docs/exactness.md` derives the bounds.
+
+mod exact;
+mod filter;
+mod label;
+mod wedge;
+
+pub use exact::{Crossing, Distance, has_area, settle};
+pub use filter::{Filtered, Triangles, filter};
+pub use label::Label;
+pub use wedge::Wedges;
+
+/// Hits farther than this are not reported: a box test could overflow on the way to them.
+const MAX_T: f32 = octaray_math::power_of_two(126);
+
+/// Added to each norm in an error bound, so that the bound also covers underflow.
+const NORM_FLOOR: f32 = octaray_math::power_of_two(-30);

@@ -1,0 +1,101 @@
+//! Queries that count their work.
+
+use std::ops::Add;
+
+use octaray_math::Counter;
+
+use crate::hit::Answer;
+use crate::{Hit, Query, Ray};
+
+/// The work that some rays took. It needs the `counters` feature.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counts {
+    /// The rays traced.
+    pub rays: u64,
+    /// Visits to nodes. Rays that visit one together count once.
+    pub node_visits: u64,
+    /// Pairs of a ray and a box that were tested.
+    pub box_tests: u64,
+    /// Pairs of a ray and a primitive that were tested.
+    pub primitive_tests: u64,
+    /// The lanes of those tests that held a pair.
+    pub lanes_used: u64,
+    /// All lanes of those tests.
+    pub lanes_issued: u64,
+    /// Rays that the `f32` triangle test could not decide, once for each object where it could not.
+    pub exact_rays: u64,
+}
+
+impl Add for Counts {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            rays: self.rays + other.rays,
+            node_visits: self.node_visits + other.node_visits,
+            box_tests: self.box_tests + other.box_tests,
+            primitive_tests: self.primitive_tests + other.primitive_tests,
+            lanes_used: self.lanes_used + other.lanes_used,
+            lanes_issued: self.lanes_issued + other.lanes_issued,
+            exact_rays: self.exact_rays + other.exact_rays,
+        }
+    }
+}
+
+#[derive(Default)]
+struct Tally {
+    counts: Counts,
+    /// The rays of the current batch that needed exact arithmetic, with repeats.
+    exact: Vec<usize>,
+}
+
+impl Counter for Tally {
+    fn node(&mut self) {
+        self.counts.node_visits += 1;
+    }
+
+    fn boxes(&mut self, used: u32, issued: u32) {
+        self.counts.box_tests += u64::from(used);
+        self.counts.lanes_issued += u64::from(issued);
+    }
+
+    fn primitives(&mut self, used: u32, issued: u32) {
+        self.counts.primitive_tests += u64::from(used);
+        self.counts.lanes_issued += u64::from(issued);
+    }
+
+    fn exact(&mut self, ray: usize) {
+        self.exact.push(ray);
+    }
+
+    fn end_batch(&mut self) {
+        self.exact.sort_unstable();
+        self.exact.dedup();
+        self.counts.exact_rays += self.exact.drain(..).len() as u64;
+    }
+}
+
+impl Query<'_> {
+    /// The work of [`closest_hits`](Self::closest_hits).
+    pub fn count_closest_hits(&self, rays: &[Ray]) -> Counts {
+        self.count::<Option<Hit>>(rays)
+    }
+
+    /// The work of [`any_hits`](Self::any_hits).
+    pub fn count_any_hits(&self, rays: &[Ray]) -> Counts {
+        self.count::<bool>(rays)
+    }
+
+    /// The work of finding the closest hit of each ray on its own.
+    pub fn count_each(&self, rays: &[Ray]) -> Vec<Counts> {
+        let count = |index| self.starting_at(index).count_closest_hits(&rays[index..=index]);
+        (0..rays.len()).map(count).collect()
+    }
+
+    fn count<A: Answer>(&self, rays: &[Ray]) -> Counts {
+        let tallies = self.batch(rays, &mut Vec::<A>::new(), Tally::default);
+        let sum = tallies.iter().fold(Counts::default(), |sum, tally| sum + tally.counts);
+        Counts { rays: rays.len() as u64, lanes_used: sum.box_tests + sum.primitive_tests, ..sum }
+    }
+}

@@ -1,0 +1,74 @@
+//! What can go wrong. Queries never fail.
+
+/// Why a geometry or a scene could not be made, or a name not understood.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A triangle names a vertex that does not exist.
+    #[error(
+        "triangle {triangle} uses vertex {index}, but there are only {vertices} vertices, counted from 0"
+    )]
+    IndexOutOfRange {
+        /// The first such triangle.
+        triangle: usize,
+        /// The index that it uses.
+        index: u32,
+        /// The number of vertices.
+        vertices: usize,
+    },
+    /// There are too many primitives in one geometry, or too many objects in a scene.
+    #[error("{count} {what} are more than the limit of {limit}")]
+    TooMany {
+        /// What was counted.
+        what: &'static str,
+        /// How many there are.
+        count: usize,
+        /// How many there may be.
+        limit: usize,
+    },
+    /// A shape has no extent, or a number that is not finite.
+    #[error("a {shape} needs {needs}")]
+    InvalidShape {
+        /// The kind of shape.
+        shape: &'static str,
+        /// What a valid one has.
+        needs: &'static str,
+    },
+    /// The formula of an implicit surface has a fault.
+    #[error("column {column} of the expression: {message}")]
+    Expression {
+        /// The character at fault, counted from 1.
+        column: usize,
+        /// What is wrong there.
+        message: String,
+    },
+    /// A transform has no inverse, or takes its object beyond the range of `f32`.
+    #[error(
+        "the transform of object {object} is singular or not finite: check for a scale of zero"
+    )]
+    SingularTransform {
+        /// The object's place in the scene.
+        object: usize,
+    },
+    /// A name is not that of a [`Kernel`](crate::Kernel) or a [`Quality`](crate::Quality).
+    #[error("unknown name `{name}`: use one of {expected}")]
+    UnknownName {
+        /// The name given.
+        name: String,
+        /// The names that exist.
+        expected: String,
+    },
+}
+
+impl Error {
+    /// The most primitives in one geometry, and the most objects in a scene.
+    const LIMIT: usize = 250_000_000;
+
+    pub(crate) fn check_count(what: &'static str, count: usize) -> Result<(), Self> {
+        if count > Self::LIMIT {
+            Err(Self::TooMany { what, count, limit: Self::LIMIT })
+        } else {
+            Ok(())
+        }
+    }
+}

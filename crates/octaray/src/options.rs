@@ -1,0 +1,78 @@
+//! Choices that change speed, and never results.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::Error;
+
+macro_rules! named_choices {
+    ($(#[$doc:meta])* $choice:ident, $count:literal { $($(#[$meta:meta])* $variant:ident $name:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+        pub enum $choice {
+            $($(#[$meta])* $variant,)*
+        }
+
+        impl $choice {
+            /// Every choice, the default first.
+            pub const ALL: [Self; $count] = [$(Self::$variant),*];
+
+            /// The name in lower case, as [`FromStr`] reads it.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+        }
+
+        impl fmt::Display for $choice {
+            fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                formatter.pad(self.name())
+            }
+        }
+
+        impl FromStr for $choice {
+            type Err = Error;
+
+            fn from_str(name: &str) -> Result<Self, Error> {
+                let found = Self::ALL.into_iter().find(|c| c.name().eq_ignore_ascii_case(name));
+                let expected = || [$($name),*].join(", ");
+                found.ok_or_else(|| Error::UnknownName { name: name.into(), expected: expected() })
+            }
+        }
+    };
+}
+
+named_choices! {
+    /// How rays go through the tree. All kernels give the same results for any rays.
+    Kernel, 8 {
+        /// Picks a kernel for each run of 64 rays.
+        #[default]
+        Auto "auto",
+        /// One ray against one box or triangle at a time: the control.
+        Scalar "scalar",
+        /// One ray against four boxes or triangles.
+        Simd4 "simd4",
+        /// One ray against eight boxes or triangles.
+        Simd8 "simd8",
+        /// Four rays against one box or triangle.
+        Packet4 "packet4",
+        /// Eight rays against one box or triangle.
+        Packet8 "packet8",
+        /// 64 rays that share one test of each node: for camera and shadow rays.
+        Bundle "bundle",
+        /// Many independent rays in flight: for incoherent rays and large meshes.
+        Stream "stream",
+    }
+}
+
+named_choices! {
+    /// How much work goes into a mesh's tree. Both give the same results.
+    Quality, 2 {
+        /// A quick build.
+        #[default]
+        Standard "standard",
+        /// A slower build that also splits long triangles, which speeds up interiors and CAD parts.
+        High "high",
+    }
+}

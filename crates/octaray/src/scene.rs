@@ -1,0 +1,132 @@
+//! Objects under a top-level tree.
+
+use std::collections::HashSet;
+use std::fmt;
+use std::sync::Arc;
+
+use octaray_bvh::{Buffer, Reference, Settings, Tree};
+
+use crate::object::Instance;
+use crate::{Aabb, Error, Geometry, Hit, Object, Query, Ray, TreeStats};
+
+/// Up to this many bounded objects are tried in turn, which is quicker than a tree over them.
+const FEW_OBJECTS: usize = 2;
+
+/// Objects, ready to trace. A scene does not change, and threads can share it.
+pub struct Scene {
+    pub(crate) objects: Vec<Instance>,
+    /// The objects that every ray is tried against.
+    pub(crate) loose: Vec<u32>,
+    /// The tree over the others, and the object at each of its places.
+    pub(crate) top: Option<(Tree, Vec<u32>)>,
+    bounds: Aabb,
+}
+
+impl Scene {
+    /// A scene of [`Object`]s, or of plain [`Geometry`]. Hits number them in this order.
+    ///
+    /// # Errors
+    /// If a transform has no inverse.
+    pub fn new(objects: impl IntoIterator<Item = impl Into<Object>>) -> Result<Self, Error> {
+        let place = |(object, given): (usize, Object)| {
+            Instance::new(given).ok_or(Error::SingularTransform { object })
+        };
+        Self::of(
+            objects.into_iter().map(Into::into).enumerate().map(place).collect::<Result<_, _>>()?,
+        )
+    }
+
+    /// A scene of one [mesh](Geometry::mesh).
+    pub fn from_mesh(positions: &[[f32; 3]], triangles: &[[u32; 3]]) -> Result<Self, Error> {
+        Self::new([Geometry::mesh(positions, triangles)?])
+    }
+
+    fn of(objects: Vec<Instance>) -> Result<Self, Error> {
+        Error::check_count("objects", objects.len())?;
+        let (mut bounded, mut loose, mut bounds) = (Vec::new(), Vec::new(), Aabb::EMPTY);
+        for (index, object) in (0..).zip(&objects) {
+            match object.bounds() {
+                None => loose.push(index),
+                Some(own) if own.is_empty() => {}
+                Some(own) => {
+                    bounds = bounds.union(own);
+                    bounded.push((index, own));
+                }
+            }
+        }
+        let mut top = None;
+        if bounded.len() <= FEW_OBJECTS {
+            loose.splice(..0, bounded.iter().map(|&(index, _)| index));
+        } else {
+            let (mut references, mut slack) = (Buffer::zeroed(bounded.len()), 0.0f32);
+            for (reference, &(index, Aabb { min, max })) in references.iter_mut().zip(&bounded) {
+                let object = &objects[index as usize];
+                let shift = object.placement.as_ref().map(|p| p.translation.abs().max_element());
+                let margin = object.slack() * shift.unwrap_or(0.0) as f32;
+                *reference = Reference::new(Aabb { min: min - margin, max: max + margin }, index);
+                slack = slack.max(object.slack());
+            }
+            let settings = Settings { leaf_size: 1, slack, clip: None };
+            top = Some(octaray_bvh::build(references, bounded.len(), settings));
+        }
+        Ok(Self { objects, loose, top, bounds })
+    }
+
+    /// The box around all objects but planes.
+    pub fn bounds(&self) -> Aabb {
+        self.bounds
+    }
+
+    /// The size of all trees together. Shared geometry counts once.
+    pub fn stats(&self) -> TreeStats {
+        let mut seen = HashSet::new();
+        let geometries = self.objects.iter().map(|object| &object.geometry);
+        let distinct = geometries.filter(|geometry| seen.insert(Arc::as_ptr(&geometry.0)));
+        let below = distinct.fold(TreeStats::default(), |sum, geometry| sum + geometry.stats());
+        let Some((tree, ids)) = &self.top else { return below };
+        let top = TreeStats::of(tree, ids.len(), size_of_val(&*self.objects) + size_of_val(&**ids));
+        TreeStats { depth: top.depth + below.depth, ..top + below }
+    }
+
+    /// A query with default options, which its methods change.
+    #[inline]
+    pub fn query(&self) -> Query<'_> {
+        Query::new(self)
+    }
+
+    /// The hit with the smallest `t`, then the lowest object, then the lowest primitive.
+    #[inline]
+    pub fn closest_hit(&self, ray: &Ray) -> Option<Hit> {
+        self.query().closest_hit(ray)
+    }
+
+    /// Whether the ray hits anything.
+    #[inline]
+    pub fn any_hit(&self, ray: &Ray) -> bool {
+        self.query().any_hit(ray)
+    }
+
+    /// Every hit, closest first. A point on an edge or a corner of several triangles counts once.
+    pub fn all_hits(&self, ray: &Ray) -> Vec<Hit> {
+        self.query().all_hits(ray)
+    }
+
+    /// The [closest hit](Self::closest_hit) of each ray, traced together on the current rayon pool.
+    ///
+    /// Each run of 64 rays is quickest if they start or end at one point and stay close together.
+    pub fn closest_hits(&self, rays: &[Ray]) -> Vec<Option<Hit>> {
+        self.query().closest_hits(rays)
+    }
+
+    /// Whether each ray hits anything, traced together on the current rayon pool.
+    pub fn any_hits(&self, rays: &[Ray]) -> Vec<bool> {
+        self.query().any_hits(rays)
+    }
+}
+
+impl fmt::Debug for Scene {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = formatter.debug_struct("Scene");
+        fields.field("objects", &self.objects.len()).field("bounds", &self.bounds).finish()
+    }
+}

@@ -1,0 +1,208 @@
+//! The traversals of the top-level tree.
+//!
+//! Rays that reach objects are moved into those objects' coordinates and gathered by geometry, so
+//! that they go on as a batch even where each has reached a different instance.
+
+use std::sync::Arc;
+
+use octaray_bvh::stream::Stream;
+use octaray_bvh::{Leaf, Tree, bundle, packet, single, stream};
+use octaray_math::{Backend, Counter, Lanes, Octet, Rays, set_bits};
+
+use super::auto::Run;
+use super::{Batch, Options, Target, skipped};
+use crate::hit::Answer;
+use crate::object::Instance;
+use crate::{Hit, Ray, Scene};
+
+/// The rays that wait in the top-level tree, at most.
+const SLOTS: usize = 248;
+
+/// A scene's objects, and the rays that go through them.
+pub(super) struct Instances<'a, A> {
+    objects: &'a [Instance],
+    tree: &'a Tree,
+    ids: &'a [u32],
+    options: &'a Options,
+    batch: Batch<'a, A>,
+    /// The first ray of the packet or bundle being traced, or the single ray.
+    start: usize,
+    /// Each ray that has reached an object, with that object.
+    visits: Vec<(u32, u32)>,
+    local_rays: Vec<Ray>,
+    local_skip: Vec<Option<Hit>>,
+    local_answers: Vec<A>,
+}
+
+impl<'a, A: Answer> Instances<'a, A> {
+    pub fn new(
+        scene: &'a Scene,
+        (tree, ids): (&'a Tree, &'a [u32]),
+        options: &'a Options,
+        batch: Batch<'a, A>,
+    ) -> Self {
+        Self {
+            objects: &scene.objects,
+            tree,
+            ids,
+            options,
+            batch,
+            start: 0,
+            visits: Vec::new(),
+            local_rays: Vec::new(),
+            local_skip: Vec::new(),
+            local_answers: Vec::new(),
+        }
+    }
+
+    /// The object in a leaf, if the query sees it.
+    #[inline(always)]
+    fn object(&self, leaf: Leaf) -> Option<u32> {
+        let object = self.ids[leaf.first()];
+        (self.objects[object as usize].mask & self.options.mask != 0).then_some(object)
+    }
+
+    #[inline(always)]
+    fn tmax(&self, ray: usize) -> f32 {
+        self.batch.answers[ray].tmax(&self.batch.rays[ray])
+    }
+
+    /// Traces the rays whose bits are set through the object in a leaf.
+    #[inline(always)]
+    fn visit_together(&mut self, leaf: Leaf, active: u64, counter: &mut impl Counter) {
+        if let Some(object) = self.object(leaf) {
+            self.visits.extend(set_bits(active).map(|lane| ((self.start + lane) as u32, object)));
+            self.flush(counter);
+        }
+    }
+
+    /// Traces all visits, as one batch for each run with the same geometry.
+    #[inline(never)]
+    fn flush(&mut self, counter: &mut impl Counter) {
+        let Batch { rays, skip, answers } = &mut self.batch;
+        let geometry = |&(_, object): &(u32, u32)| &self.objects[object as usize].geometry;
+        for visits in self.visits.chunk_by(|a, b| Arc::ptr_eq(&geometry(a).0, &geometry(b).0)) {
+            self.local_rays.clear();
+            self.local_rays.extend(visits.iter().map(|&(index, object)| {
+                let (ray, answer) = (&rays[index as usize], &answers[index as usize]);
+                Ray { tmax: answer.tmax(ray), ..self.objects[object as usize].localise(ray) }
+            }));
+            // Within the batch, every instance is object 0.
+            self.local_skip.clear();
+            if !skip.is_empty() {
+                self.local_skip.extend(visits.iter().map(|&(index, object)| {
+                    let primitive = skipped(skip, index as usize, object);
+                    Some(Hit { t: 0.0, u: 0.0, v: 0.0, object: 0, primitive })
+                }));
+            }
+            self.local_answers.clear();
+            self.local_answers.resize(visits.len(), A::MISS);
+            let (rays, skip) = (&self.local_rays, &self.local_skip);
+            let batch = Batch { rays, skip, answers: &mut self.local_answers };
+            super::geometry(geometry(&visits[0]), 0, self.options, batch, counter);
+            for (&(index, object), answer) in visits.iter().zip(&self.local_answers) {
+                if let Some(hit) = answer.hit() {
+                    answers[index as usize].offer(Hit { object, ..hit }, false);
+                }
+            }
+        }
+        self.visits.clear();
+    }
+}
+
+impl<A: Answer, C: Counter> Target<C> for Instances<'_, A> {
+    #[inline(always)]
+    fn single<B: Backend, F: Lanes>(&mut self, rays: &[Ray], index: usize, counter: &mut C) {
+        self.start = index;
+        B::enter(
+            #[inline(always)]
+            || single::traverse::<F, C, _>(self.tree, &rays[index], self, counter),
+        );
+    }
+
+    #[inline(always)]
+    fn packet<F: Lanes>(&mut self, rays: &[Ray], start: usize, counter: &mut C) {
+        self.start = start;
+        packet::traverse(self.tree, &Rays::<F>::load(&rays[start..]), self, counter);
+    }
+
+    #[inline(always)]
+    fn bundle<F: Octet>(&mut self, run: Run<'_, F>, counter: &mut C) -> Option<u32> {
+        self.start = run.start;
+        run.bundle.traverse(self.tree, (run.rays, run.cone), run.budget, self, counter)
+    }
+
+    #[inline(always)]
+    fn stream<F: Octet>(&mut self, rays: &[Ray], mut starts: &[u32], counter: &mut C) -> usize {
+        let mut stream = Stream::<SLOTS>::new(self.tree, &[], 0);
+        let mut work = 0;
+        while stream.descend::<F, C, Self>(rays, &mut starts, counter) {
+            for (ray, leaf) in stream.waiting() {
+                let visit = self.object(leaf).map(|object| (ray as u32, object));
+                self.visits.extend(visit);
+            }
+            let objects = self.objects;
+            work += self.visits.len();
+            self.visits
+                .sort_by_key(|&(_, object)| Arc::as_ptr(&objects[object as usize].geometry.0));
+            self.flush(counter);
+            stream.step_leaves::<F, C, _>(self, counter);
+        }
+        work
+    }
+}
+
+impl<A: Answer, C: Counter> single::Visitor<C> for Instances<'_, A> {
+    const ORDERED: bool = A::ORDERED;
+
+    #[inline(always)]
+    fn visit(&mut self, leaf: Leaf, counter: &mut C) -> Option<f32> {
+        // As `flush` does, without its buffers.
+        let (object, index) = (self.object(leaf)?, self.start);
+        let instance = &self.objects[object as usize];
+        let rays = &[Ray { tmax: self.tmax(index), ..instance.localise(&self.batch.rays[index]) }];
+        let skip = self.batch.skip.get(index..).unwrap_or(&[]);
+        let batch = Batch { rays, skip, answers: &mut self.batch.answers[index..=index] };
+        super::geometry(&instance.geometry, object, self.options, batch, counter);
+        Some(self.tmax(index))
+    }
+}
+
+impl<F: Lanes, A: Answer, C: Counter> packet::Visitor<F, C> for Instances<'_, A> {
+    #[inline(always)]
+    fn visit(&mut self, leaf: Leaf, active: u32, counter: &mut C) -> F {
+        self.visit_together(leaf, active.into(), counter);
+        let mut tmax = F::splat(f32::NEG_INFINITY);
+        for (lane, ray) in (self.start..self.batch.rays.len()).take(F::WIDTH).enumerate() {
+            tmax.set_lane(lane, self.tmax(ray));
+        }
+        tmax
+    }
+}
+
+impl<F: Lanes, A: Answer, C: Counter> bundle::Visitor<F, C> for Instances<'_, A> {
+    #[inline(always)]
+    fn visit(
+        &mut self,
+        leaf: Leaf,
+        active: u64,
+        packets: &mut [Rays<F>; bundle::PACKETS],
+        counter: &mut C,
+    ) -> u32 {
+        self.visit_together(leaf, active, counter);
+        for lane in set_bits(active) {
+            packets[lane / 8].tmax.set_lane(lane, self.tmax(self.start + lane));
+        }
+        0xff
+    }
+}
+
+/// The visit itself has been made by `flush`; this only reports it.
+impl<A: Answer, C> stream::Visitor<C> for Instances<'_, A> {
+    const ORDERED: bool = A::ORDERED;
+
+    #[inline(always)]
+    fn visit(&mut self, ray: usize, _: Leaf, _: &mut C) -> Option<f32> {
+        self.batch.answers[ray].hit().map(|_| self.tmax(ray))
+    }
+}
