@@ -57,7 +57,16 @@ pub(crate) fn recut_concave(mesh: &mut Mesh, polygons: &[Polygon]) -> Parsed<()>
             return None;
         }
         let points: Vec<DVec3> = corners_of(fan).map(position).collect();
-        Some(cut(&points, normal).map(|triangles| (polygon, triangles)))
+        let triangles = match cut(&points, normal) {
+            Ok(triangles) => triangles,
+            Err(fault) => return Some(Err(fault)),
+        };
+        // A polygon that crosses itself has no right cut, and keeps the fan if that overlaps less.
+        let of_fan: f64 = fan.iter().map(|triangle| normal_of(triangle).dot(normal).abs()).sum();
+        let of_cut =
+            triangles.iter().map(|triangle| triangle.map(|corner| points[corner as usize]));
+        let of_cut: f64 = of_cut.map(|[a, b, c]| (b - a).cross(c - a).dot(normal).abs()).sum();
+        (of_cut <= of_fan * (1.0 + 1e-9)).then_some(Ok((polygon, triangles)))
     };
     let cuts: Vec<_> = polygons.par_iter().filter_map(recut).collect::<Parsed<_>>()?;
 

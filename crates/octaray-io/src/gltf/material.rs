@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 
 use glam::{Affine2, Mat2, Vec2, Vec3, Vec4};
+use serde::Deserialize;
 
 use super::schema::{self, SpecularGlossiness, TextureInfo, Whole};
 use super::store::{Resource, Store};
-use crate::error::{Parsed, invalid};
+use crate::error::{Parsed, invalid, quote};
 use crate::job::Job;
 use crate::textures::{Recipe, Source};
 use crate::{AlphaMode, Material, Texture, Wrap};
@@ -19,7 +20,7 @@ const MIRRORED_REPEAT: f64 = 33648.0;
 #[derive(Default)]
 pub(super) struct Materials {
     pub(super) list: Vec<Material>,
-    indices: HashMap<Whole, u32>,
+    indices: HashMap<Whole, Option<u32>>,
     images: HashMap<Whole, Option<usize>>,
 }
 
@@ -29,20 +30,26 @@ fn unit(value: f32) -> f32 {
 
 impl Materials {
     pub(super) fn index_of(&mut self, index: Whole, store: &Store, job: &mut Job) -> Option<u32> {
-        if !self.indices.contains_key(&index) {
-            let about = index
-                .of(&store.document.materials, "material")
-                .map_err(|fault| job.warn(fault.to_string()))
-                .ok()?;
-            let material = convert(about, |info| {
+        if let Some(&known) = self.indices.get(&index) {
+            return known;
+        }
+        let about = index.of(&store.document.materials, "material").and_then(|json| {
+            let not_valid = |error: serde_json::Error| {
+                invalid(format!("material {} is not valid: {}", index.0, quote(error.to_string())))
+            };
+            schema::Material::deserialize(json).map_err(not_valid)
+        });
+        let added = about.map_err(|fault| job.warn(fault.to_string())).ok().map(|about| {
+            let material = convert(&about, |info| {
                 self.texture(info.as_ref()?, store, job)
                     .map_err(|fault| job.warn(fault.to_string()))
                     .ok()?
             });
-            self.indices.insert(index, self.list.len() as u32);
             self.list.push(material);
-        }
-        self.indices.get(&index).copied()
+            self.list.len() as u32 - 1
+        });
+        self.indices.insert(index, added);
+        added
     }
 
     fn texture(

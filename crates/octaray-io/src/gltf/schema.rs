@@ -65,7 +65,8 @@ objects! {
         accessors: Vec<Accessor>,
         buffer_views: Vec<BufferView>,
         buffers: Vec<Buffer>,
-        materials: Vec<Material>,
+        // Each is parsed when used, so that a fault in one does not stop the geometry.
+        materials: Vec<serde_json::Value>,
         textures: Vec<Texture>,
         images: Vec<Image>,
         samplers: Vec<Sampler>,

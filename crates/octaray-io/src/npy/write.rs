@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use glam::DVec3;
 use zip::write::{SimpleFileOptions, StreamWriter};
 use zip::{CompressionMethod, ZipWriter};
 
@@ -31,7 +32,7 @@ macro_rules! elements {
     )*};
 }
 
-elements!(f32: "<f4", u32: "<u4", u64: "<u8", i64: "<i8");
+elements!(f32: "<f4", f64: "<f8", u32: "<u4", u64: "<u8", i64: "<i8");
 
 impl Element for bool {
     const DESCR: &str = "|b1";
@@ -67,10 +68,26 @@ fn write_array<T: Element>(
     out.write_all(&bytes)
 }
 
-/// Writes rays as a float32 `.npy` file of shape `(..shape, 8)`, and commits it.
-pub fn write_rays(mut out: Output, shape: &[u64], rays: &[[f32; 8]]) -> Result<(), Error> {
-    write_array(&mut out, &[shape, &[8]].concat(), rays.as_flattened().iter().copied())
-        .map_err(|error| ErrorKind::Write(error).in_file(out.path()))?;
+/// The inverse of [`read_rays`](crate::read_rays): writes a `.npy` file of shape `(..shape, 8)`
+/// and commits it. It is float32 if `origin` is zero, and otherwise float64 with `origin` added.
+pub fn write_rays(
+    mut out: Output,
+    shape: &[u64],
+    rays: &[[f32; 8]],
+    origin: DVec3,
+) -> Result<(), Error> {
+    let (shape, values) = ([shape, &[8]].concat(), rays.as_flattened().iter().copied());
+    let written = if origin == DVec3::ZERO {
+        write_array(&mut out, &shape, values)
+    } else {
+        let shifts = [origin.x, origin.y, origin.z, 0.0, 0.0, 0.0, 0.0, 0.0].into_iter().cycle();
+        write_array(
+            &mut out,
+            &shape,
+            values.zip(shifts).map(|(value, shift)| f64::from(value) + shift),
+        )
+    };
+    written.map_err(|error| ErrorKind::Write(error).in_file(out.path()))?;
     out.commit()
 }
 
