@@ -50,6 +50,13 @@ impl Cuboid {
         (has_area && (max - min).is_finite()).then_some(Self { min, max })
     }
 
+    /// The nearest point of the same face that is `margin` from its edges, if it is that wide.
+    pub fn inset(&self, point: &SurfacePoint, margin: f64) -> DVec3 {
+        let (min, max) = (self.min.as_dvec3(), self.max.as_dvec3());
+        let margin = (0.5 * (max - min)).min(margin * (1.0 - point.normal.abs()));
+        point.position.max(min + margin).min(max - margin)
+    }
+
     #[inline(always)]
     fn slabs<F: Lanes>(&self, rays: &Rays<F>) -> [Slab<F>; 3] {
         [
@@ -91,12 +98,9 @@ impl Shape for Cuboid {
         let axis = slabs.iter().position(is_face).unwrap_or(2);
         let high = ray.direction[axis].is_sign_positive() == leaves;
 
-        // Keeping off the edges lets a ray that goes inwards start inside the other faces too.
         let (min, max) = (self.min.as_dvec3(), self.max.as_dvec3());
         let (point, clearance) = point_on_ray(ray, t);
-        let rounding = 8.0 * f64::from(ROUNDOFF) * min.abs().max(max.abs());
-        let inset = (rounding + clearance).min(0.5 * (max - min));
-        let mut position = point.max(min + inset).min(max - inset);
+        let mut position = point.clamp(min, max);
         position[axis] = if high { max[axis] } else { min[axis] };
         let normal = if high { DVec3::AXES[axis] } else { -DVec3::AXES[axis] };
         SurfacePoint { position, normal, clearance }

@@ -11,6 +11,7 @@ use crate::shape::{Shape, SurfacePoint, enclosing, saturate};
 #[derive(Clone, Copy, Debug)]
 pub struct Quad {
     chart: Chart,
+    sides: [Vec3; 2],
     bounds: Aabb,
     /// The way from the corner to the middle, and from there to the faces of the bounds.
     middle: Vec3,
@@ -31,11 +32,25 @@ impl Quad {
         let high = corner.as_dvec3() + u.max(DVec3::ZERO) + v.max(DVec3::ZERO);
         Some(Self {
             chart,
+            sides: [side_u, side_v],
             bounds: enclosing(low, high)?,
             middle: (0.5 * (u + v)).as_vec3(),
             half_size: (0.5 * (u.abs() + v.abs())).as_vec3(),
             sensitivity: chart.gradients.map(|gradient| gradient.abs().element_sum()),
         })
+    }
+
+    /// A point of the quad near the given one that is `margin` from its edges, if it is that wide.
+    pub fn inset(&self, point: &SurfacePoint, margin: f64) -> DVec3 {
+        // A quad across the edge needs its own clearance, which grows with its size.
+        let margin = margin + 16.0 * f64::from(ROUNDOFF * self.half_size.max_element());
+        let offset = point.position - self.chart.origin.as_dvec3();
+        let shifts = self.chart.gradients.iter().zip(self.sides).map(|(gradient, side)| {
+            let gradient = gradient.as_dvec3();
+            let (share, least) = (offset.dot(gradient), (margin * gradient.length()).min(0.5));
+            (share.clamp(least, 1.0 - least) - share) * side.as_dvec3()
+        });
+        point.position + shifts.sum::<DVec3>()
     }
 }
 
