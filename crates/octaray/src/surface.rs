@@ -4,8 +4,16 @@ use glam::{DVec3, Vec3};
 use octaray_kernel::{Shape, SurfacePoint};
 use octaray_math::ROUNDOFF;
 
-use crate::geometry::Kind;
+use crate::geometry::{Analytic, Kind};
+use crate::object::Instance;
 use crate::{Hit, Ray, Scene};
+
+/// The relative error of rounding to `f32`, with room for the step that is added before it.
+const ROUNDING: f64 = 1.25 * ROUNDOFF as f64;
+/// The cotangent of the sharpest crease that keeps a new ray in: about 7 degrees.
+const CREASE: f64 = 8.0;
+/// The most that an origin moves along a triangle, in units of its margin from the edges.
+const SLIVER: f64 = 32.0;
 
 /// The surface at a [`Hit`], in the scene's coordinates.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,49 +51,131 @@ impl Scene {
     /// # Panics
     /// If the hit is from another scene and names an object or primitive that this one lacks.
     pub fn surface(&self, ray: &Ray, hit: &Hit) -> Surface {
+        const FOREIGN: &str = "the hit is from this scene";
         let object = &self.objects[hit.object as usize];
-        let local = object.localise(ray);
-        let point = match &*object.geometry.0 {
+        let (ray, t) = (&object.localise(ray), hit.t);
+        let stay = |point: &SurfacePoint, _| point.position;
+        match &*object.geometry.0 {
             Kind::Mesh(mesh) => {
-                mesh.triangle(hit.primitive).map(|corners| on_triangle(corners, hit))
+                let facet = Facet::new(mesh.triangle(hit.primitive).expect(FOREIGN), ray, hit);
+                place(object, ray, facet.point(), |_, margin| facet.inset(margin))
             }
             Kind::Spheres(set) => {
-                set.sphere(hit.primitive).map(|sphere| sphere.point(&local, hit.t))
+                place(object, ray, set.sphere(hit.primitive).expect(FOREIGN).point(ray, t), stay)
             }
-            Kind::Analytic(shape) => Some(shape.point(&local, hit.t)),
-            Kind::Implicit(implicit) => Some(implicit.point(&local, hit.t)),
-        };
-        let SurfacePoint { mut position, normal, mut clearance } =
-            point.expect("the hit is from this scene");
-        let front_face = normal.dot(local.direction.as_dvec3()) < 0.0;
-        let mut normal = normal.normalize_or(DVec3::Y);
-
-        // An origin is rounded to f32 in the scene, and again on its way into a placed object.
-        let rounding =
-            |normal: DVec3, at: DVec3| 1.5 * f64::from(ROUNDOFF) * normal.abs().dot(at.abs());
-        if let Some(placement) = &object.placement {
-            clearance += rounding(normal, position) + 1e-14 * position.abs().max_element();
-            position = placement.forward.as_daffine3().transform_point3(position);
-            normal = placement.inverse.transpose() * normal;
-            let stretch = normal.length_recip();
-            (normal, clearance) = (normal * stretch, clearance * stretch);
-        }
-        let offset = normal * (clearance + rounding(normal, position));
-        Surface {
-            position: position.as_vec3(),
-            normal: normal.as_vec3(),
-            front_face,
-            id: object.id,
-            origins: [(position + offset).as_vec3(), (position - offset).as_vec3()],
+            Kind::Analytic(shape) => {
+                place(object, ray, shape.point(ray, t), |point, margin| match shape {
+                    Analytic::Quad(quad) => quad.inset(point, margin),
+                    Analytic::Cuboid(cuboid) => cuboid.inset(point, margin),
+                    _ => point.position,
+                })
+            }
+            Kind::Implicit(implicit) => place(object, ray, implicit.point(ray, t), stay),
         }
     }
 }
 
-fn on_triangle(corners: [Vec3; 3], hit: &Hit) -> SurfacePoint {
-    let [a, b, c] = corners.map(DVec3::from);
-    let (first, second) = (b - a, c - a);
-    let position = a + f64::from(hit.u) * first + f64::from(hit.v) * second;
-    // The side of a triangle that an origin is on is decided exactly, so little is needed.
-    let clearance = 1e-9 * (first.abs() + second.abs()).max_element();
-    SurfacePoint { position, normal: first.cross(second), clearance }
+/// Takes a point from an object's coordinates to the scene's, and finds the safe origins on its
+/// two sides. `inset` moves the point to a given distance from the edges of its face.
+fn place(
+    object: &Instance,
+    local_ray: &Ray,
+    point: SurfacePoint,
+    inset: impl FnOnce(&SurfacePoint, f64) -> DVec3,
+) -> Surface {
+    let placement = object.placement.as_ref();
+    let to_scene =
+        |p| placement.map_or(p, |placed| placed.forward.as_daffine3().transform_point3(p));
+    let normal = point.normal.normalize_or(DVec3::Y);
+    let scene_normal = placement.map_or(normal, |placed| placed.inverse.transpose() * normal);
+
+    // An origin is rounded to f32 in the scene, and again on its way into a placed object. This
+    // is how far that can move it along the normal and in all, in the object's coordinates.
+    let rounding = |at: DVec3, in_scene: DVec3| {
+        let (at, in_scene) = (ROUNDING * at.abs(), ROUNDING * in_scene.abs());
+        let (mut along, mut all) = (normal.abs().dot(at), at);
+        if let Some(placed) = placement {
+            all += placed.inverse.abs() * in_scene;
+            // The last term is for the transforms' own rounding in f64.
+            along += scene_normal.abs().dot(in_scene) + ROUNDING * all.element_sum();
+        }
+        (along, all.element_sum())
+    };
+    let position = to_scene(point.position);
+    let (along, all) = rounding(point.position, position);
+    let mut height = point.clearance + along;
+
+    // In a crease, the step off one face could go through the next.
+    let base = inset(&point, all + 2.0 * height * CREASE);
+    if base != point.position {
+        height = point.clearance + rounding(base, to_scene(base)).0;
+    }
+    Surface {
+        position: position.as_vec3(),
+        normal: placement.map_or(normal, |_| scene_normal.normalize()).as_vec3(),
+        front_face: normal.dot(local_ray.direction.as_dvec3()) < 0.0,
+        id: object.id,
+        origins: [height, -height].map(|height| to_scene(base + height * normal).as_vec3()),
+    }
+}
+
+/// A point on a triangle.
+struct Facet {
+    corners: [DVec3; 3],
+    normal: DVec3,
+    weights: DVec3,
+}
+
+impl Facet {
+    fn new(corners: [Vec3; 3], ray: &Ray, hit: &Hit) -> Self {
+        let corners @ [a, b, c] = corners.map(DVec3::from);
+        let (direction, normal) = (ray.direction.as_dvec3(), (b - a).cross(c - a));
+        // The hit's own weights would place it only to within 2^-24 of a large triangle's size.
+        let (moment, det) = (direction.cross(a - ray.origin.as_dvec3()), direction.dot(normal));
+        let sound = det.abs() > 1e-6 * direction.abs().dot(normal.abs());
+        let (u, v) = match sound {
+            true => ((a - c).dot(moment) / det, (b - a).dot(moment) / det),
+            false => (hit.u.into(), hit.v.into()),
+        };
+        let u = u.clamp(0.0, 1.0);
+        let v = v.max(0.0).min(1.0 - u);
+        Self { corners, normal, weights: DVec3::new(1.0 - u - v, u, v) }
+    }
+
+    fn position(&self) -> DVec3 {
+        let [a, b, c] = self.corners;
+        a + self.weights.y * (b - a) + self.weights.z * (c - a)
+    }
+
+    fn point(&self) -> SurfacePoint {
+        // The side of a triangle that an origin is on is decided exactly, which leaves only the
+        // rounding of the position in f64.
+        let [a, b, c] = self.corners.map(DVec3::abs);
+        let clearance = a.max(b).max(c).max_element() / (1u64 << 44) as f64;
+        SurfacePoint { position: self.position(), normal: self.normal, clearance }
+    }
+
+    /// The nearest point that is `margin` from the edges, or as far as the triangle allows.
+    fn inset(&self, margin: f64) -> DVec3 {
+        let ([a, b, c], position) = (self.corners, self.position());
+        let squares = DVec3::from_array([b - c, c - a, a - b].map(DVec3::length_squared));
+        let heights = self.weights * self.weights * self.normal.length_squared();
+        if heights.cmpge(margin * margin * squares).all() {
+            return position;
+        }
+
+        // Moving all edges in by the same distance shrinks the triangle about its incentre.
+        let sides = squares.map(f64::sqrt);
+        let centre = a + (sides.y * (b - a) + sides.z * (c - a)) / sides.element_sum();
+        let share = (margin * sides.element_sum() / self.normal.length()).min(1.0);
+        let [a, b, c] = self.corners.map(|corner| corner.lerp(centre, share));
+        let shifts = [(a, b), (b, c), (c, a)].map(|(from, to)| {
+            let along = (position - from).dot(to - from) / (to - from).length_squared();
+            from + if along > 0.0 { along.min(1.0) } else { 0.0 } * (to - from) - position
+        });
+        let nearer =
+            |a: DVec3, b: DVec3| if b.length_squared() < a.length_squared() { b } else { a };
+        // From the tip of a sliver that point can be far away, where the light is different.
+        position + nearer(nearer(shifts[0], shifts[1]), shifts[2]).clamp_length_max(SLIVER * margin)
+    }
 }

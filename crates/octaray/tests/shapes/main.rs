@@ -1,0 +1,11 @@
+//! Shapes, instances and queries, on every kernel and instruction set.
+
+mod analytic;
+mod cases;
+mod crowds;
+mod harness;
+mod instances;
+mod queries;
+mod random;
+mod reference;
+mod spawning;
