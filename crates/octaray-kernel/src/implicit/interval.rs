@@ -2,24 +2,24 @@
 
 use std::ops::{Add, Mul, Neg, Sub};
 
+use wide::f64x2;
+
 /// The real numbers from `lo` to `hi`.
 ///
-/// Both ends are always finite: `f64::MAX` stands for infinity, so no operation makes a NaN.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Interval {
-    pub lo: f64,
-    pub hi: f64,
-}
+/// It is stored as `[-lo, hi]`, so that outwards is upwards at both ends and one instruction
+/// serves both. The ends are always finite: `f64::MAX` stands for infinity, and no NaN arises.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Interval(f64x2);
 
-// `f64::min` and `f64::max` spend instructions on NaNs, which cannot occur here.
 #[inline(always)]
-fn min(a: f64, b: f64) -> f64 {
-    if a < b { a } else { b }
+fn pair(first: f64, second: f64) -> f64x2 {
+    f64x2::from([first, second])
 }
 
 #[inline(always)]
-fn max(a: f64, b: f64) -> f64 {
-    if a > b { a } else { b }
+fn swapped(ends: f64x2) -> f64x2 {
+    let [first, second] = ends.to_array();
+    pair(second, first)
 }
 
 /// `base` to the power `n` by squaring, which unlike `f64::powi` rounds alike on every platform.
@@ -39,128 +39,151 @@ pub(super) fn integer_power(mut base: f64, mut n: u32) -> f64 {
 }
 
 impl Interval {
-    pub const ENTIRE: Self = Self { lo: f64::MIN, hi: f64::MAX };
+    #[inline(always)]
+    pub fn new(lo: f64, hi: f64) -> Self {
+        Self(pair(-lo, hi))
+    }
+
+    #[inline(always)]
+    pub fn point(value: f64) -> Self {
+        Self::new(value, value)
+    }
 
     #[inline]
-    pub fn point(value: f64) -> Self {
-        Self { lo: value, hi: value }
+    pub fn entire() -> Self {
+        Self::new(f64::MIN, f64::MAX)
+    }
+
+    #[inline(always)]
+    pub fn lo(self) -> f64 {
+        -self.0.to_array()[0]
+    }
+
+    #[inline(always)]
+    pub fn hi(self) -> f64 {
+        self.0.to_array()[1]
     }
 
     /// Encloses the exact ends, given that each is off by at most `ulps` units in the last place.
     /// The allowance is relative, so an exact zero stays exact.
     #[inline(always)]
-    fn rounded(lo: f64, hi: f64, ulps: f64) -> Self {
-        let error = ulps * f64::EPSILON;
-        let (lo, hi) = (min(lo, f64::MAX), max(hi, f64::MIN));
-        Self { lo: max(lo - lo.abs() * error, f64::MIN), hi: min(hi + hi.abs() * error, f64::MAX) }
+    fn rounded(self, ulps: f64) -> Self {
+        let ends = self.0.fast_max(f64x2::splat(f64::MIN));
+        let error = ends.abs() * f64x2::splat(ulps * f64::EPSILON);
+        Self((ends + error).fast_min(f64x2::splat(f64::MAX)))
     }
 
     #[inline]
     pub fn contains_zero(self) -> bool {
-        self.lo <= 0.0 && self.hi >= 0.0
+        self.lo() <= 0.0 && self.hi() >= 0.0
     }
 
     #[inline]
     pub fn middle(self) -> f64 {
-        0.5 * self.lo + 0.5 * self.hi
+        0.5 * self.lo() + 0.5 * self.hi()
     }
 
     #[inline]
     pub fn width(self) -> f64 {
-        self.hi - self.lo
+        self.hi() - self.lo()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn hull(self, other: Self) -> Self {
-        Self { lo: min(self.lo, other.lo), hi: max(self.hi, other.hi) }
+        Self(self.0.fast_max(other.0))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn min(self, other: Self) -> Self {
-        Self { lo: min(self.lo, other.lo), hi: min(self.hi, other.hi) }
+        -(-self).max(-other)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn max(self, other: Self) -> Self {
-        Self { lo: max(self.lo, other.lo), hi: max(self.hi, other.hi) }
+        Self::new(Self(self.0.fast_min(other.0)).lo(), self.hull(other).hi())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn abs(self) -> Self {
-        Self { lo: max(max(self.lo, -self.hi), 0.0), hi: max(-self.lo, self.hi) }
+        self.max(-self).not_negative()
     }
 
-    #[inline]
+    #[inline(always)]
+    fn not_negative(self) -> Self {
+        Self(self.0.fast_min(pair(-0.0, f64::MAX)))
+    }
+
+    #[inline(always)]
     pub fn scaled(self, factor: f64) -> Self {
-        let (a, b) = (self.lo * factor, self.hi * factor);
-        Self::rounded(min(a, b), max(a, b), 1.0)
+        let ends = self.0 * f64x2::splat(factor);
+        Self(ends.fast_max(-swapped(ends))).rounded(1.0)
     }
 
     /// One over every member but zero.
     #[inline]
     pub fn recip(self) -> Self {
-        if self.lo > 0.0 || self.hi < 0.0 {
-            Self::rounded(1.0 / self.hi, 1.0 / self.lo, 1.0)
-        } else if self.lo == 0.0 && self.hi > 0.0 {
-            Self::rounded(1.0 / self.hi, f64::MAX, 1.0)
-        } else if self.hi == 0.0 && self.lo < 0.0 {
-            Self::rounded(f64::MIN, 1.0 / self.lo, 1.0)
+        let (lo, hi) = (self.lo(), self.hi());
+        let inverse = if lo > 0.0 || hi < 0.0 {
+            Self(f64x2::splat(-1.0) / swapped(self.0))
+        } else if lo == 0.0 && hi > 0.0 {
+            Self::new(1.0 / hi, f64::MAX)
+        } else if hi == 0.0 && lo < 0.0 {
+            Self::new(f64::MIN, 1.0 / lo)
         } else {
-            Self::ENTIRE
-        }
+            Self::entire()
+        };
+        inverse.rounded(1.0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn square(self) -> Self {
-        let Self { lo, hi } = self.abs();
-        Self::rounded(lo * lo, hi * hi, 1.0)
+        let ends = self.abs().0;
+        Self(ends * ends.abs()).rounded(1.0)
     }
 
     #[inline]
     pub fn powi(self, n: u32) -> Self {
-        let Self { lo, hi } = if n.is_multiple_of(2) { self.abs() } else { self };
-        Self::rounded(integer_power(lo, n), integer_power(hi, n), f64::from(n))
+        let base = if n.is_multiple_of(2) { self.abs() } else { self };
+        Self::new(integer_power(base.lo(), n), integer_power(base.hi(), n)).rounded(f64::from(n))
     }
 
-    /// The power of the members that are not negative.
+    /// The power of the members that are not negative, of which there must be one.
     pub fn powf(self, exponent: f64) -> Self {
-        let [a, b] = [self.lo, self.hi].map(|end| libm::pow(max(end, 0.0), exponent));
-        Self::rounded(min(a, b), max(a, b), 2.0)
+        let base = self.not_negative();
+        let [a, b] = [base.lo(), base.hi()].map(|end| libm::pow(end, exponent));
+        Self::new(a.min(b), a.max(b)).rounded(2.0)
     }
 
-    /// The root of the members that are not negative.
-    #[inline]
+    /// The root of the members that are not negative, of which there must be one.
+    #[inline(always)]
     pub fn sqrt(self) -> Self {
-        Self::rounded(max(self.lo, 0.0).sqrt(), max(self.hi, 0.0).sqrt(), 1.0)
+        Self(self.not_negative().0.abs().sqrt() * pair(-1.0, 1.0)).rounded(1.0)
     }
 
     pub fn exp(self) -> Self {
-        Self::rounded(libm::exp(self.lo), libm::exp(self.hi), 2.0)
+        Self::new(libm::exp(self.lo()), libm::exp(self.hi())).rounded(2.0)
     }
 
-    /// The logarithm of the positive members.
+    /// The logarithm of the positive members, of which there must be one.
     pub fn ln(self) -> Self {
-        Self::rounded(libm::log(max(self.lo, 0.0)), libm::log(max(self.hi, 0.0)), 2.0)
+        Self::new(libm::log(self.not_negative().lo()), libm::log(self.hi())).rounded(2.0)
     }
 
     /// Sine and cosine by the addition theorems about the middle, which takes one library call
     /// and no search for extrema: within `r` of zero, `|sin| <= r` and `cos >= 1 - r^2 / 2`.
     pub fn sin_cos(self) -> (Self, Self) {
-        let unit = Self { lo: -1.0, hi: 1.0 };
+        let unit = Self::new(-1.0, 1.0);
         let middle = self.middle();
-        let radius = max(self.hi - middle, middle - self.lo);
+        let radius = Self(self.0 - Self::point(middle).0).abs().hi();
         if radius >= 2.0 {
             return (unit, unit);
         }
-        let (least_cos, most_sin) = (1.0 - 0.5 * radius * radius, min(radius, 1.0));
+        let (least_cos, most_sin) = (1.0 - 0.5 * radius * radius, radius.min(1.0));
         let enclose = |value: f64, slope: f64| {
             let swing = slope.abs() * most_sin;
             let spread = swing + 4.0 * f64::EPSILON * (value.abs() + swing);
-            let bent = value * least_cos;
-            Self {
-                lo: max(min(value, bent) - spread, -1.0),
-                hi: min(max(value, bent) + spread, 1.0),
-            }
+            let bent = Self::point(value).hull(Self::point(value * least_cos));
+            Self((bent.0 + f64x2::splat(spread)).fast_min(unit.0))
         };
         let (sin, cos) = libm::sincos(middle);
         (enclose(sin, cos), enclose(cos, sin))
@@ -170,37 +193,36 @@ impl Interval {
 impl Add for Interval {
     type Output = Self;
 
-    #[inline]
+    #[inline(always)]
     fn add(self, other: Self) -> Self {
-        Self::rounded(self.lo + other.lo, self.hi + other.hi, 1.0)
+        Self(self.0 + other.0).rounded(1.0)
     }
 }
 
 impl Sub for Interval {
     type Output = Self;
 
-    #[inline]
+    #[inline(always)]
     fn sub(self, other: Self) -> Self {
-        Self::rounded(self.lo - other.hi, self.hi - other.lo, 1.0)
+        self + -other
     }
 }
 
 impl Neg for Interval {
     type Output = Self;
 
-    #[inline]
+    #[inline(always)]
     fn neg(self) -> Self {
-        Self { lo: -self.hi, hi: -self.lo }
+        Self(swapped(self.0))
     }
 }
 
 impl Mul for Interval {
     type Output = Self;
 
-    #[inline]
+    #[inline(always)]
     fn mul(self, other: Self) -> Self {
-        let (a, b) = (self.lo * other.lo, self.lo * other.hi);
-        let (c, d) = (self.hi * other.lo, self.hi * other.hi);
-        Self::rounded(min(min(a, b), min(c, d)), max(max(a, b), max(c, d)), 1.0)
+        let (by_lo, by_hi) = (self.0 * f64x2::splat(other.lo()), self.0 * f64x2::splat(other.hi()));
+        Self(by_lo.fast_max(by_hi).fast_max(-swapped(by_lo.fast_min(by_hi)))).rounded(1.0)
     }
 }

@@ -63,12 +63,12 @@ impl Implicit {
     pub fn point(&self, ray: &Ray, t: f32) -> SurfacePoint {
         let (origin, direction) = (ray.origin.as_dvec3(), ray.direction.as_dvec3());
         // Finding the root again recovers the digits that rounding `t` lost.
-        let mut roots = Roots::new(&self.program, &self.bounds, &ray.with_range(t, t));
-        let root = roots.as_mut().and_then(Roots::next);
-        let exact = root.map_or(f64::from(t), |root| root.t);
-        let step = match (root, roots) {
-            (Some(_), Some(roots)) => 2.0 * roots.resolution(exact),
-            _ => exact.abs() * f64::from(f32::EPSILON),
+        let search = || Roots::new(&self.program, &self.bounds, &ray.with_range(t, t));
+        let first = |mut roots: Roots| roots.next().map(|root| (root, roots.resolution(root.t)));
+        let found = search().map(Roots::narrowed).and_then(first).or_else(|| first(search()?));
+        let (exact, step, simple) = match found {
+            Some((root, resolution)) => (root.t, 2.0 * resolution, root.simple),
+            None => (t.into(), f64::from(t.abs() * f32::EPSILON), true),
         };
         let position = origin + exact * direction;
         let uncertainty = 4.0 * step * direction.length();
@@ -76,7 +76,6 @@ impl Implicit {
         // Where the function only touches zero, as `abs(g)` and `g^2` do, it has no gradient.
         // The side that the ray came from has one, unless it is outside the function's domain.
         let offsets = [0.0, -step, step];
-        let simple = root.is_none_or(|root| root.simple);
         let mut evaluator = Evaluator::new(&self.program);
         let (normal, noise) = offsets[usize::from(!simple)..]
             .iter()

@@ -35,7 +35,7 @@ fn error<T>(position: usize, message: impl Into<String>) -> Parsed<T> {
 pub(super) fn parse(source: &str) -> Parsed<Program> {
     // Formulas copied from typeset text have their own minus and times signs.
     let plain = |c: char| match c {
-        '−' => '-',
+        '−' | '–' => '-',
         '×' | '·' => '*',
         _ => c.to_ascii_lowercase(),
     };

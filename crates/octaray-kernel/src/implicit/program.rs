@@ -292,10 +292,10 @@ impl<'a> Evaluator<'a> {
                 Step::Add(a, b) => d(a) + d(b),
                 Step::Sub(a, b) => d(a) - d(b),
                 Step::Mul(a, b) => d(a) * of(b) + of(a) * d(b),
-                Step::Min(a, b) if of(a).hi < of(b).lo => d(a),
-                Step::Min(a, b) if of(b).hi < of(a).lo => d(b),
-                Step::Max(a, b) if of(a).lo > of(b).hi => d(a),
-                Step::Max(a, b) if of(b).lo > of(a).hi => d(b),
+                Step::Min(a, b) if of(a).hi() < of(b).lo() => d(a),
+                Step::Min(a, b) if of(b).hi() < of(a).lo() => d(b),
+                Step::Max(a, b) if of(a).lo() > of(b).hi() => d(a),
+                Step::Max(a, b) if of(b).lo() > of(a).hi() => d(b),
                 Step::Min(a, b) | Step::Max(a, b) => d(a).hull(d(b)),
                 Step::Scale(a, c) => d(a).scaled(c.get()),
                 Step::Recip(a) => -(of(slot).square() * d(a)),
@@ -303,8 +303,8 @@ impl<'a> Evaluator<'a> {
                 Step::PowI(a, n) => (of(a).powi(n - 1) * d(a)).scaled(f64::from(n)),
                 Step::PowF(a, p) => (of(a).powf(p.get() - 1.0) * d(a)).scaled(p.get()),
                 Step::Sqrt(a) => (of(slot).recip() * d(a)).scaled(0.5),
-                Step::Abs(a) if of(a).lo > 0.0 => d(a),
-                Step::Abs(a) if of(a).hi < 0.0 => -d(a),
+                Step::Abs(a) if of(a).lo() > 0.0 => d(a),
+                Step::Abs(a) if of(a).hi() < 0.0 => -d(a),
                 Step::Abs(a) => d(a).hull(-d(a)),
                 Step::Sin(a) | Step::Cos(a) => registers[slot].wave_slope * d(a),
                 Step::Exp(a) => of(slot) * d(a),
@@ -319,13 +319,13 @@ impl<'a> Evaluator<'a> {
 /// For a function of positive numbers that is unbounded towards zero.
 #[inline]
 fn away_from_zero(argument: Interval) -> Option<Behaviour> {
-    let behaviour = if argument.lo > 0.0 { Behaviour::Continuous } else { Behaviour::Singular };
-    (argument.hi > 0.0).then_some(behaviour)
+    let behaviour = if argument.lo() > 0.0 { Behaviour::Continuous } else { Behaviour::Singular };
+    (argument.hi() > 0.0).then_some(behaviour)
 }
 
 /// For a function of zero and the positive numbers.
 #[inline]
 fn not_negative(argument: Interval) -> Option<Behaviour> {
-    let behaviour = if argument.lo >= 0.0 { Behaviour::Continuous } else { Behaviour::Partial };
-    (argument.hi >= 0.0).then_some(behaviour)
+    let behaviour = if argument.lo() >= 0.0 { Behaviour::Continuous } else { Behaviour::Partial };
+    (argument.hi() >= 0.0).then_some(behaviour)
 }

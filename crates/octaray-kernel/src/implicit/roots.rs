@@ -94,13 +94,21 @@ impl<'a> Roots<'a> {
         })
     }
 
+    /// Starts from a cell that just covers the ray's range. That is quicker for a short range,
+    /// but the last digits of the roots then depend on it.
+    pub fn narrowed(mut self) -> Self {
+        self.start.t = self.start.t.max(self.tmin.next_down().into());
+        self.ends[0].t = self.ends[0].t.min(self.tmax.next_up().into());
+        self
+    }
+
     /// The length of the smallest cell at `t`.
     pub fn resolution(&self, t: f64) -> f64 {
         RESOLUTION * (self.base_scale + t.abs())
     }
 
     fn enclose(&mut self, from: f64, to: f64) -> Option<Enclosure> {
-        let t = Interval { lo: from, hi: to };
+        let t = Interval::new(from, to);
         let along = |axis| Interval::point(self.origin[axis]) + t.scaled(self.direction[axis]);
         let coordinates = [along(0), along(1), along(2)];
         self.evaluator.enclose(coordinates)
@@ -108,7 +116,7 @@ impl<'a> Roots<'a> {
 
     /// The value at `t`, with its rounding error. Where there is none, it has no sign either.
     fn value(&mut self, t: f64) -> Interval {
-        self.enclose(t, t).map_or(Interval::ENTIRE, |enclosure| enclosure.range)
+        self.enclose(t, t).map_or(Interval::entire(), |enclosure| enclosure.range)
     }
 
     fn end_values(&mut self, end: &mut End) -> (Interval, Interval) {
@@ -128,13 +136,13 @@ impl<'a> Roots<'a> {
             let slope = self.evaluator.slope(self.direction);
             let (first, last) = self.end_values(end);
             if !slope.contains_zero() {
-                return self.monotonic(a, b, first, last, slope.hi < 0.0);
+                return self.monotonic(a, b, first, last, slope.hi() < 0.0);
             }
             if stays_clear(first, last, slope, b - a) {
                 return Verdict::Clear;
             }
             // Once the function varies less than its rounding error, splitting tells nothing.
-            smallest |= slope.abs().hi * (b - a) <= first.width().min(last.width());
+            smallest |= slope.abs().hi() * (b - a) <= first.width().min(last.width());
             if smallest && changes_sign(first, last) {
                 return Verdict::Found(self.refine(a, b, first.middle(), last.middle()));
             }
@@ -145,7 +153,7 @@ impl<'a> Roots<'a> {
         let margin = POLE_MARGIN * self.resolution(a);
         let around = self.enclose(a - margin, b + margin);
         let near_pole = around.is_some_and(|around| around.behaviour == Behaviour::Singular);
-        if near_pole || !TRUSTED.contains(&cell.range.abs().hi) {
+        if near_pole || !TRUSTED.contains(&cell.range.abs().hi()) {
             return Verdict::Clear;
         }
         let from_outside = self.value(a - self.resolution(a)).middle() >= 0.0;
@@ -228,7 +236,7 @@ impl<'a> Roots<'a> {
         t - previous > 4.0 * self.resolution(t)
             && self.enclose(0.5 * (previous + t), 0.5 * (previous + t)).is_none_or(|between| {
                 between.behaviour == Behaviour::Singular
-                    || between.range.abs().lo > between.range.width()
+                    || between.range.abs().lo() > between.range.width()
             })
     }
 }
@@ -271,17 +279,17 @@ impl Iterator for Roots<'_> {
 }
 
 fn changes_sign(first: Interval, last: Interval) -> bool {
-    (first.lo > 0.0 && last.hi < 0.0) || (first.hi < 0.0 && last.lo > 0.0)
+    (first.lo() > 0.0 && last.hi() < 0.0) || (first.hi() < 0.0 && last.lo() > 0.0)
 }
 
 /// Whether even the steepest slopes cannot take the function from its first value to zero and
 /// on to its last value within `length`.
 fn stays_clear(first: Interval, last: Interval, slope: Interval, length: f64) -> bool {
-    let (down, up) = (slope.lo.abs(), slope.hi.abs());
-    if first.lo > 0.0 && last.lo > 0.0 {
-        first.lo / down + last.lo / up > length * (1.0 + 1e-12)
-    } else if first.hi < 0.0 && last.hi < 0.0 {
-        -first.hi / up - last.hi / down > length * (1.0 + 1e-12)
+    let (down, up) = (slope.lo().abs(), slope.hi().abs());
+    if first.lo() > 0.0 && last.lo() > 0.0 {
+        first.lo() / down + last.lo() / up > length * (1.0 + 1e-12)
+    } else if first.hi() < 0.0 && last.hi() < 0.0 {
+        -first.hi() / up - last.hi() / down > length * (1.0 + 1e-12)
     } else {
         false
     }

@@ -99,15 +99,15 @@ fn enclosures_hold_values_and_slopes() {
             let a = random_vector(&mut rng).as_dvec3();
             let step = random_vector(&mut rng).as_dvec3() * rng.f64().powi(3).max(1e-4);
             let (low, high) = (a.min(a + step), a.max(a + step));
-            let cell = [0, 1, 2].map(|axis| Interval { lo: low[axis], hi: high[axis] });
+            let cell = [0, 1, 2].map(|axis| Interval::new(low[axis], high[axis]));
             let enclosure = evaluator.enclose(cell).unwrap();
             assert_eq!(enclosure.behaviour, Behaviour::Continuous);
             let (range, slope) = (enclosure.range, evaluator.slope(step));
             let share = 0.1 + 0.9 * rng.f64();
             let value = evaluator.value(a + share * step);
             let secant = (value - evaluator.value(a)) / share;
-            assert!(range.lo <= value && value <= range.hi, "{text}");
-            assert!(slope.lo - 1e-12 <= secant && secant <= slope.hi + 1e-12, "{text}");
+            assert!(range.lo() <= value && value <= range.hi(), "{text}");
+            assert!(slope.lo() - 1e-12 <= secant && secant <= slope.hi() + 1e-12, "{text}");
         }
     }
 }

@@ -63,13 +63,18 @@ impl Fault {
 
     pub fn of_syntax(error: &toml::de::Error, text: &str) -> Fault {
         let span = error.span().unwrap_or(0..0);
-        let before = &text[..text.floor_char_boundary(span.start)];
-        let fault = Fault::new(span, format!("this is not valid TOML: {}", error.message()));
-        if before.ends_with('\\') || error.message().contains("unicode") {
-            fault.help("write a path with `/`, or put it in single quotes")
-        } else {
-            fault
-        }
+        let (before, after) = text.split_at(text.floor_char_boundary(span.start));
+        let help = match after.chars().next() {
+            _ if before.ends_with('\\') || error.message().contains("unicode") => {
+                Some("write a path with `/`, or put it in single quotes".into())
+            }
+            // Typographic quotes and spaces are hard to tell from plain ones.
+            Some(c) if !c.is_ascii() => {
+                Some(format!("U+{:04X} may only stand inside plain quotes", u32::from(c)))
+            }
+            _ => None,
+        };
+        Fault { span, message: format!("this is not valid TOML: {}", error.message()), help }
     }
 
     /// `name` is not among the `choices`, which are what the file may have as a `kind`.

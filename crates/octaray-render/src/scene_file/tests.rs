@@ -158,6 +158,7 @@ fn errors_name_the_line_and_the_remedy() {
     let ball = |keys: &str| format!("{BALL}{keys}");
     for (text, line, phrase) in [
         ("[camera]\nfov = ".into(), 2, "not valid TOML"),
+        ("[camera]\nfov =\u{a0}40".into(), 2, "U+00A0"),
         ("\n[camrea]".into(), 2, "did you mean `camera`?"),
         ("[camera]\nFOV = 3".into(), 2, "did you mean `fov`?"),
         ("[camera]\nfov = 180".into(), 2, "below 180 for `fov`, found 180"),
