@@ -184,6 +184,9 @@ impl<'a> Cursor<'a> {
                 self.at += number.len();
                 Ok(value)
             }
+            _ if word.len() == self.rest().len() && text.ends_with(['e', '+', '-', '.']) => {
+                Err(ErrorKind::Truncated("it ends inside a number".into()).at(self.place()))
+            }
             _ => Err(self.expected("a number")),
         }
     }

@@ -1,0 +1,99 @@
+use std::io::Read;
+
+use glam::DVec3;
+use octaray_io::{Error, Npz, Output, RayArray};
+
+use crate::support::*;
+
+fn npy(descr: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+    let text = format!("{{'descr': '{descr}', 'fortran_order': {fortran}, 'shape': {shape}, }}");
+    [b"\x93NUMPY\x01\0\x76\0", format!("{text:117}\n").as_bytes(), data].concat()
+}
+
+fn read(bytes: &[u8], origin: DVec3) -> Result<RayArray, Error> {
+    octaray_io::read_rays(Folder::new().write("rays.npy", bytes), origin)
+}
+
+#[test]
+fn rays_come_in_c_order_from_any_layout() {
+    // Element (i, j, k) of a 2 x 3 x 6 array is 100 i + 10 j + k.
+    let c_order = (0..36).map(|n| 100 * (n / 18) + 10 * (n / 6 % 3) + n % 6).collect::<Vec<i32>>();
+    let fortran_order =
+        (0..36).map(|n| 100 * (n % 2) + 10 * (n / 2 % 3) + n / 6).collect::<Vec<_>>();
+    let ray = |first: f32| {
+        [first, first + 1.0, first + 2.0, first + 3.0, first + 4.0, first + 5.0, 0.0, f32::INFINITY]
+    };
+    let expected = RayArray {
+        shape: vec![2, 3],
+        rays: [0.0, 10.0, 20.0, 100.0, 110.0, 120.0].map(ray).into(),
+    };
+    for (fortran, values) in [("False", c_order), ("True", fortran_order)] {
+        let single: Vec<u8> =
+            values.iter().flat_map(|&value| (value as f32).to_le_bytes()).collect();
+        let double: Vec<u8> =
+            values.iter().flat_map(|&value| f64::from(value).to_be_bytes()).collect();
+        for (descr, data) in [("<f4", single), (">f8", double)] {
+            assert_eq!(
+                read(&npy(descr, fortran, "(2, 3, 6)", &data), DVec3::ZERO).unwrap(),
+                expected
+            );
+        }
+    }
+    assert_eq!(read(&npy("<f4", "False", "(0, 8)", &[]), DVec3::ZERO).unwrap().shape, [0]);
+}
+
+#[test]
+fn the_origin_is_subtracted_before_narrowing_and_added_on_writing() {
+    let (origin, values) =
+        (DVec3::new(5e6, 0.0, -1.0), [5e6 + 0.0625, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]);
+    let bytes = npy("<f8", "False", "(8,)", values.map(f64::to_le_bytes).as_flattened());
+    let array = read(&bytes, origin).unwrap();
+    assert_eq!(
+        array,
+        RayArray { shape: vec![], rays: vec![[0.0625, 1.0, 3.0, 3.0, 4.0, 5.0, 6.0, 7.0]] }
+    );
+
+    let folder = Folder::new();
+    octaray_io::write_rays(Output::create(folder.path("a.npy")).unwrap(), &[], &array.rays, origin)
+        .unwrap();
+    assert_eq!(std::fs::read(folder.path("a.npy")).unwrap(), bytes);
+}
+
+#[test]
+fn wrong_arrays_are_named() {
+    for (bytes, words) in [
+        (npy("<i8", "False", "(1, 6)", &[0; 48]), "float32 or float64, not `<i8`"),
+        (npy("<f4", "False", "(6, 2)", &[0; 48]), "not (6, 2)"),
+        (npy("<f4", "False", "()", &[0; 4]), "not ()"),
+        (npy("<f4", "False", "(3, 6)", &[0; 48]), "truncated: it holds 2 rays"),
+        (npy("<f4", "False", "(4294967296, 4294967296, 6)", &[]), "truncated"),
+        (b"PK\x03\x04".into(), ".npz archive"),
+        (b"0,0,0,0,0,1".into(), "not a .npy file"),
+    ] {
+        let message = read(&bytes, DVec3::ZERO).unwrap_err().to_string();
+        assert!(message.contains(words), "{message}");
+    }
+}
+
+#[test]
+fn an_archive_holds_one_npy_for_each_array() {
+    let folder = Folder::new();
+    let mut npz = Npz::new(Output::create(folder.path("a.npz")).unwrap());
+    npz.array("object", &[1, 2], [1u32, u32::MAX]).unwrap();
+    npz.array("occluded", &[2], [true, false]).unwrap();
+    npz.commit().unwrap();
+
+    let mut archive =
+        zip::ZipArchive::new(std::fs::File::open(folder.path("a.npz")).unwrap()).unwrap();
+    for (name, expected) in [
+        ("object.npy", npy("<u4", "False", "(1, 2)", &[1, 0, 0, 0, 255, 255, 255, 255])),
+        ("occluded.npy", npy("|b1", "False", "(2,)", &[1, 0])),
+    ] {
+        let mut bytes = Vec::new();
+        archive.by_name(name).unwrap().read_to_end(&mut bytes).unwrap();
+        assert_eq!(bytes, expected);
+    }
+    assert!(
+        Npz::new(Output::create(folder.path("b.npz")).unwrap()).array("t", &[3], [0f32]).is_err()
+    );
+}
