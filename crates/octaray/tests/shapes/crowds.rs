@@ -57,7 +57,7 @@ fn many_objects_match_brute_force() {
             // Two planes at most, or they would hide the rest.
             let kind = if index < 16 { 7 - index % 8 } else { 1 + index % 7 };
             let transform =
-                if index % 5 == 0 { Affine3A::IDENTITY } else { random.transform(reach) };
+                if index.is_multiple_of(5) { Affine3A::IDENTITY } else { random.transform(reach) };
             (kinds[kind].clone(), Affine3A::from_scale(Vec3::splat(size)) * transform)
         };
         let objects: Vec<_> = (0..count).map(object).collect();

@@ -79,6 +79,6 @@ fn instances_share_their_geometry() {
     });
     let scene = Scene::new(row).unwrap();
     assert!(scene.stats().bytes < 2 * geometry.stats().bytes);
-    let hits = trace(scene.query(), Ray::new([-2.0, 0.0, 0.0], Vec3::X));
-    assert!(hits.iter().map(|hit| hit.object).eq((0..2000).map(|i| i / 2)));
+    let hits = all_hits(scene.query(), &[Ray::new([-2.0, 0.1, 0.2], Vec3::X)]);
+    assert!(hits[0].iter().map(|hit| hit.object).eq((0..2000).map(|i| i / 2)));
 }

@@ -4,6 +4,7 @@ mod analytic;
 mod cases;
 mod crowds;
 mod harness;
+mod implicit;
 mod instances;
 mod queries;
 mod random;
