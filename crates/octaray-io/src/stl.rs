@@ -63,6 +63,41 @@ fn read_binary(bytes: &[u8], job: &mut Job) -> Parsed<Draft> {
     Ok(draft)
 }
 
+enum Keyword {
+    Solid,
+    EndSolid,
+    /// `facet`, `outer`, `loop` or `endloop`.
+    Structure,
+    EndFacet,
+    Normal,
+    Vertex,
+    Color,
+    Other,
+}
+
+impl Keyword {
+    fn take(cursor: &mut Cursor) -> Keyword {
+        let word = cursor.word();
+        // Some files have a space after `end`.
+        let ended =
+            match word.split_at_checked(3).filter(|(end, _)| end.eq_ignore_ascii_case(b"end")) {
+                Some((_, [])) => Some(cursor.word()),
+                split => split.map(|(_, rest)| rest),
+            };
+        let is = |keyword: &str| ended.unwrap_or(word).eq_ignore_ascii_case(keyword.as_bytes());
+        match ended {
+            None if is("vertex") => Keyword::Vertex,
+            None if is("normal") => Keyword::Normal,
+            Some(_) if is("facet") => Keyword::EndFacet,
+            _ if is("facet") || is("outer") || is("loop") => Keyword::Structure,
+            Some(_) if is("solid") => Keyword::EndSolid,
+            None if is("solid") => Keyword::Solid,
+            None if is("color") => Keyword::Color,
+            _ => Keyword::Other,
+        }
+    }
+}
+
 fn read_ascii(text: &[u8], job: &mut Job) -> Parsed<Draft> {
     let mut draft = Draft::default();
     let mut cursor = Cursor::new(text);
@@ -70,49 +105,39 @@ fn read_ascii(text: &[u8], job: &mut Job) -> Parsed<Draft> {
     let (mut in_solid, mut in_facet) = (false, false);
     while cursor.seek_word() {
         let start = cursor;
-        let word = cursor.word();
-        let is = |keyword: &str| word.eq_ignore_ascii_case(keyword.as_bytes());
-        if is("vertex") {
-            cursor.seek_word();
-            corners.push(draft.wide_positions.len() as u32);
-            draft.wide_positions.push(cursor.reals()?);
-            job.progress.tick(draft.wide_positions.len(), cursor.offset(), text.len());
-            in_facet = true;
-        } else if is("normal") {
-            // Often missing or not numbers.
-            while { cursor }.word().first().is_some_and(|letter| !b"oOvV".contains(letter)) {
-                cursor.word();
+        match Keyword::take(&mut cursor) {
+            Keyword::Vertex => {
+                cursor.seek_word();
+                corners.push(draft.wide_positions.len() as u32);
+                draft.wide_positions.push(cursor.reals()?);
+                job.progress.tick(draft.wide_positions.len(), cursor.offset(), text.len());
+                in_facet = true;
             }
-        } else if is("facet")
-            || is("outer")
-            || is("loop")
-            || is("endloop")
-            || is("endfacet")
-            || is("end")
-        {
-            if !corners.is_empty() {
-                if corners.len() < 3 {
-                    return Err(start.invalid("a facet has fewer than three vertices"));
+            // The values are often missing or not numbers, so all up to `outer` or `vertex` goes.
+            Keyword::Normal => {
+                while { cursor }.word().first().is_some_and(|letter| !b"oOvV".contains(letter)) {
+                    cursor.word();
                 }
-                draft.push_face(&corners);
-                corners.clear();
             }
-            in_facet = !(is("endfacet") || is("end"));
-            if is("end") && cursor.word().eq_ignore_ascii_case(b"solid") {
-                in_solid = false;
+            keyword @ (Keyword::Structure | Keyword::EndFacet) => {
+                match corners.len() {
+                    0 => {}
+                    1 | 2 => return Err(start.invalid("a facet has fewer than three vertices")),
+                    _ => draft.push_face(&corners),
+                }
+                corners.clear();
+                in_facet = matches!(keyword, Keyword::Structure);
+            }
+            keyword @ (Keyword::Solid | Keyword::EndSolid) if corners.is_empty() => {
+                (in_solid, in_facet) = (matches!(keyword, Keyword::Solid), false);
                 skip_name(&mut cursor);
             }
-        } else if (is("solid") || is("endsolid")) && corners.is_empty() {
-            (in_solid, in_facet) = (is("solid"), false);
-            skip_name(&mut cursor);
-        } else if is("color") {
-            cursor.next_line();
-        } else if cursor.is_done() && in_solid {
-            in_facet = true;
-        } else if in_solid || in_facet || draft.mesh.triangles.is_empty() {
-            return Err(start.expected("an STL keyword such as `facet`, `vertex` or `endloop`"));
-        } else {
-            job.warn("text outside any solid is ignored");
+            Keyword::Color => cursor.next_line(),
+            _ if in_solid && cursor.is_done() => in_facet = true,
+            _ if in_solid || in_facet || draft.mesh.triangles.is_empty() => {
+                return Err(start.expected("an STL keyword such as `facet`, `vertex` or `endloop`"));
+            }
+            _ => job.warn("text outside any solid is ignored"),
         }
     }
     if in_facet {
