@@ -1,8 +1,10 @@
 //! Development tasks, run as `cargo xtask TASK`. Each task is one module.
 
+mod bench;
 mod cargo;
 mod ci;
 mod cluster_test;
+mod compare;
 mod corpus;
 mod render;
 mod test;
@@ -23,6 +25,10 @@ enum Task {
     Corpus(corpus::Args),
     /// Test `octaray submit` against a private Slurm (needs root, Slurm and iproute2)
     ClusterTest(cluster_test::Args),
+    /// Run the criterion benchmarks
+    Bench(bench::Args),
+    /// Trace the same rays with Octaray, Embree, obvhs and bvh
+    Compare(compare::Args),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -32,5 +38,7 @@ fn main() -> anyhow::Result<()> {
         Task::Ci => ci::run(),
         Task::Corpus(args) => corpus::run(&args),
         Task::ClusterTest(args) => cluster_test::run(&args),
+        Task::Bench(args) => bench::run(&args),
+        Task::Compare(args) => compare::run(&args),
     }
 }

@@ -1,1 +1,25 @@
 //! Ray sets, timing and reports for benchmarking Octaray.
+//!
+//! A [`Workload`] is a list of rays, such as one of the five seeded [`RaySet`]s seen from a
+//! [`View`]. Contenders take turns at it through [`interleave`], their [`Answers`] are compared,
+//! and their times are summed up as an [`Interval`]. The `suite` module puts these together into
+//! the benchmark that `octaray bench` runs.
+#![forbid(unsafe_code)]
+
+mod answers;
+mod error;
+mod machine;
+mod meshes;
+mod pairs;
+mod rays;
+mod timing;
+mod view;
+
+pub use answers::Answers;
+pub use error::Error;
+pub use machine::Machine;
+pub use meshes::Mesh;
+pub use pairs::{Pairs, Test};
+pub use rays::{Question, RaySet, Workload};
+pub use timing::{Interval, interleave};
+pub use view::View;

@@ -1,0 +1,210 @@
+//! `cargo xtask compare`: the same rays through Octaray and its peers, in one process.
+//!
+//! The method is described in `docs/benchmarks.md`.
+
+mod cases;
+mod clock;
+mod contenders;
+mod crates;
+mod embree;
+mod leaks;
+mod ours;
+mod race;
+mod tables;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::{Parser, ValueEnum};
+use octaray::Isa;
+use octaray_bench::{Machine, Mesh, RaySet};
+
+use crate::cases::{Case, Content, Input};
+use crate::clock::Clock;
+use crate::contenders::{COMPARISONS, Contender};
+use crate::embree::Embree;
+use crate::race::Race;
+use crate::tables::Results;
+
+/// Peers round differently at edges. One that differs on a larger share of rays is doing other work.
+const MAX_DISAGREEMENT: f64 = 0.002;
+
+/// Compares Octaray with Embree, obvhs and bvh on the same rays.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask compare")]
+struct Args {
+    /// Meshes, with their cameras in a views.tsv beside them [default: generated ones]
+    meshes: Vec<PathBuf>,
+    /// The folder that holds Embree 4.4's lib/
+    #[arg(long, env = "EMBREE_PREFIX", value_name = "DIR")]
+    embree: Option<PathBuf>,
+    /// Change the defaults to `--contenders embree --cases meshes --rounds 3`
+    #[arg(long)]
+    quick: bool,
+    /// What to compare [default: all]
+    #[arg(long, value_delimiter = ',', value_name = "NAME,...")]
+    contenders: Vec<Contender>,
+    /// What to compare on [default: all]
+    #[arg(long, value_delimiter = ',', value_name = "NAME,...")]
+    cases: Vec<Kind>,
+    /// Ray sets
+    #[arg(long, value_delimiter = ',', value_name = "NAME,...", default_values_t = RaySet::ALL)]
+    rays: Vec<RaySet>,
+    /// Timed passes after the warm-up [default: 5]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    rounds: Option<u16>,
+    /// Split each triangle in four, N times over
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    subdivide: u32,
+    /// Save the one mesh, subdivided, as binary PLY, and compare nothing
+    #[arg(long, value_name = "FILE.ply", conflicts_with = "write")]
+    save: Option<PathBuf>,
+    /// Count CPU time, which a busy machine disturbs less; leaves out the threads comparison
+    #[arg(long, conflicts_with = "write")]
+    cpu_time: bool,
+    /// Put the tables in docs/benchmarks.md; with --subdivide, under its large meshes
+    #[arg(long, requires = "embree")]
+    write: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Kind {
+    /// Each mesh
+    Meshes,
+    /// 10,000 instances of the first mesh
+    Instances,
+    /// A million spheres
+    Spheres,
+    /// Rays at the vertices and edges of a sphere, and of each closed mesh, from inside
+    Leaks,
+}
+
+impl Args {
+    fn wants<T: PartialEq>(&self, chosen: &[T], item: T, when_quick: T) -> bool {
+        if chosen.is_empty() { !self.quick || item == when_quick } else { chosen.contains(&item) }
+    }
+
+    fn inputs(&self) -> Result<Vec<Input>> {
+        let mut inputs: Vec<Input> =
+            self.meshes.iter().map(|path| Input::load(path)).collect::<Result<_>>()?;
+        if inputs.is_empty() {
+            inputs = Input::samples();
+        }
+        for input in inputs.iter_mut().filter(|_| self.subdivide > 0) {
+            input.mesh = std::mem::take(&mut input.mesh).subdivided(self.subdivide)?;
+            input.name = format!("{} x {}", input.name, 4u64.pow(self.subdivide));
+        }
+        Ok(inputs)
+    }
+
+    fn race<'a>(&'a self, embree: Option<&'a Embree>) -> Race<'a> {
+        let comparisons = (COMPARISONS.iter())
+            .filter(|pair| self.wants(&self.contenders, pair.contender, Contender::Embree))
+            .filter(|pair| embree.is_some() || !pair.theirs.0.is_embree())
+            .filter(|pair| !self.cpu_time || pair.contender != Contender::Threads);
+        Race {
+            embree,
+            comparisons: comparisons.collect(),
+            sets: &self.rays,
+            rounds: self.rounds.unwrap_or(if self.quick { 3 } else { 5 }).into(),
+            clock: if self.cpu_time { Clock::Cpu } else { Clock::Wall },
+        }
+    }
+}
+
+fn main() -> Result<()> {
+    let args = Args::parse();
+    if let Some(path) = &args.save {
+        ensure!(args.meshes.len() == 1, "--save takes exactly one mesh");
+        return args.inputs()?[0].save(path);
+    }
+    let embree = args.embree.as_deref().map(Embree::load).transpose()?;
+    if embree.is_none() {
+        eprintln!("Embree is left out. To include it, {}.", embree::HOW_TO_GET);
+    }
+    let race = args.race(embree.as_ref());
+    ensure!(!race.comparisons.is_empty(), "that leaves nothing to compare; see --contenders");
+
+    let results = measure(&args, &race)?;
+    let setting = setting(&race);
+    println!("{setting}\n\n{}", results.markdown(false));
+    check(&results)?;
+    if args.write {
+        let section = if args.subdivide > 0 { "compare-large" } else { "compare" };
+        write_section(section, &format!("{setting}\n\n{}", results.markdown(true)))?;
+    }
+    Ok(())
+}
+
+fn measure<'a>(args: &Args, race: &'a Race<'a>) -> Result<Results<'a>> {
+    let wants = |kind| args.wants(&args.cases, kind, Kind::Meshes);
+    let inputs = args.inputs()?;
+    let mut results = Results { race, outcomes: Vec::new(), leaks: Vec::new() };
+    let mut run = |case: &Case| {
+        eprintln!("Timing {}", case.name);
+        race.run(case).map(|outcome| results.outcomes.push(outcome))
+    };
+    let field = wants(Kind::Instances).then(|| inputs[0].field());
+    let sphere =
+        || Case { name: "sphere".into(), content: Content::Mesh(Mesh::sphere()), view: None };
+    let mut closed = Vec::from_iter(wants(Kind::Leaks).then(sphere));
+    for input in inputs {
+        let may_leak = input.closed && wants(Kind::Leaks);
+        let case = input.into_case();
+        if wants(Kind::Meshes) {
+            run(&case)?;
+        }
+        closed.extend(may_leak.then_some(case));
+    }
+    for case in field.into_iter().chain(wants(Kind::Spheres).then(cases::spheres)) {
+        run(&case)?;
+    }
+    for case in closed {
+        eprintln!("Looking for leaks in {}", case.name);
+        results.leaks.extend(race.leaks(&case)?);
+    }
+    Ok(results)
+}
+
+fn setting(race: &Race) -> String {
+    let Machine { cpu, cores, compiler, version, .. } = Machine::this();
+    let embree = race.embree.map_or(String::new(), |e| format!(", Embree {}", e.version()));
+    let clock = if race.clock == Clock::Cpu { "CPU time" } else { "wall time" };
+    format!(
+        "{cpu}, {cores} cores; Octaray {version} ({}, {compiler}){embree}. \
+         Medians of {} rounds, {clock}; `?` marks a noisy timing.",
+        Isa::best(),
+        race.rounds,
+    )
+}
+
+/// Fails if Octaray differs from itself or leaks, or if a peer was given other work.
+fn check(results: &Results) -> Result<()> {
+    for outcome in &results.outcomes {
+        for (tree, &share) in &outcome.disagreement {
+            if share > if tree.is_octaray() { 0.0 } else { MAX_DISAGREEMENT } {
+                let (tree, percent) = (tree.name(), 100.0 * share);
+                bail!("{}: {tree} differs from auto on {percent:.4}% of a ray set", outcome.name);
+            }
+        }
+    }
+    for leaks in &results.leaks {
+        let leaky = leaks.escaped.iter().any(|(tree, &rays)| tree.is_octaray() && rays > 0);
+        ensure!(!leaky, "{}: Octaray leaks", leaks.name);
+    }
+    Ok(())
+}
+
+/// Replaces what stands between a section's markers in `docs/benchmarks.md`.
+fn write_section(section: &str, text: &str) -> Result<()> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("docs/benchmarks.md");
+    let page = octaray_io::read_text(&path)?;
+    let (begin, end) = (format!("<!-- begin {section} -->"), format!("<!-- end {section} -->"));
+    let missing = || format!("{} lacks the markers {begin} and {end}", path.display());
+    let (before, rest) = page.split_once(&begin).with_context(missing)?;
+    let (_, after) = rest.split_once(&end).with_context(missing)?;
+    let mut out = octaray_io::Output::create(&path)?;
+    write!(out, "{before}{begin}\n\n{text}\n\n{end}{after}")?;
+    Ok(out.commit()?)
+}

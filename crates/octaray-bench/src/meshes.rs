@@ -1,0 +1,217 @@
+//! Generated meshes, and subdivision to make large ones.
+
+use std::collections::HashMap;
+use std::f64::consts::TAU;
+
+use fastrand::Rng;
+use glam::{DVec3, Vec3};
+use octaray::Aabb;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use crate::{Error, View, rays};
+
+const MAX_TRIANGLES: f64 = (1 << 30) as f64;
+
+/// Indexed triangles.
+#[derive(Clone, Debug, Default)]
+pub struct Mesh {
+    /// The vertices.
+    pub positions: Vec<[f32; 3]>,
+    /// Three indices into the positions for each triangle.
+    pub triangles: Vec<[u32; 3]>,
+}
+
+impl Mesh {
+    /// The meshes used when none is given, with their names and views: a smooth object, an interior
+    /// with long triangles, and a tangle of slivers.
+    pub fn samples() -> [(&'static str, Mesh, View); 3] {
+        let outside = |name, mesh: Mesh| {
+            let view = View::outside(&mesh.bounds());
+            (name, mesh, view)
+        };
+        let hall = Mesh::hall();
+        let inside =
+            View::within(&hall.bounds(), Vec3::new(0.05, 0.3, 0.4), Vec3::new(0.8, 0.3, 0.6));
+        [
+            outside("knot", Mesh::knot(100_000)),
+            ("hall", hall, inside),
+            outside("thicket", Mesh::thicket()),
+        ]
+    }
+
+    /// A closed unit sphere of 8 x 4^7 triangles.
+    pub fn sphere() -> Mesh {
+        Mesh::ball(7)
+    }
+
+    /// A closed tube along a trefoil knot, of about `triangles` triangles.
+    pub fn knot(triangles: usize) -> Mesh {
+        let around = ((triangles / 16).isqrt() as u32).max(3);
+        let along = (triangles as u32 / 2 / around).max(3);
+        let curve = |t: f64| {
+            let radius = 2.0 + libm::cos(3.0 * t);
+            DVec3::new(radius * libm::cos(2.0 * t), radius * libm::sin(2.0 * t), libm::sin(3.0 * t))
+        };
+        Mesh::grid(along, around, |s, t| {
+            let centre = curve(TAU * s);
+            let side = (curve(TAU * s + 1e-4) - centre).cross(DVec3::Z).normalize();
+            let top = side.cross(curve(TAU * s + 1e-4) - centre).normalize();
+            centre + 0.55 * (side * libm::cos(TAU * t) + top * libm::sin(TAU * t))
+        })
+    }
+
+    /// Splits each triangle in four at the midpoints of its edges, `times` over. Neighbours share
+    /// the new vertices, so a closed mesh stays closed.
+    ///
+    /// # Panics
+    /// If an index is out of range.
+    pub fn subdivided(self, times: u32) -> Result<Mesh, Error> {
+        if self.triangles.len() as f64 * 4f64.powf(times.into()) > MAX_TRIANGLES {
+            return Err(Error::TooManyTriangles);
+        }
+        Ok((0..times).fold(self, |mesh, _| mesh.split()))
+    }
+
+    /// Adds the triangles of `other`, with `place` applied to its vertices.
+    pub fn append(&mut self, other: &Mesh, place: impl Fn(Vec3) -> Vec3) {
+        let base = self.positions.len() as u32;
+        self.positions.extend(other.positions.iter().map(|&p| place(p.into()).to_array()));
+        self.triangles.extend(other.triangles.iter().map(|corners| corners.map(|i| base + i)));
+    }
+
+    /// A hash of the positions and the indices.
+    pub fn hash(&self) -> u64 {
+        let positions = xxh3_64(bytemuck::cast_slice(&self.positions));
+        xxh3_64_with_seed(bytemuck::cast_slice(&self.triangles), positions)
+    }
+
+    /// The box around the finite vertices.
+    pub fn bounds(&self) -> Aabb {
+        let points = self.positions.iter().map(|&p| Vec3::from(p)).filter(|p| p.is_finite());
+        points
+            .fold(Aabb::EMPTY, |bounds, p| Aabb { min: bounds.min.min(p), max: bounds.max.max(p) })
+    }
+
+    fn split(self) -> Mesh {
+        let Mesh { mut positions, triangles } = self;
+        let mut midpoints = HashMap::with_capacity(triangles.len() * 3 / 2);
+        let mut midpoint = |a: u32, b: u32| {
+            *midpoints.entry((a.min(b), a.max(b))).or_insert_with(|| {
+                let [a, b] = [a, b].map(|index| Vec3::from(positions[index as usize]));
+                positions.push(a.midpoint(b).into());
+                positions.len() as u32 - 1
+            })
+        };
+        let quarters = |[a, b, c]: [u32; 3]| {
+            let (ab, bc, ca) = (midpoint(a, b), midpoint(b, c), midpoint(c, a));
+            [[a, ab, ca], [ab, b, bc], [ca, bc, c], [ab, bc, ca]]
+        };
+        let triangles = triangles.into_iter().flat_map(quarters).collect();
+        Mesh { positions, triangles }
+    }
+
+    /// An octahedron, split `levels` times and blown up to the unit sphere.
+    fn ball(levels: u32) -> Mesh {
+        let corners = [Vec3::X, Vec3::Y, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Y, Vec3::NEG_Z];
+        let face = |octant: u32| {
+            let [x, y, z] = [0, 1, 2].map(|axis| axis + 3 * (octant >> axis & 1));
+            if octant.count_ones().is_multiple_of(2) { [x, y, z] } else { [x, z, y] }
+        };
+        let positions = corners.map(Into::into).to_vec();
+        let mut mesh = Mesh { positions, triangles: (0..8).map(face).collect() };
+        for _ in 0..levels {
+            mesh = mesh.split();
+            mesh.positions.iter_mut().for_each(|p| *p = Vec3::from(*p).normalize().into());
+        }
+        mesh
+    }
+
+    /// A surface over the unit square that wraps round in both directions.
+    fn grid(rows: u32, columns: u32, point: impl Fn(f64, f64) -> DVec3) -> Mesh {
+        let mut mesh = Mesh::default();
+        let index = |row, column| row % rows * columns + column % columns;
+        for (i, j) in (0..rows).flat_map(|i| (0..columns).map(move |j| (i, j))) {
+            let (s, t) = (f64::from(i) / f64::from(rows), f64::from(j) / f64::from(columns));
+            mesh.positions.push(point(s, t).as_vec3().into());
+            let [a, b, c, d] = [index(i, j), index(i + 1, j), index(i + 1, j + 1), index(i, j + 1)];
+            mesh.triangles.extend([[a, b, c], [a, c, d]]);
+        }
+        mesh
+    }
+
+    /// A room of 24 x 6 x 10 with two rows of fluted columns, and ornaments between them.
+    fn hall() -> Mesh {
+        let corner = |i: u32| [24 * (i & 1), 6 * (i >> 1 & 1), 10 * (i >> 2)].map(|x| x as f32);
+        let walls =
+            [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]];
+        let mut hall = Mesh {
+            positions: (0..8).map(corner).collect(),
+            triangles: walls.iter().flat_map(|&[a, b, c, d]| [[a, b, c], [a, c, d]]).collect(),
+        };
+        // Two rows make a tube that runs up and down again; the second half is dropped.
+        let mut column = Mesh::grid(2, 192, |s, t| {
+            let radius = 0.4 + 0.02 * libm::cos(24.0 * TAU * t);
+            DVec3::new(radius * libm::cos(TAU * t), 12.0 * s, radius * libm::sin(TAU * t))
+        });
+        column.triangles.truncate(2 * 192);
+        let (ball, knot) = (Mesh::ball(4), Mesh::knot(4000));
+        for x in (1..12).map(|bay| 2.0 * bay as f32) {
+            for z in [2.5, 7.5] {
+                hall.append(&column, |p| p + Vec3::new(x, 0.0, z));
+                hall.append(&ball, |p| 0.45 * p + Vec3::new(x + 1.0, 0.45, z));
+            }
+            hall.append(&knot, |p| 0.2 * Vec3::new(p.z, p.y, p.x) + Vec3::new(x, 4.5, 5.0));
+        }
+        hall
+    }
+
+    /// Thin triangles in all directions, filling a cube.
+    fn thicket() -> Mesh {
+        let mut rng = Rng::with_seed(0);
+        let mut mesh = Mesh::default();
+        for first in (0..50_000).map(|triangle| 3 * triangle) {
+            let root = rays::point(&mut rng);
+            let [tip, side] = [0.06, 0.003].map(|x| root + x * rays::direction(&mut rng).as_vec3());
+            mesh.positions.extend([root, tip, side].map(|p| p.to_array()));
+            mesh.triangles.push([first, first + 1, first + 2]);
+        }
+        mesh
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    fn volume(mesh: &Mesh) -> f64 {
+        let corner = |index: u32| Vec3::from(mesh.positions[index as usize]).as_dvec3();
+        let cones = mesh.triangles.iter().map(|t| t.map(corner)).map(|[a, b, c]| a.dot(b.cross(c)));
+        cones.sum::<f64>() / 6.0
+    }
+
+    fn is_closed(mesh: &Mesh) -> bool {
+        let edges = mesh.triangles.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]);
+        let edges: HashSet<_> = edges.collect();
+        edges.len() == 3 * mesh.triangles.len()
+            && edges.iter().all(|&(a, b)| edges.contains(&(b, a)))
+    }
+
+    #[test]
+    fn the_sphere_is_closed_and_round() {
+        let sphere = Mesh::sphere();
+        assert!(is_closed(&sphere));
+        assert!((volume(&sphere) - TAU * 2.0 / 3.0).abs() < 1e-3);
+    }
+
+    #[test]
+    fn subdividing_keeps_the_surface_and_shares_midpoints() {
+        let knot = Mesh::knot(1000);
+        let fine = knot.clone().subdivided(2).unwrap();
+        assert_eq!(fine.triangles.len(), 16 * knot.triangles.len());
+        assert!(is_closed(&fine));
+        assert!((volume(&fine) / volume(&knot) - 1.0).abs() < 1e-5);
+        assert!(matches!(knot.subdivided(11), Err(Error::TooManyTriangles)));
+    }
+}
