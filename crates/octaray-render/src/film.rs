@@ -137,6 +137,18 @@ impl Film {
         }
     }
 
+    /// Sets every channel of a pixel that the film covers.
+    pub(crate) fn set(&mut self, [x, y]: [u32; 2], values: &[f32]) {
+        let start = self.start(x, y);
+        self.values[start..][..self.stride].copy_from_slice(values);
+    }
+
+    /// Where the channels of one of the film's AOVs start in a pixel.
+    pub(crate) fn first_channel(&self, aov: Aov) -> usize {
+        let before = self.aovs.iter().take_while(|&&other| other != aov);
+        4 + before.map(|other| other.channel_names().len()).sum::<usize>()
+    }
+
     fn start(&self, x: u32, y: u32) -> usize {
         let row = (y - self.region.y) as usize * self.region.width as usize;
         (row + (x - self.region.x) as usize) * self.stride

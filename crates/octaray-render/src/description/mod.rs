@@ -2,6 +2,7 @@
 //!
 //! Positions are in the coordinates of the user's files, in f64. Colours are linear.
 
+mod builtin;
 mod camera;
 mod material;
 mod object;

@@ -1,0 +1,123 @@
+//! Where the camera stands, and the rays that leave it.
+
+mod framing;
+mod probe;
+
+use glam::{DQuat, DVec3, Vec2, Vec3A};
+use octaray::Ray;
+
+pub(crate) use probe::Probe;
+
+use crate::warp;
+
+/// A camera with nothing left open, in the traced scene's coordinates.
+#[derive(Clone, Copy)]
+pub(crate) struct Pose {
+    eye: DVec3,
+    forward: DVec3,
+    /// Towards the top of the picture, at right angles to `forward`.
+    top: DVec3,
+    /// The world's up axis, around which a turntable turns.
+    pub(crate) up: DVec3,
+    /// A point on the turntable's axis.
+    pivot: DVec3,
+    lens: Lens,
+    aperture: f64,
+    focus: f64,
+}
+
+#[derive(Clone, Copy)]
+enum Lens {
+    /// The tangent of half the vertical field of view.
+    Perspective(f64),
+    /// Half the height of the view.
+    Orthographic(f64),
+}
+
+/// The camera of one frame.
+pub(crate) struct View {
+    pub(crate) eye: Vec3A,
+    pub(crate) forward: Vec3A,
+    pub(crate) right: Vec3A,
+    pub(crate) up: Vec3A,
+    /// The picture's centre in pixels.
+    center: Vec2,
+    /// A pixel's size: at unit distance, or everywhere if the rays are parallel.
+    pixel: f32,
+    parallel: bool,
+    aperture: f32,
+    focus: f32,
+}
+
+impl Pose {
+    /// The view after the model has made this share of a turn, anticlockwise from above.
+    pub(crate) fn view(&self, turns: f64, [width, height]: [u32; 2]) -> View {
+        let turn = rotation(self.up, -360.0 * turns);
+        let eye = if turns == 0.0 { self.eye } else { self.pivot + turn * (self.eye - self.pivot) };
+        let (Lens::Perspective(half) | Lens::Orthographic(half)) = self.lens;
+        View {
+            eye: eye.as_vec3a(),
+            forward: (turn * self.forward).as_vec3a(),
+            right: (turn * self.forward.cross(self.top)).as_vec3a(),
+            up: (turn * self.top).as_vec3a(),
+            center: Vec2::new(width as f32, height as f32) / 2.0,
+            pixel: (2.0 * half / f64::from(height)) as f32,
+            parallel: matches!(self.lens, Lens::Orthographic(_)),
+            aperture: self.aperture as f32,
+            focus: self.focus as f32,
+        }
+    }
+}
+
+impl View {
+    /// The ray through a place in the picture and the middle of the lens, with a unit direction.
+    #[inline]
+    pub(crate) fn central_ray(&self, place: Vec2) -> Ray {
+        let (origin, direction) = self.line(place);
+        Ray::new(origin, direction.normalize())
+    }
+
+    /// The ray through a place in the picture and the point of the lens that `u` and `v` choose.
+    #[inline]
+    pub(crate) fn ray(&self, place: Vec2, u: f32, v: f32) -> Ray {
+        if self.aperture == 0.0 {
+            return self.central_ray(place);
+        }
+        let (origin, direction) = self.line(place);
+        let lens = warp::disk(u, v) * self.aperture;
+        let shift = self.right * lens.x + self.up * lens.y;
+        Ray::new(origin + shift, (direction - shift / self.focus).normalize())
+    }
+
+    /// The squared distance of a place from the picture's centre, as 1 in the corners.
+    #[inline]
+    pub(crate) fn off_center(&self, place: Vec2) -> f32 {
+        place.distance_squared(self.center) / self.center.length_squared()
+    }
+
+    #[inline]
+    fn line(&self, place: Vec2) -> (Vec3A, Vec3A) {
+        let offset = (place - self.center) * self.pixel;
+        let across = self.right * offset.x - self.up * offset.y;
+        if self.parallel {
+            (self.eye + across, self.forward)
+        } else {
+            (self.eye, self.forward + across)
+        }
+    }
+}
+
+/// The rotation about a unit axis.
+fn rotation(axis: DVec3, degrees: f64) -> DQuat {
+    let (sin, cos) = libm::sincos(degrees.to_radians() / 2.0);
+    DQuat::from_vec4((axis * sin).extend(cos))
+}
+
+/// Right and front on the horizon of the unit axis `up`, turned about it by `azimuth` degrees.
+///
+/// The front is +Z, or -Y where Z is up, as CAD programs have it.
+pub(crate) fn horizon(up: DVec3, azimuth: f64) -> (DVec3, DVec3) {
+    let front = if up.z.abs() > 0.9 { DVec3::NEG_Y * up.z.signum() } else { DVec3::Z };
+    let front = rotation(up, azimuth) * front.reject_from(up).normalize();
+    (up.cross(front), front)
+}

@@ -1,0 +1,88 @@
+//! Why a picture would come out black or empty.
+
+use glam::{Vec3, Vec3A};
+
+use crate::camera::Probe;
+use crate::description::{Integrator, Settings};
+use crate::integrator::{Frame, Worker};
+use crate::light::Dome;
+
+/// Radiance below this is at most 7 of 255 in sRGB.
+const BLACK: f32 = 0.002;
+/// The trial render takes this many pixels along each side.
+const SIDE: u32 = 32;
+
+/// Tries the frame on a few pixels, and returns a warning if there is cause for one.
+pub(crate) fn diagnose(frame: Frame, probe: &Probe) -> Option<String> {
+    if probe.points.is_empty() {
+        return unseen(&frame);
+    }
+    if !matches!(frame.settings.integrator, Integrator::Whitted | Integrator::Path) {
+        return None;
+    }
+    let settings = &Settings { spp: 4, aovs: Vec::new(), ..frame.settings.clone() };
+    let frame = Frame { settings, ..frame };
+    let along = |step: u32, side: u32| (2 * step + 1) * side / (2 * SIDE);
+    let [width, height] = settings.size;
+    let pixels: Vec<_> =
+        (0..SIDE * SIDE).map(|i| [along(i % SIDE, width), along(i / SIDE, height)]).collect();
+    let brightest = Worker::default().brightest(&frame, &pixels) * libm::exp2f(settings.exposure);
+    if brightest >= BLACK {
+        return None;
+    }
+    let rig = &frame.rig;
+    let is_night =
+        rig.suns.is_empty() && matches!(rig.dome, Dome::Constant(sky) if sky == Vec3A::ZERO);
+    let has_emitters = frame.world.emitters.is_some();
+    let cause = if brightest > 0.0 {
+        let stops = -libm::log2f(brightest).round();
+        format!(
+            "its light is too weak; strengthen it, or raise the exposure by about {stops} stops"
+        )
+    } else if is_night && rig.lamps.is_empty() && !has_emitters {
+        "the background is black and nothing gives light; add a light, or remove the background to \
+         get studio lighting"
+            .into()
+    } else if probe.enclosed && rig.lamps.is_empty() && !has_emitters {
+        "the camera is inside a closed shape that the sky cannot reach; move it out, or put a light \
+         inside"
+            .into()
+    } else if has_emitters {
+        "no light reaches what the camera sees; an emissive surface shines only on the side of its \
+         normal, so check which way it faces"
+            .into()
+    } else {
+        "no light reaches what the camera sees; check that the lights have strength and are not \
+         behind or inside a surface"
+            .into()
+    };
+    Some(format!("the picture will be black: {cause}"))
+}
+
+/// Explains a view in which the probe hit nothing.
+fn unseen(frame: &Frame) -> Option<String> {
+    let (assembly, view) = (frame.world.assembly(), &frame.view);
+    if frame.world.contents.placed.is_empty() {
+        return Some("the picture will be empty: the scene has no objects".into());
+    }
+    let bounds = assembly.scene.bounds();
+    let cause = if bounds.is_empty() && !frame.world.has_plane {
+        "every triangle of the scene has no area or a coordinate that is not finite".into()
+    } else if bounds.is_empty() {
+        "the camera does not face the scene's planes".into()
+    } else {
+        let offset = bounds.center() - Vec3::from(view.eye);
+        let problem = if offset.dot(view.forward.into()) < 0.0 {
+            "behind the camera"
+        } else {
+            "outside the view, edge-on or too small to see"
+        };
+        let [x, y, z] = (bounds.center().as_dvec3() + assembly.origin).to_array().map(|c| c as f32);
+        format!(
+            "the scene is {problem}; it lies around {x},{y},{z} and is {} across. Without an eye \
+             and a target it is framed automatically",
+            bounds.size().max_element()
+        )
+    };
+    Some(format!("the picture will be empty or nearly so: {cause}"))
+}

@@ -1,0 +1,40 @@
+//! From pixels to radiance, a wave of samples at a time.
+//!
+//! What one sample adds up to, and in which order, never depends on the other samples of its wave.
+//! So any tiling gives the same pixels.
+
+mod direct;
+mod ground;
+mod heat;
+mod tile;
+mod tracer;
+mod transport;
+
+use octaray::Query;
+
+pub(crate) use heat::Heat;
+pub(crate) use tile::Worker;
+
+use crate::camera::View;
+use crate::description::{Integrator, Settings};
+use crate::light::{Emitters, Rig};
+use crate::world::World;
+
+/// All that stays the same over one frame.
+pub(crate) struct Frame<'a> {
+    pub(crate) world: &'a World,
+    pub(crate) settings: &'a Settings,
+    pub(crate) query: Query<'a>,
+    pub(crate) view: View,
+    pub(crate) rig: Rig<'a>,
+    /// Present for the `heat` integrator.
+    pub(crate) heat: Option<Heat>,
+}
+
+impl Frame<'_> {
+    /// The emissive surfaces, if they light this frame.
+    #[inline]
+    fn emitters(&self) -> Option<&Emitters> {
+        self.world.emitters.as_ref().filter(|_| self.settings.integrator != Integrator::Ao)
+    }
+}

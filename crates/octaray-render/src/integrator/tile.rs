@@ -1,0 +1,181 @@
+//! Cutting the samples of a tile into waves, and averaging them into pixels.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use glam::{DVec3, DVec4, Vec2, Vec3A, Vec4, Vec4Swizzles};
+use octaray::{Hit, Ray};
+
+use super::transport::{Path, Paths, Wave};
+use super::{Frame, heat};
+use crate::description::{Aov, Integrator};
+use crate::film::{Film, Rect};
+use crate::sampler::PixelSamples;
+
+/// The samples in a wave: enough for the batch kernels, and few enough for the cache.
+const WAVE: usize = 2048;
+/// How much darker the studio's backdrop is in the picture's corners.
+const VIGNETTE: f32 = 0.2;
+
+/// One thread's buffers.
+#[derive(Default)]
+pub(crate) struct Worker {
+    wave: Wave,
+    camera: Paths,
+    hits: Vec<Option<Hit>>,
+    /// The pixel of each sample of the wave, as an index into `sums`.
+    owners: Vec<usize>,
+    sums: Vec<Sums>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Sums {
+    color: DVec4,
+    normal: DVec3,
+    albedo: DVec3,
+}
+
+impl Worker {
+    /// The rays traced so far.
+    pub(crate) fn ray_count(&self) -> u64 {
+        self.wave.tracer.count
+    }
+
+    /// Renders a tile, unless it is cancelled first.
+    pub(crate) fn tile(&mut self, frame: &Frame, tile: Rect, cancel: &AtomicBool) -> Option<Film> {
+        let pixels = in_blocks(tile);
+        self.sum(frame, &pixels, cancel)?;
+        let settings = frame.settings;
+        let mut film = Film::new(tile, &settings.aovs);
+        let aovs = film.aovs().to_vec();
+        if aovs.contains(&Aov::Depth) || aovs.contains(&Aov::Ids) {
+            let rays: Vec<Ray> =
+                pixels.iter().map(|&p| frame.view.central_ray(corner(p) + 0.5)).collect();
+            self.wave.tracer.closest(frame, &rays, &mut self.hits);
+        }
+        let (spp, mut values) = (f64::from(settings.spp), Vec::new());
+        for (index, (&pixel, sums)) in pixels.iter().zip(&self.sums).enumerate() {
+            let color = (sums.color / spp).as_vec4();
+            let color = frame.heat.map_or(color, |heat| heat.color(color.x, pixel, settings.size));
+            values.clear();
+            values.extend(color.to_array());
+            for aov in &aovs {
+                match aov {
+                    Aov::Depth => values.push(self.hits[index].map_or(f32::INFINITY, |hit| hit.t)),
+                    Aov::Normal => values.extend((sums.normal / spp).as_vec3().to_array()),
+                    Aov::Albedo => values.extend((sums.albedo / spp).as_vec3().to_array()),
+                    Aov::Ids => {
+                        let ids =
+                            |hit: Hit| [frame.world.assembly().object(hit.object), hit.primitive];
+                        values.extend(
+                            self.hits[index].map_or([u32::MAX; 2], ids).map(f32::from_bits),
+                        );
+                    }
+                }
+            }
+            film.set(pixel, &values);
+        }
+        Some(film)
+    }
+
+    /// The greatest mean radiance among these pixels.
+    pub(crate) fn brightest(&mut self, frame: &Frame, pixels: &[[u32; 2]]) -> f32 {
+        self.sum(frame, pixels, &AtomicBool::new(false));
+        let most = self.sums.iter().map(|sums| sums.color.xyz().max_element()).fold(0.0, f64::max);
+        (most / f64::from(frame.settings.spp)) as f32
+    }
+
+    /// Sums each pixel's samples in their order. They are neighbours in a wave, which makes the
+    /// tightest bundles.
+    fn sum(&mut self, frame: &Frame, pixels: &[[u32; 2]], cancel: &AtomicBool) -> Option<()> {
+        let (view, settings) = (&frame.view, frame.settings);
+        self.sums.clear();
+        self.sums.resize(pixels.len(), Sums::default());
+        self.camera.clear();
+        self.owners.clear();
+        for (owner, &pixel) in pixels.iter().enumerate() {
+            let samples = PixelSamples::new(pixel, settings.spp, settings.seed);
+            for index in 0..settings.spp {
+                let sample = samples.get(index);
+                let u = sample.draw(0);
+                let slot = self.owners.len() as u32;
+                let (throughput, density) = (Vec3A::ONE, f32::INFINITY);
+                let path =
+                    Path { throughput, sample, slot, density, compression: 1.0, gathering: false };
+                self.camera.push(view.ray(corner(pixel) + u.xy(), u.z, u.w), path);
+                self.owners.push(owner);
+                if self.owners.len() == WAVE {
+                    self.run_wave(frame, pixels, cancel)?;
+                }
+            }
+        }
+        self.run_wave(frame, pixels, cancel)
+    }
+
+    fn run_wave(&mut self, frame: &Frame, pixels: &[[u32; 2]], cancel: &AtomicBool) -> Option<()> {
+        if cancel.load(Ordering::Relaxed) {
+            return None;
+        }
+        let Worker { wave, camera, hits, owners, sums } = self;
+        let settings = frame.settings;
+        wave.tracer.closest(frame, &camera.rays, hits);
+        if settings.aovs.contains(&Aov::Normal) || settings.aovs.contains(&Aov::Albedo) {
+            for ((ray, hit), &owner) in camera.rays.iter().zip(hits.iter()).zip(owners.iter()) {
+                let Some(point) = hit.map(|hit| frame.world.point(ray, &hit)) else { continue };
+                sums[owner].normal += point.normal.as_dvec3();
+                sums[owner].albedo += point.color.as_dvec3();
+            }
+        }
+        wave.radiance.clear();
+        let first_hits = camera.rays.iter().zip(hits.iter());
+        match settings.integrator {
+            Integrator::Whitted | Integrator::Path | Integrator::Ao => {
+                if frame.rig.ground.is_some() && settings.integrator != Integrator::Ao {
+                    for ((path, hit), &owner) in
+                        camera.paths.iter_mut().zip(hits.iter()).zip(owners.iter())
+                    {
+                        let dimming = VIGNETTE * frame.view.off_center(corner(pixels[owner]) + 0.5);
+                        path.throughput =
+                            Vec3A::splat(if hit.is_none() { 1.0 - dimming } else { 1.0 });
+                    }
+                }
+                wave.radiance.resize(owners.len(), Vec4::W);
+                wave.transport(frame, camera, hits);
+            }
+            Integrator::Normal => wave.radiance.extend(first_hits.map(|(ray, hit)| match hit {
+                Some(hit) => (frame.world.point(ray, hit).normal * 0.5 + 0.5).extend(1.0),
+                None => Vec4::W * f32::from(!settings.transparent),
+            })),
+            Integrator::Depth => wave.radiance.extend(
+                hits.iter()
+                    .map(|hit| hit.map_or(Vec4::ZERO, |hit| Vec3A::splat(hit.t).extend(1.0))),
+            ),
+            Integrator::Heat => {
+                let costs = heat::costs(frame.world, &camera.rays);
+                wave.radiance.extend(costs.map(|cost| Vec4::splat(cost as f32)));
+            }
+        }
+        for (&radiance, &owner) in wave.radiance.iter().zip(owners.iter()) {
+            // One overflow must not spoil a pixel.
+            let radiance = if radiance.is_finite() { radiance.max(Vec4::ZERO) } else { Vec4::W };
+            sums[owner].color += radiance.as_dvec4();
+        }
+        camera.clear();
+        owners.clear();
+        Some(())
+    }
+}
+
+fn corner([x, y]: [u32; 2]) -> Vec2 {
+    Vec2::new(x as f32, y as f32)
+}
+
+/// The pixels in blocks of 8 by 8, each in Morton order, so that every run of rays is compact.
+fn in_blocks(tile: Rect) -> Vec<[u32; 2]> {
+    let even_bits = |i: u32| (i & 1) | (i >> 1 & 2) | (i >> 2 & 4);
+    let pixels = tile.tiles(8).into_iter().flat_map(|block| {
+        let offsets = (0..64).map(move |i| [even_bits(i), even_bits(i >> 1)]);
+        let inside = offsets.filter(move |&[x, y]| x < block.width && y < block.height);
+        inside.map(move |[x, y]| [block.x + x, block.y + y])
+    });
+    pixels.collect()
+}

@@ -1,0 +1,239 @@
+//! Emissive surfaces, sampled by their power.
+//!
+//! A sample picks an object, then one of its pieces (a triangle, a sphere, the face of a box), then
+//! a point in the piece's own coordinates. So instances share their tables, and any transform works.
+//! Planes and implicit surfaces have no pieces: only rays that hit them find their light.
+
+use std::collections::HashMap;
+use std::f32::consts::PI;
+
+use glam::{Vec2, Vec3, Vec3A, Vec4};
+use octaray::Hit;
+
+use super::Incident;
+use crate::warp::{self, Distribution, luminance};
+use crate::world::{Contents, Form, Part, Placed};
+
+/// Shadow rays end this share of the coordinates' size in front of the emitter.
+const CLEARANCE: f32 = 16.0 * f32::EPSILON;
+
+pub(crate) struct Emitters {
+    /// In the order of their objects.
+    emitters: Vec<Emitter>,
+    /// `None` if no emitter has pieces.
+    by_power: Option<Distribution>,
+    pieces: Vec<Option<Distribution>>,
+}
+
+struct Emitter {
+    object: u32,
+    /// An index into [`Emitters::pieces`].
+    pieces: usize,
+    /// How the object's transform scales volumes.
+    volume: f32,
+}
+
+/// A point of a piece, in its part's coordinates.
+struct Local {
+    point: Vec3A,
+    normal: Vec3A,
+    weights: Vec2,
+    /// By area.
+    density: f32,
+}
+
+impl Emitters {
+    /// `None` if nothing emits.
+    pub(crate) fn new(contents: &Contents) -> Option<Emitters> {
+        let (mut emitters, mut pieces, mut known) = (Vec::new(), Vec::new(), HashMap::new());
+        for (object, placed) in contents.placed.iter().enumerate() {
+            if !contents.materials_of(placed.part, placed.material).any(|material| material.emits())
+            {
+                continue;
+            }
+            let part = &contents.parts[placed.part];
+            let power = |piece: usize| {
+                let emission = contents.material(placed, piece as u32).emission;
+                f64::from(area(part, piece)) * f64::from(luminance(emission))
+            };
+            let table = *known.entry((placed.part, placed.material)).or_insert_with(|| {
+                pieces.push(Distribution::new((0..count(part)).map(power)));
+                pieces.len() - 1
+            });
+            let volume = placed.to_world.matrix3.determinant().abs();
+            emitters.push(Emitter { object: object as u32, pieces: table, volume });
+        }
+        let by_power = Distribution::new(emitters.iter().map(|emitter| {
+            let side = libm::cbrt(f64::from(emitter.volume));
+            pieces[emitter.pieces].as_ref().map_or(0.0, Distribution::total) * side * side
+        }));
+        (!emitters.is_empty()).then_some(Emitters { emitters, by_power, pieces })
+    }
+
+    /// Picks a point on an emitter to light `from`.
+    #[inline]
+    pub(crate) fn sample(&self, contents: &Contents, from: Vec3A, u: Vec4) -> Option<Incident> {
+        let by_power = self.by_power.as_ref()?;
+        let index = by_power.choose(u.z).0;
+        let emitter = &self.emitters[index];
+        let pieces = self.pieces[emitter.pieces].as_ref()?;
+        let piece = pieces.choose(u.w).0;
+        let placed = &contents.placed[emitter.object as usize];
+        let viewer = placed.to_local.transform_point3a(from);
+        let local = sample_piece(&contents.parts[placed.part], piece, viewer, u.x, u.y)?;
+
+        let point = placed.to_world.transform_point3a(local.point);
+        let normal = placed.to_local.matrix3.transpose() * local.normal;
+        let stretch = normal.length();
+        let normal = normal / stretch;
+        let distance2 = point.distance_squared(from);
+        let direction = (point - from) / distance2.sqrt();
+        let cos = -normal.dot(direction);
+        let spot = contents.spot(emitter.object, piece as u32, local.weights, point, normal);
+        let radiance = spot.emission(cos > 0.0) * spot.coverage();
+        let by_area = by_power.chance(index) * pieces.chance(piece) * local.density;
+        let density = by_area * distance2 / (emitter.volume * stretch * cos.abs());
+        let size = point.abs().max(from.abs()).max_element();
+        let source = Some(point + normal * (CLEARANCE * size).copysign(cos));
+        (density > 0.0).then(|| Incident { direction, source, weight: radiance / density, density })
+    }
+
+    /// The density by solid angle with which [`Emitters::sample`] picks this hit from `from`.
+    pub(crate) fn density(
+        &self,
+        contents: &Contents,
+        from: Vec3A,
+        hit: &Hit,
+        point: Vec3A,
+        normal: Vec3A,
+    ) -> Option<f32> {
+        let index =
+            self.emitters.binary_search_by_key(&hit.object, |emitter| emitter.object).ok()?;
+        let emitter = &self.emitters[index];
+        let pieces = self.pieces[emitter.pieces].as_ref()?;
+        let placed = &contents.placed[hit.object as usize];
+        let local_normal = placed.to_world.matrix3.transpose() * normal;
+        let part = &contents.parts[placed.part];
+        let (piece, local) = piece_density(part, placed, hit, from, point, local_normal)?;
+        let by_area = self.by_power.as_ref()?.chance(index) * pieces.chance(piece) * local;
+        let cos = normal.dot((point - from).normalize()).abs();
+        let stretch = emitter.volume / local_normal.length();
+        Some(by_area * point.distance_squared(from) / (stretch * cos)).filter(|d| !d.is_nan())
+    }
+}
+
+fn count(part: &Part) -> usize {
+    match &part.form {
+        Form::Mesh(_) => part.geometry.primitives(),
+        Form::Spheres(spheres) => spheres.len(),
+        Form::Quad { .. } | Form::Disk { .. } => 1,
+        Form::Box { .. } => 6,
+        Form::Plane { .. } | Form::Implicit | Form::Unshaded => 0,
+    }
+}
+
+/// A corner and two sides of a triangle, a quad or the face of a box. Faces go -X, +X, -Y and so on.
+#[inline]
+fn sides(part: &Part, piece: usize) -> Option<[Vec3A; 3]> {
+    let sides = match part.form {
+        Form::Quad { corner, u, v } => [corner, u, v],
+        Form::Box { min, max } => {
+            let [along, u, v] = [0, 1, 2].map(|i| Vec3::AXES[(piece / 2 + i) % 3] * (max - min));
+            if piece % 2 == 1 { [min + along, u, v] } else { [min, v, u] }
+        }
+        _ => part.geometry.triangle(piece as u32).map(|[a, b, c]| [a, b - a, c - a])?,
+    };
+    Some(sides.map(Vec3A::from))
+}
+
+fn area(part: &Part, piece: usize) -> f32 {
+    let spanned = || sides(part, piece).map_or(0.0, |[_, u, v]| u.cross(v).length());
+    match part.form {
+        Form::Spheres(ref spheres) => 4.0 * PI * spheres[piece][3] * spheres[piece][3],
+        Form::Disk { radius, .. } => PI * radius * radius,
+        Form::Mesh(_) => spanned() / 2.0,
+        _ => spanned(),
+    }
+}
+
+#[inline]
+fn sample_piece(part: &Part, piece: usize, viewer: Vec3A, u: f32, v: f32) -> Option<Local> {
+    let (weights, share) = match part.form {
+        Form::Spheres(ref spheres) => {
+            return Ball::new(spheres[piece], viewer).map(|b| b.sample(u, v));
+        }
+        Form::Disk { center, axes, radius } => {
+            let weights = warp::disk(u, v) * radius;
+            let point = (center + axes[0] * weights.x + axes[1] * weights.y).into();
+            let normal = axes[0].cross(axes[1]).into();
+            return Some(Local { point, normal, weights, density: 1.0 / area(part, piece) });
+        }
+        Form::Mesh(_) => (Vec2::new(1.0 - v, v) * u.sqrt(), 0.5),
+        _ => (Vec2::new(u, v), 1.0),
+    };
+    let [corner, side1, side2] = sides(part, piece)?;
+    let normal = side1.cross(side2);
+    let inverse = normal.length_recip();
+    let point = corner + side1 * weights.x + side2 * weights.y;
+    Some(Local { point, normal: normal * inverse, weights, density: inverse / share })
+}
+
+/// The piece that was hit, and the density by its own area with which the point is picked.
+fn piece_density(
+    part: &Part,
+    placed: &Placed,
+    hit: &Hit,
+    from: Vec3A,
+    point: Vec3A,
+    local_normal: Vec3A,
+) -> Option<(usize, f32)> {
+    let piece = match part.form {
+        Form::Spheres(ref spheres) => {
+            let piece = hit.primitive as usize;
+            let ball = Ball::new(spheres[piece], placed.to_local.transform_point3a(from))?;
+            let point = placed.to_local.transform_point3a(point);
+            return Some((piece, ball.density(point, local_normal.normalize())));
+        }
+        Form::Mesh(_) => hit.primitive as usize,
+        Form::Box { .. } => {
+            let axis = local_normal.abs().max_position();
+            2 * axis + usize::from(local_normal[axis] > 0.0)
+        }
+        _ => 0,
+    };
+    Some((piece, 1.0 / area(part, piece)))
+}
+
+/// A sphere seen from outside, sampled evenly over the cone that it fills.
+struct Ball {
+    center: Vec3A,
+    radius: f32,
+    viewer: Vec3A,
+    /// Of the cone's half angle.
+    sin2: f32,
+}
+
+impl Ball {
+    fn new([x, y, z, radius]: [f32; 4], viewer: Vec3A) -> Option<Ball> {
+        let center = Vec3A::new(x, y, z);
+        let sin2 = radius * radius / center.distance_squared(viewer);
+        (sin2 < 1.0).then_some(Ball { center, radius, viewer, sin2 })
+    }
+
+    /// Goes by the angle at the centre, which stays accurate for a distant sphere.
+    fn sample(&self, u: f32, v: f32) -> Local {
+        let drop = u * warp::opening(self.sin2);
+        let sin2 = drop * (2.0 - drop);
+        let cos = sin2 / self.sin2.sqrt() + (1.0 - drop) * (1.0 - sin2 / self.sin2).max(0.0).sqrt();
+        let normal =
+            warp::cone((self.viewer - self.center).normalize(), (1.0 - cos).max(0.0), 1.0, v);
+        let point = self.center + normal * self.radius;
+        Local { point, normal, weights: Vec2::ZERO, density: self.density(point, normal) }
+    }
+
+    fn density(&self, point: Vec3A, normal: Vec3A) -> f32 {
+        let offset = self.viewer - point;
+        let by_angle = warp::cone_density(warp::opening(self.sin2));
+        by_angle * normal.dot(offset.normalize()).abs() / offset.length_squared()
+    }
+}

@@ -1,0 +1,79 @@
+//! The lights of one frame: the user's own, or the studio's.
+
+use glam::{Mat3A, Vec3, Vec3A, Vec4};
+
+use super::environment::Environment;
+use super::{Ground, Incident, Lamp, Lights, Sun};
+use crate::camera::horizon;
+use crate::warp::mis;
+
+/// Everything that lights a frame, apart from emissive surfaces.
+pub(crate) struct Rig<'a> {
+    pub(crate) lamps: Vec<Lamp>,
+    pub(crate) suns: Vec<Sun>,
+    pub(crate) dome: Dome<'a>,
+    /// How far diffuse rays look before they take the dome's light. It is finite where a
+    /// closed room has to be lit from nowhere.
+    pub(crate) reach: f32,
+    /// What camera rays see in place of the dome and the suns.
+    pub(crate) backdrop: Option<Vec3A>,
+    pub(crate) ground: Option<Ground>,
+}
+
+/// The sky without its suns.
+pub(crate) enum Dome<'a> {
+    Constant(Vec3A),
+    /// `base + direction . slope`, tinted.
+    Graded {
+        base: f32,
+        slope: Vec3A,
+        tint: Vec3A,
+    },
+    Map {
+        environment: &'a Environment,
+        to_world: Mat3A,
+    },
+}
+
+impl<'a> Rig<'a> {
+    /// Nothing but a dome.
+    pub(crate) fn under(dome: Dome<'a>) -> Rig<'a> {
+        let (lamps, suns) = (Vec::new(), Vec::new());
+        Rig { lamps, suns, dome, reach: f32::INFINITY, backdrop: None, ground: None }
+    }
+
+    /// The lights as the user gave them, in a world with this `up` axis.
+    pub(crate) fn given(lights: &'a Lights, up: Vec3) -> Rig<'a> {
+        let dome = match &lights.environment {
+            Some(environment) => {
+                let (right, front) = horizon(up.as_dvec3(), f64::from(environment.rotation));
+                let to_world = Mat3A::from_cols(right.as_vec3a(), up.into(), front.as_vec3a());
+                Dome::Map { environment, to_world }
+            }
+            None => Dome::Constant(lights.sky.unwrap_or_default()),
+        };
+        Rig { lamps: lights.lamps.clone(), suns: lights.suns.clone(), ..Rig::under(dome) }
+    }
+
+    /// The radiance of the sky along a ray drawn with `density`, weighed against light sampling.
+    #[inline]
+    pub(crate) fn sky(&self, direction: Vec3A, density: f32) -> Vec3A {
+        let dome = match self.dome {
+            Dome::Constant(radiance) => radiance,
+            Dome::Graded { base, slope, tint } => tint * (base + direction.dot(slope)).max(0.0),
+            Dome::Map { environment, to_world } => {
+                let (radiance, own) = environment.seen(to_world.transpose() * direction);
+                radiance * mis(density, own)
+            }
+        };
+        self.suns.iter().fold(dome, |sum, sun| sum + sun.seen(direction, density))
+    }
+
+    /// Picks a bright part of an environment map. Smooth domes are left to the surfaces' own rays.
+    pub(crate) fn sample_dome(&self, u: Vec4) -> Option<Incident> {
+        let Dome::Map { environment, to_world } = self.dome else { return None };
+        let (direction, radiance, density) = environment.sample(u.x, u.y)?;
+        let direction = to_world * direction;
+        Some(Incident { direction, source: None, weight: radiance / density, density })
+    }
+}

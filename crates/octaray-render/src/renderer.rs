@@ -1,0 +1,183 @@
+//! A world, a camera and settings, turned into tiles on the rayon pool.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
+use glam::Vec3A;
+use octaray::{Isa, Kernel};
+use rayon::prelude::*;
+
+use crate::camera::{Pose, Probe};
+use crate::description::{Camera, Integrator, Settings};
+use crate::error::require;
+use crate::integrator::{Frame, Heat, Worker};
+use crate::light::{Dome, Rig, Studio};
+use crate::{Error, Film, Look, Rect, World, diagnosis};
+
+/// The most pixels in a picture, whose film then takes 4 GiB.
+const MAX_PIXELS: u64 = 1 << 28;
+
+/// Renders the frames of one picture or turntable.
+///
+/// A pixel depends on the world, the camera and the settings alone: never on the tiles, the kernel,
+/// the instruction set or the threads.
+pub struct Renderer<'a> {
+    world: &'a World,
+    settings: Settings,
+    pose: Pose,
+    studio: Option<Studio>,
+    heat: Option<Heat>,
+    ao_distance: f32,
+    depth_range: [f32; 2],
+    warnings: Vec<String>,
+    kernel: Kernel,
+    isa: Isa,
+}
+
+impl<'a> Renderer<'a> {
+    /// Checks the settings, places the camera and sets up the lights.
+    pub fn new(world: &'a World, camera: &Camera, settings: &Settings) -> Result<Self, Error> {
+        check(settings)?;
+        let pose = Pose::new(world, camera, settings)?;
+        let probe = Probe::new(world, &pose.view(0.0, settings.size));
+        let studio = (world.lights.wants_studio(world.emitters.is_some()))
+            .then(|| Studio::new(world, &probe, pose.up.as_vec3(), settings.ground));
+        let bounds = world.assembly().scene.bounds();
+        let ao_distance = match probe.typical_distance() {
+            Some(distance) if probe.enclosed || bounds.is_empty() => 0.3 * distance,
+            _ => bounds.size().length() / 2.0,
+        };
+        let mut renderer = Renderer {
+            world,
+            settings: settings.clone(),
+            pose,
+            studio,
+            heat: (settings.integrator == Integrator::Heat).then(|| Heat::new(world, &probe.rays)),
+            ao_distance: settings.ao_distance.unwrap_or(ao_distance),
+            depth_range: depth_range(world, &pose, settings),
+            warnings: Vec::new(),
+            kernel: Kernel::default(),
+            isa: Isa::default(),
+        };
+        renderer.warnings.extend(diagnosis::diagnose(renderer.frame(0), &probe));
+        Ok(renderer)
+    }
+
+    /// Traces with this kernel.
+    #[must_use]
+    pub fn kernel(self, kernel: Kernel) -> Self {
+        Renderer { kernel, ..self }
+    }
+
+    /// Traces with this instruction set.
+    #[must_use]
+    pub fn isa(self, isa: Isa) -> Self {
+        Renderer { isa, ..self }
+    }
+
+    /// Why the picture will come out black or empty, if it will.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// How to turn this renderer's films into 8-bit pictures.
+    pub fn look(&self) -> Look {
+        let Settings { exposure, tone_map, transparent, integrator, .. } = self.settings;
+        Look { exposure, tone_map, transparent, integrator, depth_range: self.depth_range }
+    }
+
+    /// The side for [`Rect::tiles`]. It shrinks as the samples grow, so that tiles stay short.
+    pub fn tile_side(&self) -> u32 {
+        match self.settings.spp {
+            ..=256 => 32,
+            257..=4096 => 16,
+            _ => 8,
+        }
+    }
+
+    /// Renders a region of a frame on the current rayon pool. Also returns the number of rays.
+    pub fn render(&self, frame: u32, region: Rect) -> (Film, u64) {
+        const POISON: &str = "pasting a tile does not panic";
+        let film = Mutex::new(Film::new(region, &self.settings.aovs));
+        let tiles = region.tiles(self.tile_side());
+        let paste = |_, tile: &Film| film.lock().expect(POISON).paste(tile);
+        let rays = self.render_tiles(frame, &tiles, &AtomicBool::new(false), &paste);
+        (film.into_inner().expect(POISON), rays)
+    }
+
+    /// Renders any rectangles of a frame on the current rayon pool, and returns the number of rays.
+    ///
+    /// `done` gets each finished tile with its index in `tiles`, from any thread. Parts outside the
+    /// picture are left out. Once `cancel` is set, the tiles under way are dropped within a wave.
+    pub fn render_tiles(
+        &self,
+        frame: u32,
+        tiles: &[Rect],
+        cancel: &AtomicBool,
+        done: &(dyn Fn(usize, &Film) + Sync),
+    ) -> u64 {
+        let (frame, next) = (self.frame(frame), AtomicUsize::new(0));
+        // Each thread keeps its buffers and takes the next tile, so the load evens out.
+        let work = |_| {
+            let mut worker = Worker::default();
+            loop {
+                let index = next.fetch_add(1, Ordering::Relaxed);
+                let Some(tile) = tiles.get(index) else { break };
+                let Some(tile) = tile.intersect(Rect::whole(self.settings.size)) else { continue };
+                let Some(film) = worker.tile(&frame, tile, cancel) else { break };
+                done(index, &film);
+            }
+            worker.ray_count()
+        };
+        (0..rayon::current_num_threads()).into_par_iter().with_max_len(1).map(work).sum()
+    }
+
+    fn frame(&self, frame: u32) -> Frame<'_> {
+        let Renderer { world, ref settings, heat, .. } = *self;
+        let view = self.pose.view(f64::from(frame) / f64::from(settings.frames), settings.size);
+        let mut rig = match &self.studio {
+            Some(studio) => studio.rig(world, &view),
+            None => Rig::given(&world.lights, self.pose.up.as_vec3()),
+        };
+        if settings.integrator == Integrator::Ao {
+            let white = Rig::under(Dome::Constant(Vec3A::ONE));
+            let (reach, backdrop) = (self.ao_distance, Some(Vec3A::ONE));
+            rig = Rig { reach, backdrop, ground: rig.ground, ..white };
+        }
+        let query = world.assembly().scene.query().kernel(self.kernel).isa(self.isa).sequential();
+        Frame { world, settings, query, view, rig, heat }
+    }
+}
+
+fn check(settings: &Settings) -> Result<(), Error> {
+    let within = |name: &str, value: u32, low: u32, high: u32| {
+        require(
+            (low..=high).contains(&value),
+            format!("{name} must be from {low} to {high}, not {value}"),
+        )
+    };
+    let [width, height] = settings.size;
+    within("the width", width, 1, Settings::MAX_SIDE)?;
+    within("the height", height, 1, Settings::MAX_SIDE)?;
+    let fits = u64::from(width) * u64::from(height) <= MAX_PIXELS;
+    require(fits, format!("a picture has at most {MAX_PIXELS} pixels, such as 16384 x 16384"))?;
+    within("the samples for each pixel", settings.spp, 1, Settings::MAX_SPP)?;
+    within("the depth", settings.max_depth, 0, Settings::MAX_DEPTH)?;
+    require(settings.frames > 0, "a turntable needs at least one frame")?;
+    require(settings.exposure.abs() <= 100.0, "the exposure must be from -100 to 100 stops")?;
+    require(settings.ao_distance.is_none_or(|d| d > 0.0), "the ao distance must be above 0")
+}
+
+/// The nearest and nearly the farthest distance in view, over the whole turn of a turntable.
+fn depth_range(world: &World, pose: &Pose, settings: &Settings) -> [f32; 2] {
+    let steps = settings.frames.min(8);
+    let ranges = (0..steps).filter_map(|step| {
+        let view = pose.view(f64::from(step) / f64::from(steps), settings.size);
+        let distances = Probe::new(world, &view).distances;
+        // An endless plane must not set the scale.
+        let far =
+            distances.get(distances.len() * 99 / 100)?.min(4.0 * distances[distances.len() / 2]);
+        Some([distances[0], far])
+    });
+    ranges.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or([0.0, 1.0])
+}
