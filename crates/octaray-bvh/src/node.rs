@@ -1,8 +1,9 @@
 //! The 8-wide node and the references to its children.
+#![allow(unsafe_code)]
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
-use octaray_math::{Aabb, Lanes, Vector};
+use octaray_math::{Aabb, Counter, Lanes, Vector};
 
 use crate::Boxes;
 
@@ -53,6 +54,9 @@ impl Child {
     pub const ROOT: Self = Self(0);
     pub const NONE: Self = Self(2);
 
+    /// The bits that are all clear for a node.
+    pub const KIND: u32 = 3;
+
     /// The most nodes in a tree.
     pub const MAX_NODES: usize = 1 << 27;
 
@@ -71,7 +75,7 @@ impl Child {
 
     #[inline(always)]
     pub fn is_node(self) -> bool {
-        self.0 & 3 == 0
+        self.0 & Self::KIND == 0
     }
 
     #[inline(always)]
@@ -108,19 +112,33 @@ impl Node {
 
     /// The boxes from slot `first` on, for a ray with the given heading.
     #[inline(always)]
-    pub fn boxes<F: Lanes>(&self, heading: Heading, first: usize) -> Boxes<F> {
-        let [x, y, z, _] = heading.0;
-        let [x, y, z] = [x as usize & 8, y as usize & 8, z as usize & 8];
-        let rows = &self.rows.as_flattened()[first..];
-        let (near_x, far_x) = (F::load(&rows[x..]), F::load(&rows[x ^ 8..]));
-        let (near_y, far_y) = (F::load(&rows[16 + y..]), F::load(&rows[16 + (y ^ 8)..]));
-        let (near_z, far_z) = (F::load(&rows[32 + z..]), F::load(&rows[32 + (z ^ 8)..]));
+    pub fn boxes<F: Lanes>(&self, heading: &Heading, first: usize) -> Boxes<F> {
+        let [x, y, z] = [heading.0[0] as usize, heading.0[1] as usize, heading.0[2] as usize];
+        let (near_x, far_x) = (self.row(0, x, first), self.row(0, x ^ ROW, first));
+        let (near_y, far_y) = (self.row(1, y, first), self.row(1, y ^ ROW, first));
+        let (near_z, far_z) = (self.row(2, z, first), self.row(2, z ^ ROW, first));
         Boxes { near: Vector::new(near_x, near_y, near_z), far: Vector::new(far_x, far_y, far_z) }
     }
 
     #[inline(always)]
-    pub fn order(&self, heading: Heading) -> u32 {
-        self.orders[heading.0[3] as usize & 7]
+    fn row<F: Lanes>(&self, axis: usize, side: usize, first: usize) -> F {
+        let pair = self.rows[2 * axis..2 * axis + 2].as_ptr();
+        // SAFETY: `side` comes from a heading, so it is the offset of one of the two rows.
+        F::load(unsafe { &(&*pair.byte_add(side))[first..] })
+    }
+
+    #[inline(always)]
+    pub fn order(&self, heading: &Heading) -> u32 {
+        // SAFETY: a heading's octant is below 8.
+        unsafe { *self.orders.get_unchecked(heading.0[3] as usize) }
+    }
+
+    /// Counts one ray's test of all children at once.
+    #[inline(always)]
+    pub fn count(&self, counter: &mut impl Counter) {
+        let used = self.children.iter().filter(|&&child| child != Child::NONE).count();
+        counter.node();
+        counter.boxes(used as u32, WIDTH as u32);
     }
 
     /// The children as bit patterns.
@@ -130,20 +148,18 @@ impl Node {
     }
 }
 
-/// The signs of a direction: for each axis 8 if it is negative, which is the distance from the
-/// lower row to the upper, and then the octant.
+/// The bytes in a row of a node.
+const ROW: usize = 4 * WIDTH;
+
+/// The signs of a direction. For each axis it holds the offset of the row where rays enter, which is
+/// 0 or [`ROW`], and then the octant.
+///
+/// Nodes are indexed by it unchecked, so its bits come only from [`lanes`](Self::lanes), or are zero.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(transparent)]
 pub(crate) struct Heading([u8; 4]);
 
 impl Heading {
-    /// What a negative x, y and z each add to the bits of a heading.
-    pub const NEGATIVE: [u32; 3] = [
-        u32::from_ne_bytes([8, 0, 0, 1]),
-        u32::from_ne_bytes([0, 8, 0, 2]),
-        u32::from_ne_bytes([0, 0, 8, 4]),
-    ];
-
     #[inline(always)]
     pub fn of(direction: Vec3) -> Self {
         bytemuck::cast(Self::lanes(Vector::<f32>::splat(direction)))
@@ -152,9 +168,10 @@ impl Heading {
     /// The bits of the heading of each lane.
     #[inline(always)]
     pub fn lanes<F: Lanes>(direction: Vector<F>) -> F {
-        let ([x, y, z], zero) = (Self::NEGATIVE, F::splat(0.0));
-        let x = direction.x.by_sign(F::splat_bits(x), zero);
-        let y = direction.y.by_sign(F::splat_bits(y), zero);
-        x.or_bits(y).or_bits(direction.z.by_sign(F::splat_bits(z), zero))
+        let (row, zero) = (ROW as u8, F::splat(0.0));
+        let x = direction.x.by_sign(F::splat(f32::from_ne_bytes([row, 0, 0, 1])), zero);
+        let y = direction.y.by_sign(F::splat(f32::from_ne_bytes([0, row, 0, 2])), zero);
+        let z = direction.z.by_sign(F::splat(f32::from_ne_bytes([0, 0, row, 4])), zero);
+        x.or_bits(y).or_bits(z)
     }
 }

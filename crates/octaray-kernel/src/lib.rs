@@ -17,4 +17,4 @@ pub use implicit::{ExpressionError, Implicit};
 pub use plane::Plane;
 pub use quad::Quad;
 pub use shape::{Shape, SurfacePoint};
-pub use sphere::{Sphere, intersect_spheres};
+pub use sphere::{Sphere, intersect_spheres, screen_spheres};

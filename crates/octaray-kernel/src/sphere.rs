@@ -44,6 +44,25 @@ impl Shape for Sphere {
     }
 }
 
+/// One bit for each lane in which the ray's line meets the sphere, as [`intersect_spheres`] sees it.
+#[inline(always)]
+pub fn screen_spheres<F: Lanes>(rays: &Rays<F>, center: Vector<F>, radius: F) -> u32 {
+    let (direction, speed_squared, _) = tamed(rays.direction);
+    let (_, closest) = closest_approach(center - rays.origin, direction, speed_squared);
+    (radius * radius - closest.dot(closest)).ge(F::splat(0.0)).bits()
+}
+
+/// Where a line comes closest to a centre: its parameter, and the way from the centre to there.
+#[inline(always)]
+fn closest_approach<F: Lanes>(
+    to_center: Vector<F>,
+    direction: Vector<F>,
+    speed_squared: F,
+) -> (F, Vector<F>) {
+    let middle = to_center.dot(direction) / speed_squared;
+    (middle, direction * middle - to_center)
+}
+
 /// The ray in each lane against the sphere in that lane. A NaN centre or radius never hits.
 ///
 /// The discriminant comes from the ray's closest approach to the centre, so it does not cancel for
@@ -56,9 +75,7 @@ pub fn intersect_spheres<F: Lanes>(
     cull_back_faces: bool,
 ) -> Hits<F> {
     let (direction, speed_squared, unit) = tamed(rays.direction);
-    let to_center = center - rays.origin;
-    let middle = to_center.dot(direction) / speed_squared;
-    let closest = direction * middle - to_center;
+    let (middle, closest) = closest_approach(center - rays.origin, direction, speed_squared);
     let half_chord_squared = radius * radius - closest.dot(closest);
     let meets = half_chord_squared.ge(F::splat(0.0));
     if !meets.any() {

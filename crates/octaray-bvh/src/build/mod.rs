@@ -63,7 +63,7 @@ pub(crate) static TUNE: std::sync::LazyLock<[f32; 8]> = std::sync::LazyLock::new
         tune("T_TRI", 0.05),
         tune("T_ALPHA", 1e-5),
         tune("T_BLOCK", 0.8),
-        tune("T_ORDER", 0.0),
+        tune("T_ORDER", 0.5),
         tune("T_BINS", 0.25),
         tune("T_GAIN", 1.0),
         0.0,

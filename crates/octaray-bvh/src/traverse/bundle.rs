@@ -80,7 +80,7 @@ impl<F: Octet> Bundle<F> {
             counter.node();
             let node = &nodes[parent.index()];
             let (entry, met) = faces.test(node);
-            let order = node.order(heading);
+            let order = node.order(&heading);
             let entry = F::select(met, entry.abs(), F::splat(-1.0)).reorder(order);
             for digit in set_bits(!entry.sign_bits() & 0xff) {
                 stack.push((parent, order >> (4 * digit) & 7, entry.lane(digit)));

@@ -159,7 +159,7 @@ impl<F: Octet> Faces<F> {
     /// The `s` at which the cone enters each child, and whether it meets it at all.
     #[inline(always)]
     pub fn test(&self, node: &Node) -> (F, F::Mask) {
-        let boxes = node.boxes::<F>(self.heading, 0);
+        let boxes = node.boxes::<F>(&self.heading, 0);
         let lead = boxes.near.loose_mul_add(self.lead_scale, self.lead_offset);
         let trail = boxes.far.loose_mul_add(self.trail_scale, self.trail_offset);
         let (mut entry, mut exit) = (F::splat(0.0), self.length);

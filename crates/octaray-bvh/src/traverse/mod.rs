@@ -4,5 +4,7 @@ pub mod bundle;
 mod cone;
 pub mod packet;
 pub mod single;
+mod slot;
 mod stack;
 pub mod stream;
+mod trunk;

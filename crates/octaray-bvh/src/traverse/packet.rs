@@ -42,7 +42,7 @@ pub fn traverse<F: Lanes, C: Counter>(
         }
         counter.node();
         let node = &nodes[child.index()];
-        let order = node.order(heading);
+        let order = node.order(&heading);
         for digit in 0..WIDTH {
             let slot = (order >> (4 * digit)) as usize % WIDTH;
             if node.children[slot] == Child::NONE {

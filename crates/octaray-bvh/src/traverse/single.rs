@@ -58,7 +58,7 @@ pub fn traverse<F: Lanes, C: Counter, V: Visitor<C>>(
                 let slots = &node.children[first..first + F::WIDTH];
                 let used = slots.iter().filter(|&&child| child != Child::NONE).count();
                 counter.boxes(used as u32, F::WIDTH as u32);
-                let (entry, mask) = slabs.test(&node.boxes(heading, first));
+                let (entry, mask) = slabs.test(&node.boxes(&heading, first));
                 entries[first..first + F::WIDTH].copy_from_slice(entry.lanes());
                 met |= mask.bits() << first;
             }

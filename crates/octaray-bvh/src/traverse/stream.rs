@@ -5,39 +5,27 @@
 //! the others take their turn.
 #![allow(unsafe_code)]
 
-use bytemuck::{Pod, Zeroable};
-use octaray_math::{Aabb, Counter, Mask, Octet, Ray, Rays, Vector, prefetch, set_bits};
+use bytemuck::Zeroable;
+use octaray_math::{Aabb, Counter, Mask, Octet, Ray, Rays, prefetch, set_bits};
 
+use super::bundle::RAYS as RUN;
+use super::slot::Slot;
+use super::trunk::Trunk;
 use crate::node::{Child, Heading, Node, WIDTH};
 use crate::slab::widened;
 use crate::{Leaf, Slabs, Tree};
 
-/// The leaf test of a stream.
+/// The leaf test of a stream. Rays are named by their index.
 pub trait Visitor<C> {
     /// Whether leaves should come nearest first.
     const ORDERED: bool;
 
-    /// Tests a leaf for the ray with the given index, and returns that ray's new `tmax` if it has
-    /// one. In a stream that is not ordered, that ends the ray.
-    fn visit(&mut self, ray: usize, leaf: Leaf, counter: &mut C) -> Option<f32>;
-}
+    /// Whether the leaf needs a visit, found without a branch. `tmax` allows for the error in `t`.
+    fn screen(&self, ray: usize, tmax: f32, leaf: Leaf, counter: &mut C) -> bool;
 
-/// A ray in flight, in one cache line.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C, align(64))]
-struct Slot {
-    scale: [f32; 3],
-    near: [f32; 3],
-    far: [f32; 3],
-    tmin: f32,
-    tmax: f32,
-    heading: Heading,
-    ray: u32,
-    /// The index in the stacks of the child at which the ray waits.
-    top: u32,
-    /// The index of the [`Child::NONE`] under the ray's stack.
-    bottom: u32,
-    child: Child,
+    /// Tests a leaf and returns the ray's new `tmax`, if it has one. In a stream that is not
+    /// ordered, that ends the ray.
+    fn visit(&mut self, ray: usize, leaf: Leaf, counter: &mut C) -> Option<f32>;
 }
 
 /// Slots that wait for the same kind of step. No slot is in two queues, or twice in one.
@@ -46,13 +34,22 @@ struct Queue {
     length: usize,
 }
 
+impl Queue {
+    const EMPTY: Self = Self { slots: [0; 256], length: 0 };
+}
+
 /// Up to `SLOTS` rays on their way through a tree, where `SLOTS` is below 256.
-pub struct Stream<'a, const SLOTS: usize> {
+pub struct Stream<'a, F: Octet, const SLOTS: usize> {
     nodes: &'a [Node],
     bounds: Aabb,
     padding: f32,
     /// Where the leaves' data start, and their bytes for each place. Only ever prefetched.
     leaves: (*const u8, usize),
+    rays: &'a [Ray],
+    /// The first ray of each packet of eight that has yet to be admitted.
+    starts: &'a [u32],
+    /// The trunk of the run of rays with this number.
+    trunk: (Trunk<'a, F>, usize),
     slots: [Slot; SLOTS],
     /// The stacks of all slots, `stride` apart, and then as much again for their entry distances.
     stacks: Vec<f32>,
@@ -61,10 +58,16 @@ pub struct Stream<'a, const SLOTS: usize> {
     at_leaf: Queue,
 }
 
-impl<'a, const SLOTS: usize> Stream<'a, SLOTS> {
-    /// An empty stream. `leaves` is the data that the leaf test reads, `words` of it for each place.
+impl<'a, F: Octet, const SLOTS: usize> Stream<'a, F, SLOTS> {
+    /// A stream of the eight rays from each of `starts`. `leaves` is the data that the leaf test
+    /// reads, `words` of it for each place.
     #[inline(always)]
-    pub fn new(tree: &'a Tree, leaves: &[f32], words: usize) -> Self {
+    pub fn new(
+        tree: &'a Tree,
+        (leaves, words): (&[f32], usize),
+        rays: &'a [Ray],
+        starts: &'a [u32],
+    ) -> Self {
         const { assert!(16 <= SLOTS && SLOTS < 256) };
         // A push writes eight entries. An odd number of lines spreads the stacks over the cache.
         let stride = (1 + tree.stack + WIDTH).next_multiple_of(16) | 16;
@@ -73,59 +76,40 @@ impl<'a, const SLOTS: usize> Stream<'a, SLOTS> {
             bounds: tree.padded_bounds(),
             padding: tree.padding,
             leaves: (leaves.as_ptr().cast(), 4 * words),
+            rays,
+            starts,
+            trunk: (Trunk::new(&tree.nodes[0]), usize::MAX),
             slots: [Slot::zeroed(); SLOTS],
             stacks: vec![0.0; 2 * SLOTS * stride],
             stride,
-            at_node: Queue { slots: [0; 256], length: 0 },
-            at_leaf: Queue { slots: [0; 256], length: 0 },
+            at_node: Queue::EMPTY,
+            at_leaf: Queue::EMPTY,
         }
     }
 
-    /// Takes the eight rays from each of `starts` through the tree. Returns the steps that it took,
-    /// where a leaf counts as two.
+    /// Takes all rays through the tree. Returns the steps that it took, where a leaf counts as two.
     #[inline(always)]
-    pub fn run<F: Octet, C: Counter, V: Visitor<C>>(
-        &mut self,
-        rays: &[Ray],
-        mut starts: &[u32],
-        visitor: &mut V,
-        counter: &mut C,
-    ) -> usize {
+    pub fn run<C: Counter, V: Visitor<C>>(&mut self, visitor: &mut V, counter: &mut C) -> usize {
         let mut steps = 0;
-        loop {
-            if self.at_node.length + self.at_leaf.length <= SLOTS / 2 {
-                self.admit::<F>(rays, &mut starts);
-            }
-            if self.at_node.length + self.at_leaf.length == 0 {
-                return steps;
-            }
+        while self.in_flight() > 0 || !self.starts.is_empty() {
             steps += self.at_node.length;
-            self.step_nodes::<F, C, V>(counter);
+            self.step_nodes::<C, V>(SLOTS / 2, counter);
             if 2 * self.at_leaf.length >= self.at_node.length {
                 steps += 2 * self.at_leaf.length;
-                self.step_leaves::<F, C, V>(visitor, counter);
+                self.step_leaves(visitor, counter);
             }
         }
+        steps
     }
 
-    /// Admits rays, and steps all rays until they wait at a leaf or have ended. Returns whether any
-    /// waits.
+    /// Steps rays until all wait at a leaf or have ended. Returns whether any waits.
     #[inline(always)]
-    pub fn descend<F: Octet, C: Counter, V: Visitor<C>>(
-        &mut self,
-        rays: &[Ray],
-        starts: &mut &[u32],
-        counter: &mut C,
-    ) -> bool {
-        loop {
-            if self.at_node.length + self.at_leaf.length <= SLOTS * 3 / 4 {
-                self.admit::<F>(rays, starts);
-            }
-            if self.at_node.length == 0 {
-                return self.at_leaf.length > 0;
-            }
-            self.step_nodes::<F, C, V>(counter);
+    pub fn descend<C: Counter, V: Visitor<C>>(&mut self, counter: &mut C) -> bool {
+        let low = SLOTS * 3 / 4;
+        while self.at_node.length > 0 || (self.in_flight() <= low && !self.starts.is_empty()) {
+            self.step_nodes::<C, V>(low, counter);
         }
+        self.at_leaf.length > 0
     }
 
     /// The rays that wait at a leaf, with their leaves.
@@ -135,12 +119,37 @@ impl<'a, const SLOTS: usize> Stream<'a, SLOTS> {
         slots.map(|&slot| &self.slots[slot as usize]).map(|s| (s.ray as usize, s.child.leaf()))
     }
 
-    /// Fills free slots with rays that meet the tree's box.
     #[inline(always)]
-    fn admit<F: Octet>(&mut self, rays: &[Ray], starts: &mut &[u32]) {
-        if starts.is_empty() {
-            return;
+    fn in_flight(&self) -> usize {
+        self.at_node.length + self.at_leaf.length
+    }
+
+    /// Replaces the node at which each ray waits by the children that it meets, and admits more rays
+    /// if no more than `low` are in flight.
+    #[inline(always)]
+    fn step_nodes<C: Counter, V: Visitor<C>>(&mut self, low: usize, counter: &mut C) {
+        let (stacks, nodes) = (self.raw_stacks(), self.nodes.as_ptr());
+        for &index in &self.at_node.slots[..self.at_node.length] {
+            // SAFETY: queues hold only indices of slots. A slot in this queue waits at a node, the
+            // builder only refers to nodes that exist, and that node is at the top of its stack.
+            unsafe {
+                let slot = self.slots.get_unchecked_mut(index as usize);
+                let node = &*nodes.byte_add(8 * slot.child.0 as usize);
+                node.count(counter);
+                let (entry, met) = slot.slabs::<F>().test(&node.boxes(&slot.heading, 0));
+                slot.top =
+                    stacks.push::<F>(slot.top, V::ORDERED, (node, &slot.heading), entry, met) - 1;
+            }
         }
+        if self.in_flight() <= low && !self.starts.is_empty() {
+            self.admit::<C, V>(counter);
+        }
+        self.sort::<true>();
+    }
+
+    /// Fills free slots with rays that meet the tree's box, and takes them down the trunk.
+    #[inline(always)]
+    fn admit<C: Counter, V: Visitor<C>>(&mut self, counter: &mut C) {
         let mut busy = [false; 256];
         for queue in [&self.at_node, &self.at_leaf] {
             for &slot in &queue.slots[..queue.length] {
@@ -154,151 +163,184 @@ impl<'a, const SLOTS: usize> Stream<'a, SLOTS> {
         }
 
         while available >= 8
-            && let Some(&start) = starts.split_off_first()
+            && let Some(&start) = self.starts.split_off_first()
         {
-            let packet = Rays::<F>::load(&rays[start as usize..]);
+            let packet = Rays::<F>::load(&self.rays[start as usize..]);
             let slabs = Slabs::new(&packet, self.padding);
             let admitted = (packet.valid() & slabs.test_box(&self.bounds).1).bits();
             if admitted == 0 {
                 continue;
             }
-            let (Slabs { scale, near, far, tmin, tmax }, zero) = (slabs, F::splat(0.0));
-            let heading = Heading::lanes(scale);
-            let low =
-                F::transpose([scale.x, scale.y, scale.z, near.x, near.y, near.z, far.x, far.y]);
-            let high = F::transpose([far.z, tmin, tmax, heading, zero, zero, zero, zero]);
+            let (halves, queued) = (Slot::halves(&slabs), self.at_node.length);
             for lane in set_bits(admitted) {
                 available -= 1;
                 let index = free[available % 256];
-                let bottom = index as usize * self.stride;
                 let slot = &mut self.slots[index as usize];
-                *slot = bytemuck::cast([low[lane % 8].to_array(), high[lane % 8].to_array()]);
-                (slot.ray, slot.child) = (start + lane as u32, Child::ROOT);
-                (slot.top, slot.bottom) = (bottom as u32 + 1, bottom as u32);
-                self.stacks[bottom] = f32::from_bits(Child::NONE.0);
+                *slot = Slot::of(&halves, lane);
+                slot.ray = start + lane as u32;
+                slot.bottom = index as u32 * self.stride as u32;
                 self.at_node.slots[self.at_node.length % 256] = index;
                 self.at_node.length += 1;
             }
-        }
-    }
 
-    /// Replaces the node at which each ray waits by the children that it meets.
-    #[inline(always)]
-    fn step_nodes<F: Octet, C: Counter, V: Visitor<C>>(&mut self, counter: &mut C) {
-        let waiting = std::mem::take(&mut self.at_node.length);
-        let (stacks, entries) = (self.stacks.as_mut_ptr(), SLOTS * self.stride);
-        let nodes = self.nodes.as_ptr();
-        for &index in &self.at_node.slots[..waiting] {
-            // SAFETY: queues hold only indices of slots. A slot in this queue waits at a node, and
-            // the builder only makes references to nodes that exist.
-            let (slot, node) = unsafe {
-                let slot = self.slots.get_unchecked_mut(index as usize);
-                let node = &*nodes.byte_add(8 * slot.child.0 as usize);
-                (slot, node)
-            };
-            counter.node();
-            let used = node.children.iter().filter(|&&child| child != Child::NONE).count();
-            counter.boxes(used as u32, WIDTH as u32);
-            let slabs = Slabs {
-                scale: Vector::<F>::splat(slot.scale.into()),
-                near: Vector::splat(slot.near.into()),
-                far: Vector::splat(slot.far.into()),
-                tmin: F::splat(slot.tmin),
-                tmax: F::splat(slot.tmax),
-            };
-            let (entry, met) = slabs.test(&node.boxes(slot.heading, 0));
-            let top = slot.top as usize;
-            // SAFETY: a stack never holds more than the tree's `stack` entries, and the stride
-            // leaves room for eight more.
-            let push = |offset: usize, lanes: [f32; 8]| unsafe {
-                stacks.add(offset + top).cast::<[f32; 8]>().write(lanes);
-            };
-            let bits = if V::ORDERED {
-                // The sign carries the mask through the permute. A smaller entry is always safe.
-                let order = node.order(slot.heading);
-                let entry = F::select(met, entry.by_sign(F::splat(0.0), entry), F::splat(-1.0));
-                let entry = entry.reorder(order);
-                let bits = !entry.sign_bits() & 0xff;
-                push(0, node.child_lanes::<F>().reorder(order).compress(bits).to_array());
-                push(entries, entry.compress(bits).to_array());
-                bits
-            } else {
-                push(0, node.child_lanes::<F>().compress(met.bits()).to_array());
-                met.bits()
-            };
-            slot.top = slot.top + bits.count_ones() - 1;
+            let run = start as usize / RUN;
+            if self.trunk.1 != run {
+                let rays = &self.rays[run * RUN..];
+                self.trunk.0.follow(self.nodes, self.padding, &rays[..rays.len().min(RUN)]);
+                self.trunk.1 = run;
+            }
+            let stacks = self.raw_stacks();
+            for &index in &self.at_node.slots[queued..self.at_node.length] {
+                let slot = &mut self.slots[index as usize];
+                let (slabs, heading, mut top) = (slot.slabs::<F>(), slot.heading, slot.bottom + 1);
+                // SAFETY: the bottom is in the slot's own stack, and the trunk is a path from the root.
+                unsafe {
+                    stacks.children.add(slot.bottom as usize).write(f32::from_bits(Child::NONE.0));
+                    for &(node, branches) in self.trunk.0.levels() {
+                        node.count(counter);
+                        let (entry, met) = slabs.test(&node.boxes(&heading, 0));
+                        top = stacks.push::<F>(
+                            top,
+                            V::ORDERED,
+                            (node, &heading),
+                            entry,
+                            met & branches,
+                        );
+                    }
+                }
+                slot.top = top - 1;
+            }
         }
-        self.sort::<true>(waiting);
     }
 
     /// Tests the leaf at which each ray waits.
     #[inline(always)]
-    pub fn step_leaves<F: Octet, C: Counter, V: Visitor<C>>(
-        &mut self,
-        visitor: &mut V,
-        counter: &mut C,
-    ) {
-        let waiting = std::mem::take(&mut self.at_leaf.length);
-        for &index in &self.at_leaf.slots[..waiting] {
+    pub fn step_leaves<C: Counter, V: Visitor<C>>(&mut self, visitor: &mut V, counter: &mut C) {
+        let mut passed = Queue::EMPTY;
+        for &index in &self.at_leaf.slots[..self.at_leaf.length] {
             let slot = &mut self.slots[index as usize];
             slot.top -= 1;
-            let Some(tmax) = visitor.visit(slot.ray as usize, slot.child.leaf(), counter) else {
-                continue;
-            };
-            if !V::ORDERED {
-                slot.top = slot.bottom;
-                continue;
-            }
-            // Drop what is now too far, so that no later step has to look at distances.
-            slot.tmax = widened(tmax);
-            let limit = F::splat(slot.tmax.max(0.0));
-            let (children, entries) = self.stacks.split_at_mut(SLOTS * self.stride);
-            let (mut read, end) = (slot.bottom as usize + 1, slot.top as usize + 1);
-            let mut write = read;
-            loop {
-                let (child, entry) = (F::load(&children[read..]), F::load(&entries[read..]));
-                let bits = entry.le(limit).bits() & ((1 << (end - read).min(8)) - 1);
-                children[write..write + 8].copy_from_slice(child.compress(bits).lanes());
-                entries[write..write + 8].copy_from_slice(entry.compress(bits).lanes());
-                write += bits.count_ones() as usize;
-                read += 8;
-                if read >= end {
-                    break;
-                }
-            }
-            slot.top = write as u32 - 1;
+            passed.slots[passed.length % 256] = index;
+            let passes = visitor.screen(slot.ray as usize, slot.tmax, slot.child.leaf(), counter);
+            passed.length += usize::from(passes);
         }
-        self.sort::<false>(waiting);
+        for &index in &passed.slots[..passed.length] {
+            let slot = &mut self.slots[index as usize];
+            match visitor.visit(slot.ray as usize, slot.child.leaf(), counter) {
+                Some(tmax) if V::ORDERED => {
+                    slot.tmax = widened(tmax);
+                    cull::<F>(slot, self.stacks.split_at_mut(SLOTS * self.stride));
+                }
+                Some(_) => slot.top = slot.bottom,
+                None => {}
+            }
+        }
+        self.sort::<false>();
     }
 
-    /// Queues the first `count` rays of the node or the leaf queue by what they wait at now.
+    /// Empties the node or the leaf queue, and queues its rays by what they wait at now.
     #[inline(always)]
-    fn sort<const FROM_NODES: bool>(&mut self, count: usize) {
+    fn sort<const FROM_NODES: bool>(&mut self) {
+        let from = if FROM_NODES { &mut self.at_node } else { &mut self.at_leaf };
+        let count = std::mem::take(&mut from.length);
         let (mut at_node, mut at_leaf) = (self.at_node.length, self.at_leaf.length);
         let (nodes, (leaves, place_bytes)) = (self.nodes.as_ptr().cast::<u8>(), self.leaves);
         for position in 0..count {
-            // Each queue is refilled no faster than it is read.
-            let queue = if FROM_NODES { &self.at_node } else { &self.at_leaf };
-            let index = queue.slots[position % 256];
-            // SAFETY: queues hold only indices of slots, and a top is never under its bottom.
-            let (slot, child) = unsafe {
+            // A queue is refilled no faster than it is read.
+            let index =
+                if FROM_NODES { &self.at_node } else { &self.at_leaf }.slots[position % 256];
+            // SAFETY: queues hold only indices of slots, a top is never under its bottom, and the
+            // queues together hold fewer than 256.
+            let child = unsafe {
                 let slot = self.slots.get_unchecked_mut(index as usize);
-                let child = Child(self.stacks.get_unchecked(slot.top as usize).to_bits());
-                (slot, child)
+                slot.child = Child(self.stacks.get_unchecked(slot.top as usize).to_bits());
+                *self.at_node.slots.get_unchecked_mut(at_node) = index;
+                *self.at_leaf.slots.get_unchecked_mut(at_leaf) = index;
+                slot.child
             };
-            slot.child = child;
-            self.at_node.slots[at_node % 256] = index;
-            self.at_leaf.slots[at_leaf % 256] = index;
             at_node += usize::from(child.is_node());
             at_leaf += usize::from(child.is_leaf());
 
             let node = nodes.wrapping_add(8 * child.0 as usize);
             let leaf = leaves.wrapping_add(place_bytes * child.leaf().first());
             let next = std::hint::select_unpredictable(child.is_leaf(), leaf, node);
-            for line in 0..5 {
+            for line in 0..4 {
                 prefetch(next.wrapping_add(64 * line));
             }
         }
         (self.at_node.length, self.at_leaf.length) = (at_node, at_leaf);
     }
+
+    #[inline(always)]
+    fn raw_stacks(&mut self) -> Stacks {
+        let children = self.stacks.as_mut_ptr();
+        Stacks { children, entries: children.wrapping_add(SLOTS * self.stride) }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Stacks {
+    children: *mut f32,
+    entries: *mut f32,
+}
+
+impl Stacks {
+    /// Writes the children that a ray `met` from index `top` on, and returns the index after them.
+    ///
+    /// # Safety
+    /// Under `top` is one slot's stack, with only siblings of the node and of its ancestors. It then
+    /// stays within the tree's `stack` entries, and the stride leaves room for eight more.
+    #[inline(always)]
+    unsafe fn push<F: Octet>(
+        self,
+        top: u32,
+        ordered: bool,
+        (node, heading): (&Node, &Heading),
+        entry: F,
+        met: F::Mask,
+    ) -> u32 {
+        let (mut children, mut bits) = (node.child_lanes::<F>(), met.bits());
+        if ordered {
+            // The sign carries the mask through the permute. A smaller entry is always safe.
+            let order = node.order(heading);
+            let entry =
+                F::select(met, entry.by_sign(F::splat(0.0), entry), F::splat(-1.0)).reorder(order);
+            (children, bits) = (children.reorder(order), !entry.sign_bits() & 0xff);
+            // SAFETY: as the caller promises.
+            unsafe {
+                self.entries
+                    .add(top as usize)
+                    .cast::<[f32; 8]>()
+                    .write(entry.compress(bits).to_array())
+            };
+        }
+        // SAFETY: as the caller promises.
+        unsafe {
+            self.children
+                .add(top as usize)
+                .cast::<[f32; 8]>()
+                .write(children.compress(bits).to_array())
+        };
+        top + bits.count_ones()
+    }
+}
+
+/// Drops from a ray's stack what is now too far, so that no later step has to look at distances.
+#[inline(always)]
+fn cull<F: Octet>(slot: &mut Slot, (children, entries): (&mut [f32], &mut [f32])) {
+    let limit = F::splat(slot.tmax.max(0.0));
+    let (mut read, end) = (slot.bottom as usize + 1, slot.top as usize + 1);
+    let mut write = read;
+    loop {
+        let (child, entry) = (F::load(&children[read..]), F::load(&entries[read..]));
+        let bits = entry.le(limit).bits() & ((1 << (end - read).min(8)) - 1);
+        children[write..write + 8].copy_from_slice(child.compress(bits).lanes());
+        entries[write..write + 8].copy_from_slice(entry.compress(bits).lanes());
+        write += bits.count_ones() as usize;
+        read += 8;
+        if read >= end {
+            break;
+        }
+    }
+    slot.top = write as u32 - 1;
 }

@@ -64,8 +64,11 @@ pub fn settle(ray: &Ray, corners: [Vec3; 3], cull_back_faces: bool) -> Option<Cr
         }
         scaled_t = exact_scaled_t(ray.origin, corners).estimate();
     }
-    // Adding zero clears the sign of a zero.
-    let [t, u, v] = [scaled_t, weights[1], weights[2]].map(|value| (value / det) as f32 + 0.0);
+    // Adding zero clears the sign of a zero, but a hit behind the origin has to stay there.
+    let [mut t, u, v] = [scaled_t, weights[1], weights[2]].map(|value| (value / det) as f32 + 0.0);
+    if scaled_t / det < 0.0 {
+        t = t.min(0f32.next_down());
+    }
     let in_range = ray.tmin <= t && t <= ray.tmax && t.abs() < MAX_T;
     in_range.then(|| Crossing { t, u, v, on_boundary: weights.contains(&0.0) })
 }

@@ -6,7 +6,7 @@ use super::{Label, MAX_T, NORM_FLOOR};
 
 /// No term of a triple product meets more than eight roundings. The rest covers the rounding of the
 /// bound itself.
-const ERROR: f32 = 8.25 * ROUNDOFF;
+pub(super) const ERROR: f32 = 8.25 * ROUNDOFF;
 
 /// The most that cancellation may magnify [`ERROR`] in each of the two parts of `t`, which is then
 /// right to within 9e-5.
@@ -70,7 +70,7 @@ pub fn filter<F: Lanes>(
     let det_terms = rays.direction.abs().dot(products) + speed * underflow;
     let most = F::splat(MAX_CANCELLATION);
     let sound_det = inside & det_terms.lt(det.abs() * most) & t.abs().lt(F::splat(MAX_T));
-    let sound = sound_det & t_terms.lt(scaled_t.abs() * most);
+    let sound = sound_det & t_terms.lt(scaled_t.abs() * most) & t.abs().gt(F::splat(0.0));
 
     // A ray that starts near the triangle's plane has an unsound `t`, but mostly out of its range.
     let t_error = t.abs() * F::splat(power_of_two(-12))

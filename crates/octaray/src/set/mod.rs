@@ -30,6 +30,9 @@ pub(crate) trait Primitive: Send + Sync {
     /// Whether the words are those of a triangle.
     const TRIANGLE: bool;
 
+    /// One bit for each lane in which the ray may hit the primitive, found without a branch.
+    fn screen<F: Lanes>(rays: &Rays<F>, rows: &impl Rows<F>) -> u32;
+
     /// Tests the ray in each `active` lane against the primitive in that lane.
     fn test<F: Lanes>(
         rays: &Rays<F>,
@@ -53,6 +56,8 @@ enum Flaw {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct TreeStats {
+    /// Triangles and spheres under the tree, each counted once.
+    pub primitives: usize,
     /// Nodes, of up to eight children each.
     pub nodes: usize,
     /// Leaves, of up to eight primitives each.
@@ -88,6 +93,7 @@ impl Add for TreeStats {
 
     fn add(self, other: Self) -> Self {
         Self {
+            primitives: self.primitives + other.primitives,
             nodes: self.nodes + other.nodes,
             leaves: self.leaves + other.leaves,
             references: self.references + other.references,
@@ -120,8 +126,12 @@ impl<P: Primitive> Set<P> {
         store: impl Fn(u32) -> [f32; MAX_WORDS] + Sync,
     ) -> Self {
         // Spatial splits may double the references.
-        let room =
-            settings.clip.map_or(primitives, |_| (2 * primitives + 64).min(Leaf::MAX_PLACES));
+        let room = settings.clip.map_or(primitives, |_| {
+            (primitives
+                + primitives * std::env::var("T_ROOM").map_or(100, |v| v.parse().unwrap()) / 100
+                + 64)
+                .min(Leaf::MAX_PLACES)
+        });
         let mut references = Buffer::<Reference>::zeroed(room);
         let fill = |(index, chunk): (usize, &mut [Reference])| {
             let (mut kept, mut non_finite) = (0, 0);
@@ -150,6 +160,7 @@ impl<P: Primitive> Set<P> {
         let (tree, ids) = octaray_bvh::build(references, count, settings);
         let words = block::pack::<P>(&tree, &ids, store);
         let stats = TreeStats {
+            primitives: count,
             non_finite,
             without_area: primitives - count - non_finite,
             ..TreeStats::of(&tree, ids.len(), size_of_val(&*words))

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use octaray_bvh::{Leaf, Settings};
 use octaray_kernel::triangle::{Crossing, Filtered, Label};
-use octaray_kernel::{Shape, Sphere, intersect_spheres};
+use octaray_kernel::{Shape, Sphere, intersect_spheres, screen_spheres};
 use octaray_math::{Lanes, Mask, Ray, Rays};
 
 use super::{Flaw, Primitive, Rows, Set};
@@ -18,6 +18,11 @@ pub(crate) struct Ball;
 impl Primitive for Ball {
     const WORDS: usize = 5;
     const TRIANGLE: bool = false;
+
+    #[inline(always)]
+    fn screen<F: Lanes>(rays: &Rays<F>, rows: &impl Rows<F>) -> u32 {
+        screen_spheres(rays, rows.vector(0), rows.row(3))
+    }
 
     #[inline(always)]
     fn test<F: Lanes>(

@@ -19,6 +19,11 @@ impl Primitive for Triangle {
     const TRIANGLE: bool = true;
 
     #[inline(always)]
+    fn screen<F: Lanes>(rays: &Rays<F>, rows: &impl Rows<F>) -> u32 {
+        triangle::screen(rays, &Mesh::lanes(rows))
+    }
+
+    #[inline(always)]
     fn test<F: Lanes>(
         rays: &Rays<F>,
         rows: &impl Rows<F>,

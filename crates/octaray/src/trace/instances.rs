@@ -133,10 +133,10 @@ impl<A: Answer, C: Counter> Target<C> for Instances<'_, A> {
     }
 
     #[inline(always)]
-    fn stream<F: Octet>(&mut self, rays: &[Ray], mut starts: &[u32], counter: &mut C) -> usize {
-        let mut stream = Stream::<SLOTS>::new(self.tree, &[], 0);
+    fn stream<F: Octet>(&mut self, rays: &[Ray], starts: &[u32], counter: &mut C) -> usize {
+        let mut stream = Stream::<F, SLOTS>::new(self.tree, (&[], 0), rays, starts);
         let mut work = 0;
-        while stream.descend::<F, C, Self>(rays, &mut starts, counter) {
+        while stream.descend::<C, Self>(counter) {
             for (ray, leaf) in stream.waiting() {
                 let visit = self.object(leaf).map(|object| (ray as u32, object));
                 self.visits.extend(visit);
@@ -146,7 +146,7 @@ impl<A: Answer, C: Counter> Target<C> for Instances<'_, A> {
             self.visits
                 .sort_by_key(|&(_, object)| Arc::as_ptr(&objects[object as usize].geometry.0));
             self.flush(counter);
-            stream.step_leaves::<F, C, _>(self, counter);
+            stream.step_leaves(self, counter);
         }
         work
     }
@@ -202,7 +202,12 @@ impl<A: Answer, C> stream::Visitor<C> for Instances<'_, A> {
     const ORDERED: bool = A::ORDERED;
 
     #[inline(always)]
+    fn screen(&self, ray: usize, _: f32, _: Leaf, _: &mut C) -> bool {
+        self.batch.answers[ray].hit().is_some()
+    }
+
+    #[inline(always)]
     fn visit(&mut self, ray: usize, _: Leaf, _: &mut C) -> Option<f32> {
-        self.batch.answers[ray].hit().map(|_| self.tmax(ray))
+        Some(self.tmax(ray))
     }
 }

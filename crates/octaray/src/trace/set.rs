@@ -10,7 +10,7 @@ use super::auto::Run;
 use super::leaf::{Best, one_ray};
 use super::{Options, Rules, Target};
 use crate::hit::{Answer, Collector};
-use crate::set::{Blocks, Primitive, Set};
+use crate::set::{Across, Blocks, Primitive, Set};
 use crate::{Kernel, Ray};
 
 /// The rays that a stream keeps in flight, at most.
@@ -56,8 +56,9 @@ impl<P: Primitive, A: Answer, C: Counter> Target<C> for Primitives<'_, P, A> {
             (self.set.blocks(), self.rules, &mut self.answers[..rays.len()]);
         let mut visitor =
             StreamLeaves::<F, P, A> { blocks, rules, rays, answers, lanes: PhantomData };
-        let mut stream = Stream::<SLOTS>::new(&self.set.tree, blocks.words, P::WORDS);
-        stream.run::<F, C, _>(rays, starts, &mut visitor, counter)
+        let mut stream =
+            Stream::<F, SLOTS>::new(&self.set.tree, (blocks.words, P::WORDS), rays, starts);
+        stream.run(&mut visitor, counter)
     }
 }
 
@@ -161,6 +162,14 @@ impl<F: Lanes, P: Primitive, A: Answer, C: Counter> stream::Visitor<C>
     for StreamLeaves<'_, F, P, A>
 {
     const ORDERED: bool = A::ORDERED;
+
+    #[inline(always)]
+    fn screen(&self, index: usize, tmax: f32, leaf: Leaf, counter: &mut C) -> bool {
+        let (rays, block) =
+            (Rays::<F>::splat(&Ray { tmax, ..self.rays[index] }), self.blocks.get(leaf));
+        counter.primitives(block.count as u32, F::WIDTH as u32);
+        P::screen(&rays, &Across(block, 0)) & ((1 << block.count) - 1) != 0
+    }
 
     #[inline(always)]
     fn visit(&mut self, index: usize, leaf: Leaf, counter: &mut C) -> Option<f32> {
