@@ -6,6 +6,7 @@ mod ci;
 mod cluster_test;
 mod compare;
 mod corpus;
+mod gallery;
 mod render;
 mod test;
 
@@ -17,6 +18,8 @@ use clap::Parser;
 enum Task {
     /// Build the release binary and render a picture (the built-in scene by default)
     Render(render::Args),
+    /// Render the pictures of the README and the docs
+    Gallery(gallery::Args),
     /// Run every test of the workspace
     Test(test::Args),
     /// Run what continuous integration runs: rustfmt, clippy, the tests and rustdoc
@@ -34,6 +37,7 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Render(args) => render::run(&args),
+        Task::Gallery(args) => gallery::run(&args),
         Task::Test(args) => test::run(&args),
         Task::Ci => ci::run(),
         Task::Corpus(args) => corpus::run(&args),

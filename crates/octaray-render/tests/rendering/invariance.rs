@@ -1,0 +1,140 @@
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use glam::{DAffine3, DVec3};
+use octaray::{Isa, Kernel};
+use octaray_render::description::{Aov, Light};
+
+use super::*;
+
+const STILL_LIFE: &str = "
+    [materials]
+    glass = { type = 'glass' }
+    gold = { type = 'pbr', color = [1, 0.7, 0.3], metallic = 1, roughness = 0.3 }
+    [[objects]]
+    type = 'generated'
+    generator = 'knot'
+    triangles = 2000
+    instances = [[0, 1, 0], [1, 1, -2]]
+    [[objects]]
+    type = 'sphere'
+    center = [1, 0.5, 1]
+    radius = 0.4
+    material = 'glass'
+    [[objects]]
+    type = 'box'
+    min = [-1.5, 0.1, 0]
+    max = [-1, 1, 1]
+    material = 'gold'
+";
+
+const LAMPS: &str = "
+    [[lights]]
+    type = 'point'
+    position = [2, 4, 3]
+    intensity = 30
+    [[objects]]
+    type = 'quad'
+    corner = [-1, 3, 0]
+    u = [1, 0, 0]
+    v = [0, 0, 1]
+    material = 'lamp'
+    [materials.lamp]
+    type = 'emissive'
+    radiance = 8
+";
+
+/// The still life in the studio, and on a floor under its own lamps.
+fn still_lifes(integrator: Integrator) -> [Description; 2] {
+    [STILL_LIFE.into(), format!("{STILL_LIFE}{LAMPS}{FLOOR}")].map(|text| {
+        let mut scene = scene(&text);
+        (scene.settings.size, scene.settings.spp) = ([37, 21], 3);
+        (scene.settings.integrator, scene.settings.aovs) = (integrator, Aov::ALL.to_vec());
+        scene
+    })
+}
+
+#[test]
+fn every_kernel_and_back_end_gives_the_same_bits() {
+    for scene in
+        [Integrator::Whitted, Integrator::Path, Integrator::Heat].into_iter().flat_map(still_lifes)
+    {
+        let world = World::build(&scene, &BuildOptions::default()).unwrap();
+        let film = |kernel, isa| {
+            let renderer = Renderer::new(&world, &scene.camera, &scene.settings).unwrap();
+            renderer.kernel(kernel).isa(isa).render(0, Rect::whole(scene.settings.size)).0
+        };
+        let expected = film(Kernel::Scalar, Isa::PORTABLE);
+        for (kernel, isa) in
+            Isa::available().into_iter().flat_map(|isa| Kernel::ALL.map(|k| (k, isa)))
+        {
+            assert!(film(kernel, isa) == expected, "{kernel} on {isa}");
+        }
+    }
+}
+
+#[test]
+fn tiles_crops_and_threads_change_no_bit() {
+    for scene in Integrator::ALL.iter().copied().flat_map(still_lifes) {
+        let (whole, expected) = (Rect::whole(scene.settings.size), render(&scene));
+        for (threads, side) in [(1, 64), (3, 5)] {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            let film = Mutex::new(Film::new(whole, &scene.settings.aovs));
+            let paste = |_, tile: &Film| film.lock().unwrap().paste(tile);
+            let cancel = AtomicBool::new(false);
+            pool.install(|| {
+                with_renderer(&scene, |r| r.render_tiles(0, &whole.tiles(side), &cancel, &paste))
+            });
+            assert!(film.into_inner().unwrap() == expected);
+        }
+        let crop = Rect { x: 11, y: 3, width: 23, height: 9 };
+        let mut part = Film::new(crop, &scene.settings.aovs);
+        part.paste(&expected);
+        assert!(with_renderer(&scene, |renderer| renderer.render(0, crop).0) == part);
+    }
+}
+
+#[test]
+fn the_seed_changes_the_noise() {
+    let [mut scene, _] = still_lifes(Integrator::Whitted);
+    let first = render(&scene);
+    scene.settings.seed = 1 << 40;
+    assert!((0.001..0.1).contains(&difference(&first, &render(&scene))));
+}
+
+#[test]
+fn cancelling_drops_the_tiles_that_remain() {
+    let [scene, _] = still_lifes(Integrator::Path);
+    let (cancel, finished) = (AtomicBool::new(false), Mutex::new(Vec::new()));
+    let done = |index, _: &Film| {
+        finished.lock().unwrap().push(index);
+        cancel.store(true, Ordering::Relaxed);
+    };
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    let tiles = Rect::whole(scene.settings.size).tiles(8);
+    pool.install(|| {
+        with_renderer(&scene, |renderer| renderer.render_tiles(0, &tiles, &cancel, &done))
+    });
+    assert_eq!(finished.into_inner().unwrap(), [0]);
+}
+
+#[test]
+fn a_scene_looks_the_same_at_any_scale() {
+    for original in LIT.into_iter().flat_map(still_lifes) {
+        let expected = render(&original);
+        for scale in [1e-4, 1e4] {
+            let mut scene = original.clone();
+            for object in &mut scene.objects {
+                object.transform = DAffine3::from_scale(DVec3::splat(scale)) * object.transform;
+            }
+            for light in &mut scene.lights {
+                if let Light::Point { position, intensity } = light {
+                    (*position, *intensity) =
+                        (*position * scale, *intensity * (scale * scale) as f32);
+                }
+            }
+            let difference = difference(&render(&scene), &expected);
+            assert!(difference < 0.002, "{difference} at {scale}");
+        }
+    }
+}
