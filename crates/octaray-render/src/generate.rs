@@ -105,8 +105,8 @@ fn terrain(triangles: u32) -> Mesh {
 
 /// Smooth value noise between 0 and 1, and its gradient.
 fn noise(at: DVec2) -> (f64, DVec2) {
-    let (cell, t) = (at.floor().as_ivec2(), at - at.floor());
-    let corner = |x, y| f64::from(unit(hash(hash((cell.x + x) as u32) ^ (cell.y + y) as u32)));
+    let (cell, t) = (at.floor().to_array().map(|c| c as i32), at - at.floor());
+    let corner = |x, y| f64::from(unit(hash(hash((cell[0] + x) as u32) ^ (cell[1] + y) as u32)));
     let (a, b, c, d) = (corner(0, 0), corner(1, 0), corner(0, 1), corner(1, 1));
     let (s, rate, twist) = (t * t * (3.0 - 2.0 * t), 6.0 * t * (1.0 - t), a - b - c + d);
     let value = a + (b - a) * s.x + (c - a) * s.y + twist * s.x * s.y;

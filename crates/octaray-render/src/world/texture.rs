@@ -40,8 +40,8 @@ impl Map {
                 lookup(image, uv, texture.wrap, is_color)
             }
             Map::Checker { colors, scale } => {
-                let cell = (Vec2::new(uv.x, 1.0 - uv.y) * scale).floor().as_i64vec2();
-                colors[((cell.x ^ cell.y) & 1) as usize].extend(1.0)
+                let cell = (Vec2::new(uv.x, 1.0 - uv.y) * scale).floor();
+                colors[((cell.x as i64 ^ cell.y as i64) & 1) as usize].extend(1.0)
             }
         }
     }
