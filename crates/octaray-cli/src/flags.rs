@@ -4,29 +4,72 @@ use std::fmt::Display;
 use std::str::FromStr;
 
 use anyhow::{Context, Result};
-use clap::builder::RangedU64ValueParser;
+use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 use clap::error::ErrorKind;
+use octaray::{Isa, Kernel, Quality};
 
 /// More threads than any machine has cores, and few enough to start at once.
 const MAX_THREADS: u64 = 4096;
 
-/// `--threads`.
+/// How trees are built.
 #[derive(clap::Args)]
-pub(crate) struct Threads {
+#[command(next_help_heading = "Speed (hits are the same whatever is chosen)")]
+pub(crate) struct Building {
     /// Worker threads [default: one for each core]
     #[arg(long, value_name = "N", value_parser = thread_count())]
-    threads: Option<usize>,
+    pub(crate) threads: Option<usize>,
+    /// `high` splits long triangles: a slower build and faster rays
+    #[arg(long, default_value = "standard", value_parser = quality(), ignore_case = true)]
+    pub(crate) quality: Quality,
 }
 
-impl Threads {
+impl Building {
     /// Starts the global pool and returns its size.
-    pub(crate) fn start(&self) -> Result<usize> {
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(self.threads.unwrap_or(0))
-            .build_global()
-            .context("cannot start the worker threads; try a lower --threads")?;
-        Ok(rayon::current_num_threads())
+    pub(crate) fn start_threads(&self) -> Result<usize> {
+        start_threads(self.threads)
     }
+}
+
+/// How trees are built and rays are traced.
+#[derive(clap::Args)]
+pub(crate) struct Tracing {
+    #[command(flatten)]
+    pub(crate) building: Building,
+    /// The traversal; `auto` picks one for each run of rays
+    #[arg(long, default_value = "auto", value_parser = kernel(), ignore_case = true)]
+    pub(crate) kernel: Kernel,
+    /// The instruction set; `auto` picks the best that the processor has
+    #[arg(long, default_value = "auto", value_parser = isa(), ignore_case = true)]
+    pub(crate) isa: Isa,
+}
+
+pub(crate) fn start_threads(threads: Option<usize>) -> Result<usize> {
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(threads.unwrap_or(0))
+        .build_global()
+        .context("cannot start the worker threads; try a lower --threads")?;
+    Ok(rayon::current_num_threads())
+}
+
+/// Parses one of the names, which also appear in the help and the completions.
+pub(crate) fn one_of<T>(names: &[&'static str]) -> impl TypedValueParser<Value = T> + use<T>
+where
+    T: FromStr<Err: Display> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names)
+        .try_map(|name| name.to_lowercase().parse().map_err(|error: T::Err| error.to_string()))
+}
+
+pub(crate) fn kernel() -> impl TypedValueParser<Value = Kernel> {
+    one_of(&Kernel::ALL.map(Kernel::name))
+}
+
+pub(crate) fn isa() -> impl TypedValueParser<Value = Isa> {
+    one_of(&["auto", "portable", "avx2"])
+}
+
+pub(crate) fn quality() -> impl TypedValueParser<Value = Quality> {
+    one_of(&Quality::ALL.map(Quality::name))
 }
 
 pub(crate) fn thread_count() -> RangedU64ValueParser<usize> {
@@ -43,7 +86,10 @@ pub(crate) fn numbers<T: FromStr, const N: usize>(text: &str) -> Result<[T; N], 
     let parse = |item: &str| item.parse().map_err(|_| format!("cannot read `{item}` as a number"));
     let values: Vec<T> = text.split(',').map(str::trim).map(parse).collect::<Result<_, _>>()?;
     let found = values.len();
-    values.try_into().map_err(|_| format!("expected {N} numbers between commas, found {found}"))
+    values.try_into().map_err(|_| match N {
+        1 => "expected one number, with a point before any decimals".into(),
+        _ => format!("expected {N} numbers between commas, found {found}"),
+    })
 }
 
 /// Parses `N` finite numbers, such as a point's `X,Y,Z`.
@@ -54,4 +100,9 @@ pub(crate) fn finite<const N: usize>(text: &str) -> Result<[f64; N], String> {
     } else {
         Err("expected finite numbers".into())
     }
+}
+
+/// Parses one finite number.
+pub(crate) fn real(text: &str) -> Result<f64, String> {
+    finite(text).map(|[value]| value)
 }

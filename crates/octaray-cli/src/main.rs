@@ -8,16 +8,34 @@
 mod completions;
 mod console;
 mod flags;
+mod info;
+mod input;
+mod merge;
+mod output;
+mod render;
+mod submit;
+mod trace;
+mod units;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::console::Console;
 
+const EXAMPLES: &str = "\
+Examples:
+  octaray render bunny.ply -o bunny.png
+  octaray trace bunny.ply rays.npy -o hits.npz
+  octaray info bunny.ply
+  octaray bench bunny.ply --quick --report report.html
+
+`octaray COMMAND --help` has the flags of a command, and more examples.";
+
 /// Exact SIMD ray tracing: render meshes, trace rays and benchmark kernels.
 #[derive(Parser)]
-#[command(name = "octaray", version, max_term_width = 100)]
+#[command(name = "octaray", version, max_term_width = 100, after_help = EXAMPLES)]
+#[command(args_override_self = true)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -27,13 +45,31 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Render a picture or a turntable
+    Render(render::Args),
+    /// Find where rays hit a mesh or scene
+    Trace(trace::Args),
+    /// Report what a mesh or scene holds, and the size of its tree
+    Info(info::Args),
+    /// Join the parts of a sharded render
+    Merge(merge::Args),
+    /// Send a render to Slurm as a job array
+    Submit(submit::Args),
     /// Print the completion script for a shell
     Completions(completions::Args),
 }
 
 fn main() -> ExitCode {
-    let Cli { command, console } = Cli::parse();
+    let matches = Cli::command().get_matches();
+    let Cli { command, console } = Cli::from_arg_matches(&matches).unwrap_or_else(|e| e.exit());
     let outcome = match command {
+        Command::Render(args) => render::run(&args, &console),
+        Command::Trace(args) => trace::run(&args, &console),
+        Command::Info(args) => info::run(&args, &console),
+        Command::Merge(args) => merge::run(&args, &console),
+        Command::Submit(args) => {
+            submit::run(&args, matches.subcommand().map_or(&matches, |(_, own)| own), &console)
+        }
         Command::Completions(args) => completions::run(&args, &console),
     };
     match outcome.map_err(anyhow::Error::downcast::<clap::Error>) {

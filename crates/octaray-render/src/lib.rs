@@ -26,6 +26,7 @@ mod generate;
 mod integrator;
 mod light;
 mod output;
+pub mod parts;
 mod renderer;
 mod sampler;
 pub mod scene_file;

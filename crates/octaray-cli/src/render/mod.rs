@@ -1,0 +1,205 @@
+//! `octaray render`: a picture, a turntable, or one shard of either.
+
+mod picture;
+mod signals;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+use indicatif::ProgressBar;
+use octaray_render::parts::{self, Ending, Event, Job, Shard, Task};
+use octaray_render::{Description, ImageFormat, Renderer, World};
+use serde_json::json;
+
+use self::picture::Picture;
+use self::signals::Signals;
+use crate::console::Console;
+use crate::flags::{self, Tracing};
+use crate::{input, output, units};
+
+const EXAMPLES: &str = "\
+Examples:
+  octaray render                                       the built-in scene
+  octaray render bunny.ply -o bunny.png
+  octaray render part.stl --azimuth 120 --zoom 1.5 --transparent -o part.png
+  octaray render helmet.glb --turntable 60 --size 480x480 -o helmet.gif
+  octaray render room.toml --integrator path --spp 4096 --aov depth,normal -o room.exr --resume
+  octaray render room.toml --shard 2/8 -o part-2.exr   then see `octaray merge`";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// A mesh, a glTF model or a scene file (.toml) [default: a built-in scene]
+    input: Option<PathBuf>,
+    /// The picture: .png, .jpg, .exr, .gif or .apng [default: octaray.png]
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Render share I of N, counted from 1, into an .exr part for `octaray merge`
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Continue from the checkpoint of the same render, if there is one
+    #[arg(long)]
+    resume: bool,
+    #[command(flatten)]
+    options: Options,
+}
+
+/// The flags that `render` and `submit` share.
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// The time between checkpoints
+    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = interval)]
+    checkpoint_every: Duration,
+    #[command(flatten)]
+    pub(crate) picture: Picture,
+    #[command(flatten)]
+    pub(crate) tracing: Tracing,
+}
+
+fn interval(text: &str) -> Result<Duration, String> {
+    Duration::try_from_secs_f64(flags::real(text)?).map_err(|error| error.to_string())
+}
+
+pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
+    let Options { checkpoint_every, picture, tracing } = &args.options;
+    let path = args.output.clone().unwrap_or_else(|| match args.shard {
+        Some(shard) => format!("octaray-{shard}.exr").replace('/', "-of-").into(),
+        None => "octaray.png".into(),
+    });
+    let description = picture.describe(args.input.as_deref())?;
+    let outputs = match args.shard {
+        Some(_) => check_part(&path)?,
+        None => check_outputs(&path, &description, console)?,
+    };
+    let threads = tracing.building.start_threads()?;
+    let world = input::world(&description, tracing.building.quality, console)?;
+    let (renderer, job) = args.options.plan(&description, &world, &outputs, console)?;
+
+    let signals = Signals::catch()?;
+    let bar = console.bar("Rendering", 0);
+    let task = Task {
+        job: &job,
+        shard: args.shard,
+        output: &path,
+        resume: args.resume,
+        interval: *checkpoint_every,
+        stop: &signals.stop,
+        report: &|event| show(event, &bar, console),
+    };
+    bar.set_length(task.tiles() as u64);
+    let outcome = task.run(&renderer)?;
+    bar.finish_and_clear();
+    let files = match outcome.ending {
+        Ending::Finished(files) => files,
+        Ending::Stopped(picture) => {
+            console.warn(format_args!(
+                "stopped at {}%. The picture so far is {}. To continue, run the same command \
+                 with --resume",
+                100 * bar.position() / task.tiles().max(1) as u64,
+                picture.display()
+            ));
+            signals.die()
+        }
+    };
+
+    let (assembly, settings) = (world.assembly(), &description.settings);
+    let (rays, seconds) = (outcome.rays, outcome.render_seconds);
+    let report = json!({
+        "outputs": output::names(&files),
+        "size": settings.size,
+        "spp": settings.spp,
+        "integrator": settings.integrator.name(),
+        "frames": settings.frames,
+        "triangles": assembly.triangles,
+        "fingerprint": job.fingerprint(),
+        "rays": rays,
+        "kernel": tracing.kernel.name(),
+        "isa": tracing.isa.name(),
+        "threads": threads,
+        "load_seconds": assembly.load_seconds,
+        "build_seconds": assembly.build_seconds,
+        "render_seconds": seconds,
+    });
+    let closing = format!(
+        "Wrote {}: {} in {} ({}; {}, {}, {}) after {} to load and build",
+        output::summary(&files),
+        units::count(rays, "ray"),
+        units::time(seconds),
+        units::rate(rays, seconds),
+        tracing.kernel,
+        tracing.isa,
+        units::count(threads as u64, "thread"),
+        units::time(assembly.load_seconds + assembly.build_seconds),
+    );
+    console.finish(&report, closing)
+}
+
+impl Options {
+    /// Checks the camera, the settings and the outputs against the loaded scene.
+    pub(crate) fn plan<'a>(
+        &self,
+        description: &Description,
+        world: &'a World,
+        outputs: &[PathBuf],
+        console: &Console,
+    ) -> Result<(Renderer<'a>, Job)> {
+        output::spare(&world.assembly().files, outputs)?;
+        let renderer = Renderer::new(world, &description.camera, &description.settings)?;
+        let renderer = renderer.kernel(self.tracing.kernel).isa(self.tracing.isa);
+        renderer.warnings().iter().for_each(|warning| console.warn(warning));
+        let image = &self.picture.image;
+        let job = Job::new(description, world, &renderer, image.crop, image.fps);
+        let job = job.map_err(|error| match error {
+            parts::Error::Crop(_) => flags::usage(error),
+            _ => error.into(),
+        })?;
+        Ok((renderer, job))
+    }
+}
+
+/// The files that a whole render writes, each of them found writable.
+pub(crate) fn check_outputs(
+    path: &Path,
+    description: &Description,
+    console: &Console,
+) -> Result<Vec<PathBuf>> {
+    let settings = &description.settings;
+    let paths = parts::output_paths(path, settings.frames, &settings.aovs).map_err(flags::usage)?;
+    if settings.transparent && !ImageFormat::of(path)?.has_alpha() {
+        console.warn(format_args!("{} cannot hold transparency; use .png or .exr", path.display()));
+    }
+    paths.iter().try_for_each(|path| output::check(path))?;
+    Ok(paths)
+}
+
+fn check_part(path: &Path) -> Result<Vec<PathBuf>> {
+    if !output::has_extension(path, "exr") {
+        return Err(flags::usage("a shard is written as a part for `merge`: end -o with .exr"));
+    }
+    output::check(path)?;
+    Ok(vec![path.into()])
+}
+
+fn show(event: Event, bar: &ProgressBar, console: &Console) {
+    let warn = |message: String| bar.suspend(|| console.warn(message));
+    match event {
+        Event::Rendered(tiles) => bar.inc(tiles as u64),
+        Event::Restored(tiles) => {
+            bar.inc(tiles as u64);
+            bar.reset_eta();
+        }
+        Event::Resuming(folder) => {
+            bar.suspend(|| console.note(format_args!("Resuming from {}", folder.display())));
+        }
+        Event::NotResuming(folder) => {
+            warn(format!("starting over; --resume would continue from {}", folder.display()));
+        }
+        Event::OtherCheckpoint(folder) => warn(format!(
+            "starting over; {} is from another job (the scene, the settings or the release differ)",
+            folder.display()
+        )),
+        Event::Discarded(fault) => warn(format!("rendering a frame again: {fault}")),
+        Event::CheckpointFailed(error) => warn(format!("checkpoint: {error}")),
+    }
+}

@@ -1,0 +1,267 @@
+//! The flags that decide a picture. They override the scene file, and `submit` passes them on.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::value_parser;
+use octaray::glam::DVec3;
+use octaray_render::description::{Aov, Integrator, Projection, Settings, Shape, Sky, ToneMap};
+use octaray_render::{Description, Rect};
+
+use crate::flags::{self, finite, one_of, real};
+use crate::input;
+
+/// Ten minutes of video, and few enough files for one folder.
+const MAX_FRAMES: i64 = 18_000;
+
+#[derive(clap::Args)]
+pub(crate) struct Picture {
+    #[command(flatten)]
+    pub(crate) image: Image,
+    #[command(flatten)]
+    camera: Camera,
+    #[command(flatten)]
+    light: Light,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Picture")]
+pub(crate) struct Image {
+    /// Width and height in pixels [default: 1280x720]
+    #[arg(long, value_name = "WxH", value_parser = size)]
+    size: Option<[u32; 2]>,
+    /// Samples for each pixel [default: 16]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=Settings::MAX_SPP.into()))]
+    spp: Option<u32>,
+    /// Chooses the samples [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// What to compute [default: whitted]
+    #[arg(long, value_name = "NAME", value_parser = one_of::<Integrator>(Integrator::NAMES), ignore_case = true)]
+    integrator: Option<Integrator>,
+    /// Bounces after the first hit [default: 8]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=i64::from(Settings::MAX_DEPTH)))]
+    max_depth: Option<u32>,
+    /// How far the `ao` integrator looks, in scene units
+    #[arg(long, value_name = "LENGTH", value_parser = positive)]
+    ao_distance: Option<f64>,
+    /// Brighten an 8-bit picture, or darken it if negative
+    #[arg(long, value_name = "STOPS", value_parser = real, allow_hyphen_values = true)]
+    exposure: Option<f64>,
+    /// How an 8-bit picture shows highlights [default: neutral]
+    #[arg(long, value_name = "NAME", value_parser = one_of::<ToneMap>(ToneMap::NAMES), ignore_case = true)]
+    tone_map: Option<ToneMap>,
+    /// Leave the background transparent
+    #[arg(long)]
+    transparent: bool,
+    /// Also record these layers: as channels of an EXR, or as files beside other pictures
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', value_parser = one_of::<Aov>(Aov::NAMES), ignore_case = true)]
+    aov: Vec<Aov>,
+    /// Render only these pixels, counted from the top left
+    #[arg(long, value_name = "X,Y,W,H", value_parser = crop)]
+    pub(crate) crop: Option<Rect>,
+    /// Circle the scene in this many frames: numbered files, or one .gif or .apng
+    #[arg(long, value_name = "FRAMES", value_parser = value_parser!(u32).range(1..=MAX_FRAMES))]
+    pub(crate) turntable: Option<u32>,
+    /// Frames a second in a .gif or .apng
+    #[arg(long, value_name = "N", default_value = "25", value_parser = value_parser!(u32).range(1..=100))]
+    pub(crate) fps: u32,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Camera (what is left out is chosen to frame the scene)")]
+struct Camera {
+    /// Where the camera stands
+    #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
+    eye: Option<DVec3>,
+    /// What it looks at
+    #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
+    target: Option<DVec3>,
+    /// The vertical field of view
+    #[arg(long, value_name = "DEGREES", value_parser = fov)]
+    fov: Option<f64>,
+    /// Which way is up: x, y, z, -x, -y, -z or X,Y,Z [default: y, and z for STL]
+    #[arg(long, value_name = "AXIS", value_parser = axis, allow_hyphen_values = true)]
+    up: Option<DVec3>,
+    /// Orbit around the up axis, from the front towards the right
+    #[arg(long, value_name = "DEGREES", value_parser = real, allow_hyphen_values = true)]
+    azimuth: Option<f64>,
+    /// Orbit above the horizon
+    #[arg(long, value_name = "DEGREES", value_parser = real, allow_hyphen_values = true)]
+    elevation: Option<f64>,
+    /// Magnify the view: 2 shows everything twice as large
+    #[arg(long, value_name = "FACTOR", value_parser = positive)]
+    zoom: Option<f64>,
+    /// How rays leave the camera [default: perspective]
+    #[arg(long, value_name = "NAME", value_parser = one_of::<Projection>(Projection::NAMES), ignore_case = true)]
+    projection: Option<Projection>,
+    /// The height of an orthographic view, in scene units
+    #[arg(long, value_name = "LENGTH", value_parser = positive)]
+    view_height: Option<f64>,
+    /// The radius of the lens, for depth of field [default: 0]
+    #[arg(long, value_name = "LENGTH", value_parser = not_negative)]
+    aperture: Option<f64>,
+    /// The distance that is sharp [default: that of the picture's centre]
+    #[arg(long, value_name = "LENGTH", value_parser = positive)]
+    focus: Option<f64>,
+    /// A glTF model's camera, by name or number from 0, or `auto` for none [default: the first]
+    #[arg(long, value_name = "NAME")]
+    camera: Option<String>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Light and surfaces")]
+struct Light {
+    /// Light the scene with this linear radiance from every direction
+    #[arg(long, value_name = "R,G,B", value_parser = radiance, conflicts_with = "environment")]
+    background: Option<DVec3>,
+    /// Light the scene with a latitude-longitude image (.hdr, .exr, .png or .jpg)
+    #[arg(long, value_name = "FILE")]
+    environment: Option<PathBuf>,
+    /// Multiply the environment image [default: 1]
+    #[arg(long, value_name = "FACTOR", value_parser = not_negative)]
+    environment_strength: Option<f64>,
+    /// Turn the environment image about the up axis [default: 0]
+    #[arg(long, value_name = "DEGREES", value_parser = real, allow_hyphen_values = true)]
+    environment_rotation: Option<f64>,
+    /// Leave out the ground that comes with studio lighting
+    #[arg(long)]
+    no_ground: bool,
+    /// Shade meshes smoothly, keeping edges sharper than this angle (try 40)
+    #[arg(long, value_name = "DEGREES", value_parser = crease)]
+    smooth: Option<f64>,
+}
+
+impl Picture {
+    /// The input, or else the built-in scene, with these flags applied.
+    pub(crate) fn describe(&self, input: Option<&Path>) -> Result<Description> {
+        let mut description = input.map_or_else(|| Ok(Description::builtin()), input::describe)?;
+        self.image.apply(&mut description.settings);
+        self.camera.apply(&mut description.camera);
+        self.light.apply(&mut description)?;
+        Ok(description)
+    }
+}
+
+impl Image {
+    fn apply(&self, settings: &mut Settings) {
+        set(&mut settings.size, self.size);
+        set(&mut settings.spp, self.spp);
+        set(&mut settings.seed, self.seed);
+        set(&mut settings.integrator, self.integrator);
+        set(&mut settings.max_depth, self.max_depth);
+        set(&mut settings.ao_distance, narrow(self.ao_distance));
+        set(&mut settings.exposure, narrow(self.exposure));
+        set(&mut settings.tone_map, self.tone_map);
+        set(&mut settings.frames, self.turntable);
+        settings.transparent |= self.transparent;
+        if !self.aov.is_empty() {
+            settings.aovs.clone_from(&self.aov);
+        }
+    }
+}
+
+impl Camera {
+    fn apply(&self, camera: &mut octaray_render::description::Camera) {
+        set(&mut camera.eye, self.eye);
+        set(&mut camera.target, self.target);
+        set(&mut camera.fov, self.fov);
+        set(&mut camera.up, self.up);
+        set(&mut camera.azimuth, self.azimuth);
+        set(&mut camera.elevation, self.elevation);
+        set(&mut camera.zoom, self.zoom);
+        set(&mut camera.projection, self.projection);
+        set(&mut camera.height, self.view_height);
+        set(&mut camera.aperture, self.aperture);
+        set(&mut camera.focus, self.focus);
+        set(&mut camera.name, self.camera.clone());
+    }
+}
+
+impl Light {
+    fn apply(&self, description: &mut Description) -> Result<()> {
+        let map = |file| Sky::Map { file, strength: 1.0, rotation: 0.0 };
+        set(&mut description.sky, self.background.map(|color| Sky::Constant(color.as_vec3())));
+        set(&mut description.sky, self.environment.clone().map(map));
+        if let Some(Sky::Map { strength, rotation, .. }) = &mut description.sky {
+            set(strength, narrow(self.environment_strength));
+            set(rotation, narrow(self.environment_rotation));
+        } else if self.environment_strength.or(self.environment_rotation).is_some() {
+            return Err(flags::usage("the scene has no environment image; add --environment FILE"));
+        }
+        description.settings.ground &= !self.no_ground;
+        for object in &mut description.objects {
+            if let Shape::Mesh { .. } | Shape::Generated { .. } = object.shape {
+                set(&mut object.smooth, narrow(self.smooth));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn set<T>(setting: &mut T, flag: Option<impl Into<T>>) {
+    if let Some(value) = flag {
+        *setting = value.into();
+    }
+}
+
+fn narrow(flag: Option<f64>) -> Option<f32> {
+    flag.map(|value| value as f32)
+}
+
+fn size(text: &str) -> Result<[u32; 2], String> {
+    let max = Settings::MAX_SIDE;
+    let side = |side: &str| side.trim().parse().ok().filter(|side| (1..=max).contains(side));
+    text.split_once(['x', 'X', '×', ','])
+        .and_then(|(width, height)| Some([side(width)?, side(height)?]))
+        .ok_or_else(|| format!("expected WxH such as 1920x1080, each from 1 to {max}"))
+}
+
+fn crop(text: &str) -> Result<Rect, String> {
+    match flags::numbers(text) {
+        Ok([x, y, width, height]) if width > 0 && height > 0 => Ok(Rect { x, y, width, height }),
+        _ => Err("expected four whole numbers, with W and H above 0".into()),
+    }
+}
+
+fn point(text: &str) -> Result<DVec3, String> {
+    finite(text).map(DVec3::from)
+}
+
+fn radiance(text: &str) -> Result<DVec3, String> {
+    let color = point(text)?;
+    (color.min_element() >= 0.0).then_some(color).ok_or("expected no number below 0".into())
+}
+
+fn axis(text: &str) -> Result<DVec3, String> {
+    match text.trim().trim_start_matches('+').to_lowercase().as_str() {
+        "x" => Ok(DVec3::X),
+        "y" => Ok(DVec3::Y),
+        "z" => Ok(DVec3::Z),
+        "-x" => Ok(DVec3::NEG_X),
+        "-y" => Ok(DVec3::NEG_Y),
+        "-z" => Ok(DVec3::NEG_Z),
+        other => (point(other).ok().filter(|&up| up != DVec3::ZERO))
+            .ok_or("expected x, y, z, -x, -y, -z, or a direction X,Y,Z".into()),
+    }
+}
+
+fn bounded(text: &str, range: &str, holds: fn(f64) -> bool) -> Result<f64, String> {
+    Some(real(text)?).filter(|&value| holds(value)).ok_or(format!("expected a number {range}"))
+}
+
+fn positive(text: &str) -> Result<f64, String> {
+    bounded(text, "above 0", |value| value > 0.0)
+}
+
+fn not_negative(text: &str) -> Result<f64, String> {
+    bounded(text, "from 0 up", |value| value >= 0.0)
+}
+
+fn fov(text: &str) -> Result<f64, String> {
+    bounded(text, "above 0 and below 180", |value| value > 0.0 && value < 180.0)
+}
+
+fn crease(text: &str) -> Result<f64, String> {
+    bounded(text, "from 0 to 180", |value| (0.0..=180.0).contains(&value))
+}

@@ -1,0 +1,249 @@
+//! `octaray trace`: ray queries from a NumPy file or from the command line.
+
+use std::hint::black_box;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::Result;
+use clap::{ArgGroup, ValueEnum, value_parser};
+use octaray::glam::{DVec3, Vec3};
+use octaray::{Hit, Query, Ray};
+use octaray_io::{Npz, Output};
+use octaray_render::Assembly;
+use rayon::prelude::*;
+use serde_json::{Value, json};
+
+use crate::console::Console;
+use crate::flags::{self, Tracing};
+use crate::{input, output, units};
+
+const EXAMPLES: &str = "\
+Examples:
+  octaray trace bunny.ply --ray 0,0.1,1,0,0,-1
+  octaray trace bunny.ply rays.npy -o hits.npz
+  octaray trace city.glb sun.npy -o shade.npz --query any --repeat 5 --json";
+
+/// What the arrays hold for a ray that hits nothing.
+const MISS: Hit = Hit { t: f32::INFINITY, u: 0.0, v: 0.0, object: u32::MAX, primitive: u32::MAX };
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, group = ArgGroup::new("source").args(["rays", "ray"]).required(true))]
+#[command(override_usage = "octaray trace [OPTIONS] <INPUT> <RAYS.npy> -o <HITS.npz>\n       \
+                            octaray trace [OPTIONS] <INPUT> --ray <OX,OY,OZ,DX,DY,DZ>")]
+pub(crate) struct Args {
+    /// A mesh, a glTF model or a scene file (.toml)
+    input: PathBuf,
+    /// Rays of shape (..., 6): origin and direction; or (..., 8): then tmin and tmax
+    #[arg(value_name = "RAYS.npy", requires = "output")]
+    rays: Option<PathBuf>,
+    /// Where to write the arrays of hits
+    #[arg(long, short, value_name = "HITS.npz")]
+    output: Option<PathBuf>,
+    /// Trace this one ray and print its hits; TMIN,TMAX may follow
+    #[arg(long, value_name = "OX,OY,OZ,DX,DY,DZ", value_parser = ray, allow_hyphen_values = true)]
+    ray: Option<[f64; 8]>,
+    /// What to find for each ray
+    #[arg(long, default_value = "closest", ignore_case = true)]
+    query: Kind,
+    /// Ignore surfaces that face away from the ray
+    #[arg(long)]
+    cull_back_faces: bool,
+    /// Trace the batch this many times and report the best time
+    #[arg(long, value_name = "N", default_value = "1", value_parser = value_parser!(u32).range(1..))]
+    repeat: u32,
+    #[command(flatten)]
+    tracing: Tracing,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Kind {
+    Closest,
+    Any,
+    All,
+}
+
+enum Answers {
+    Closest(Vec<Option<Hit>>),
+    Any(Vec<bool>),
+    All(Vec<Vec<Hit>>),
+}
+
+fn ray(text: &str) -> Result<[f64; 8], String> {
+    flags::numbers(text).or_else(|_| {
+        let [ox, oy, oz, dx, dy, dz] = flags::numbers(text)?;
+        Ok([ox, oy, oz, dx, dy, dz, 0.0, f64::INFINITY])
+    })
+}
+
+pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
+    if let Some(path) = &args.output {
+        if !output::has_extension(path, "npz") {
+            return Err(flags::usage("hits are written as a NumPy archive: end -o with .npz"));
+        }
+        output::check(path)?;
+    }
+    let Tracing { building, kernel, isa } = &args.tracing;
+    let threads = building.start_threads()?;
+    let assembly = input::assemble(&args.input, building.quality, false, console)?;
+    let (shape, rays) = read_rays(args, assembly.origin)?;
+    let query = assembly.scene.query().kernel(*kernel).isa(*isa);
+    let query = query.cull_back_faces(args.cull_back_faces);
+    let (answers, seconds) = trace(query, args, &rays, console);
+
+    if let Some(path) = &args.output {
+        let _spinner = console.spinner("Writing");
+        let mut archive = Npz::new(Output::create(path)?);
+        write(&mut archive, &assembly, &shape, &rays, &answers)?;
+        archive.commit()?;
+    }
+    let hits = match &answers {
+        Answers::Closest(hits) => hits.iter().flatten().count(),
+        Answers::Any(occluded) => occluded.iter().filter(|&&occluded| occluded).count(),
+        Answers::All(hits) => hits.iter().map(Vec::len).sum(),
+    };
+    let mut report = json!({
+        "rays": rays.len(),
+        "hits": hits,
+        "kernel": kernel.name(),
+        "isa": isa.name(),
+        "threads": threads,
+        "load_seconds": assembly.load_seconds,
+        "build_seconds": assembly.build_seconds,
+        "trace_seconds": seconds,
+    });
+    if args.ray.is_some() {
+        let text = describe(&mut report, &assembly, &rays[0], &answers);
+        return console.result(&report, text);
+    }
+    let closing = format!(
+        "Wrote {}: {} for {} in {} ({}; {kernel}, {isa}, {})",
+        output::summary(args.output.as_slice()),
+        units::count(hits as u64, "hit"),
+        units::count(rays.len() as u64, "ray"),
+        units::time(seconds),
+        units::rate(rays.len() as u64, seconds),
+        units::count(threads as u64, "thread"),
+    );
+    console.finish(&report, closing)
+}
+
+/// The rays and their leading shape. `origin` is subtracted in f64, which keeps a survey's detail.
+fn read_rays(args: &Args, origin: DVec3) -> Result<(Vec<u64>, Vec<Ray>)> {
+    let (shape, rows) = match (&args.rays, args.ray) {
+        (Some(path), _) => octaray_io::read_rays(path, origin).map(|a| (a.shape, a.rays))?,
+        (None, row) => {
+            let shift = [origin.x, origin.y, origin.z, 0.0, 0.0, 0.0, 0.0, 0.0];
+            let row = row.map(|row| std::array::from_fn(|i| (row[i] - shift[i]) as f32));
+            (Vec::new(), Vec::from_iter(row))
+        }
+    };
+    Ok((shape, bytemuck::cast_vec(rows)))
+}
+
+/// The answers, and the best time of the batch call alone.
+fn trace(query: Query, args: &Args, rays: &[Ray], console: &Console) -> (Answers, f64) {
+    // Values that are not zero make the kernel map the output's pages before the clock starts.
+    let mut answers = black_box(match args.query {
+        Kind::Closest => Answers::Closest(vec![Some(MISS); rays.len()]),
+        Kind::Any => Answers::Any(vec![true; rays.len()]),
+        Kind::All => Answers::All(Vec::new()),
+    });
+    let _spinner = console.spinner("Tracing");
+    let mut best = f64::INFINITY;
+    for _ in 0..args.repeat {
+        if let Answers::All(earlier) = &mut answers {
+            earlier.clear();
+        }
+        let start = Instant::now();
+        match &mut answers {
+            Answers::Closest(hits) => query.closest_hits_into(rays, hits),
+            Answers::Any(occluded) => query.any_hits_into(rays, occluded),
+            Answers::All(hits) => *hits = query.all_hits_batch(rays),
+        }
+        best = best.min(start.elapsed().as_secs_f64());
+    }
+    (answers, best)
+}
+
+/// A hit with its object numbered as in the input, and its normal.
+fn resolve(assembly: &Assembly, ray: &Ray, hit: &Hit) -> (Hit, Vec3) {
+    (Hit { object: assembly.object(hit.object), ..*hit }, assembly.scene.surface(ray, hit).normal)
+}
+
+fn write(
+    archive: &mut Npz,
+    assembly: &Assembly,
+    shape: &[u64],
+    rays: &[Ray],
+    answers: &Answers,
+) -> Result<()> {
+    let (shape, hits): (_, Vec<_>) = match answers {
+        Answers::Any(occluded) => {
+            return Ok(archive.array("occluded", shape, occluded.iter().copied())?);
+        }
+        Answers::Closest(hits) => {
+            let row = |(ray, hit): (_, &Option<Hit>)| {
+                hit.map_or((MISS, Vec3::ZERO), |hit| resolve(assembly, ray, &hit))
+            };
+            (shape.to_vec(), rays.par_iter().zip(hits).map(row).collect())
+        }
+        Answers::All(hits) => {
+            let ends = hits.iter().scan(0, |end, hits| {
+                *end += hits.len() as i64;
+                Some(*end)
+            });
+            archive.array("offsets", &[rays.len() as u64 + 1], [0].into_iter().chain(ends))?;
+            let rows = rays.par_iter().zip(hits).flat_map_iter(|(ray, hits)| {
+                hits.iter().map(move |hit| resolve(assembly, ray, hit))
+            });
+            let rows: Vec<_> = rows.collect();
+            (vec![rows.len() as u64], rows)
+        }
+    };
+    archive.array("t", &shape, hits.iter().map(|(hit, _)| hit.t))?;
+    archive.array("u", &shape, hits.iter().map(|(hit, _)| hit.u))?;
+    archive.array("v", &shape, hits.iter().map(|(hit, _)| hit.v))?;
+    archive.array("object", &shape, hits.iter().map(|(hit, _)| hit.object))?;
+    archive.array("primitive", &shape, hits.iter().map(|(hit, _)| hit.primitive))?;
+    let normals = hits.iter().flat_map(|(_, normal)| normal.to_array());
+    Ok(archive.array("normal", &[&shape[..], &[3]].concat(), normals)?)
+}
+
+/// Adds the answer for a single ray to the report, and returns it as text.
+fn describe(report: &mut Value, assembly: &Assembly, ray: &Ray, answers: &Answers) -> String {
+    let hits = match answers {
+        Answers::Any(occluded) => {
+            report["occluded"] = occluded[0].into();
+            return if occluded[0] { "occluded" } else { "not occluded" }.into();
+        }
+        Answers::Closest(hits) => hits[0].as_slice(),
+        Answers::All(hits) => &hits[0],
+    };
+    let (values, lines): (Vec<_>, Vec<_>) = hits
+        .iter()
+        .map(|hit| {
+            let surface = assembly.scene.surface(ray, hit);
+            let position = surface.position.as_dvec3() + assembly.origin;
+            let (Hit { t, u, v, object, primitive }, normal) = resolve(assembly, ray, hit);
+            let value = json!({
+                "t": t, "u": u, "v": v, "object": object, "primitive": primitive,
+                "position": position.to_array(),
+                "normal": normal.to_array(),
+                "front_face": surface.front_face,
+            });
+            let side = if surface.front_face { "front" } else { "back" };
+            // Without a shift, digits beyond f32's would be noise.
+            let position = match assembly.origin {
+                DVec3::ZERO => surface.position.to_string(),
+                _ => format!("{position:.6}"),
+            };
+            let line = format!(
+                "t {t}  object {object}  primitive {primitive}  u {u}  v {v}  \
+                 position {position}  normal {normal}  {side}"
+            );
+            (value, line)
+        })
+        .unzip();
+    report["intersections"] = values.into();
+    if lines.is_empty() { "miss".into() } else { lines.join("\n") }
+}

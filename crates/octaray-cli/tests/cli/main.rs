@@ -1,0 +1,10 @@
+//! End-to-end tests of the `octaray` binary, on files that they write themselves.
+
+mod checkpoints;
+mod folder;
+mod info;
+mod render;
+mod shards;
+mod submit;
+mod trace;
+mod usage;
