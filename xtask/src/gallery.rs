@@ -7,13 +7,13 @@ use crate::cargo;
 /// Each picture's name, and the arguments of `octaray render` that make it.
 const PICTURES: &[(&str, &str)] = &[
     ("knot", "scenes/knot.toml"),
-    ("studio", "--size 640x360 --spp 64"),
-    ("whitted", "scenes/whitted.toml --size 640x360 --spp 64"),
-    ("cornell", "scenes/cornell.toml --size 360x360 --spp 1024"),
-    ("terrain", "scenes/terrain.toml --size 640x360 --spp 64"),
-    ("shapes", "scenes/shapes.toml --size 640x360 --spp 64"),
-    ("implicit", "scenes/implicit.toml --size 640x360 --spp 32"),
-    ("instances", "scenes/instances.toml --size 640x360 --spp 64"),
+    ("studio", "--size 640x360 --spp 32"),
+    ("whitted", "scenes/whitted.toml --size 640x360 --spp 32"),
+    ("cornell", "scenes/cornell.toml --size 360x360 --spp 256"),
+    ("terrain", "scenes/terrain.toml --size 640x360 --spp 32"),
+    ("shapes", "scenes/shapes.toml --size 640x360 --spp 32"),
+    ("implicit", "scenes/implicit.toml --size 640x360 --spp 16"),
+    ("instances", "scenes/instances.toml --size 640x360 --spp 32"),
     ("heat", "--size 640x360 --spp 4 --integrator heat"),
 ];
 

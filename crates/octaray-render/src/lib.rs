@@ -24,6 +24,7 @@ mod error;
 mod film;
 mod generate;
 mod integrator;
+mod lanes;
 mod light;
 mod output;
 pub mod parts;

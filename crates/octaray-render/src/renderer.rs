@@ -145,7 +145,7 @@ impl<'a> Renderer<'a> {
             rig = Rig { reach, backdrop, ground: rig.ground, ..white };
         }
         let query = world.assembly().scene.query().kernel(self.kernel).isa(self.isa).sequential();
-        Frame { world, settings, query, view, rig, heat }
+        Frame { world, settings, query, isa: self.isa, view, rig, heat }
     }
 }
 

@@ -7,6 +7,7 @@
 //! 2020).
 
 use glam::Vec4;
+use wide::i32x4;
 
 /// One sample of one pixel.
 #[derive(Clone, Copy, Debug)]
@@ -38,16 +39,15 @@ impl PixelSamples {
 
 impl Sample {
     /// Four numbers in [0, 1). `x` and `y` are the best stratified pair.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn draw(self, dimension: u32) -> Vec4 {
         let seed = hash(self.seed.wrapping_add(dimension.wrapping_mul(0x9e37_79b9)));
         let bytes = shuffle(self.reversed, seed).to_le_bytes();
-        let rows: [&[u32; 4]; 4] = std::array::from_fn(|i| &SOBOL[i][usize::from(bytes[i])]);
-        let shifts =
-            [0x2c1b_3c6d_u32, 0x297a_2d39, 0x85eb_ca6b, 0xc2b2_ae35].map(|m| m.wrapping_mul(seed));
-        Vec4::from_array(std::array::from_fn(|d| {
-            unit(rows[0][d] ^ rows[1][d] ^ rows[2][d] ^ rows[3][d] ^ shifts[d])
-        }))
+        let row = |i: usize| i32x4::from(SOBOL[i][usize::from(bytes[i])].map(u32::cast_signed));
+        let shift = [0x2c1b_3c6d_u32, 0x297a_2d39, 0x85eb_ca6b, 0xc2b2_ae35];
+        let shift = i32x4::from(shift.map(|factor| factor.wrapping_mul(seed).cast_signed()));
+        let bits = (row(0) ^ row(1) ^ row(2) ^ row(3) ^ shift) >> 8_i32 & i32x4::splat(0xff_ffff);
+        Vec4::from(bits.round_float().to_array()) * (1.0 / (1 << 24) as f32)
     }
 
     /// One of two samples that stand for this one, as if the pixel had twice as many.

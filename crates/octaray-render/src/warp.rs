@@ -3,26 +3,36 @@
 use std::f32::consts::{PI, TAU};
 
 use glam::{Vec2, Vec3A};
+use octaray_math::{Lanes, Vector};
 
-/// The point `turns` of the way round the unit circle from -X, for `turns` in [0, 1].
+use crate::lanes::splat;
+
+/// The cosine and sine `turns` of the way round from -X, for `turns` in [0, 1].
 ///
 /// Taylor series of the half angle: branch-free, and the same on every platform.
+#[inline(always)]
+pub(crate) fn circles<F: Lanes>(turns: F) -> [F; 2] {
+    const TERMS: [[f32; 2]; 6] = [
+        [-1.0 / 3_628_800.0, -1.0 / 39_916_800.0],
+        [1.0 / 40_320.0, 1.0 / 362_880.0],
+        [-1.0 / 720.0, -1.0 / 5040.0],
+        [1.0 / 24.0, 1.0 / 120.0],
+        [-1.0 / 2.0, -1.0 / 6.0],
+        [1.0, 1.0],
+    ];
+    let half = (turns - F::splat(0.5)) * F::splat(PI);
+    let (square, mut cos, mut sin) = (half * half, F::splat(1.0 / 479_001_600.0), F::splat(0.0));
+    for [even, odd] in TERMS {
+        (cos, sin) = (cos * square + F::splat(even), sin * square + F::splat(odd));
+    }
+    let sin = sin * half;
+    [cos * cos - sin * sin, (sin + sin) * cos]
+}
+
+/// [`circles`] for one point.
 #[inline]
 pub(crate) fn circle(turns: f32) -> Vec2 {
-    let half = (turns - 0.5) * PI;
-    let square = half * half;
-    let terms = [
-        Vec2::new(1.0 / 479_001_600.0, 1.0 / 6_227_020_800.0),
-        Vec2::new(-1.0 / 3_628_800.0, -1.0 / 39_916_800.0),
-        Vec2::new(1.0 / 40_320.0, 1.0 / 362_880.0),
-        Vec2::new(-1.0 / 720.0, -1.0 / 5040.0),
-        Vec2::new(1.0 / 24.0, 1.0 / 120.0),
-        Vec2::new(-1.0 / 2.0, -1.0 / 6.0),
-        Vec2::ONE,
-    ];
-    let series = terms[1..].iter().fold(terms[0], |sum, &term| sum * square + term);
-    let (cos, sin) = (series.x, series.y * half);
-    Vec2::new(cos * cos - sin * sin, 2.0 * sin * cos)
+    circles(turns).into()
 }
 
 /// A uniform point of the unit disk.
@@ -31,17 +41,23 @@ pub(crate) fn disk(u: f32, v: f32) -> Vec2 {
     circle(v) * u.sqrt()
 }
 
-/// A direction around the unit `normal` with density `cos / pi`.
-#[inline]
-pub(crate) fn cosine(normal: Vec3A, u: f32, v: f32) -> Vec3A {
-    around(normal, disk(u, v), (1.0 - u).sqrt())
+/// Directions around the unit `normal` with density `cos / pi`.
+#[inline(always)]
+pub(crate) fn cosines<F: Lanes>(normal: Vector<F>, u: F, v: F) -> Vector<F> {
+    around(normal, (F::splat(1.0) - u).sqrt(), u.sqrt(), v)
 }
 
-/// A uniform direction in the cone around the unit `axis` whose `1 - cos` is `opening`.
+/// Uniform directions in the cone around the unit `axis` whose `1 - cos` is `opening`.
+#[inline(always)]
+pub(crate) fn cones<F: Lanes>(axis: Vector<F>, opening: F, u: F, v: F) -> Vector<F> {
+    let drop = u * opening;
+    around(axis, F::splat(1.0) - drop, (drop * (F::splat(2.0) - drop)).sqrt(), v)
+}
+
+/// [`cones`] for one direction.
 #[inline]
 pub(crate) fn cone(axis: Vec3A, opening: f32, u: f32, v: f32) -> Vec3A {
-    let drop = u * opening;
-    around(axis, circle(v) * (drop * (2.0 - drop)).sqrt(), 1.0 - drop)
+    cones(splat(axis), opening, u, v).lane(0).into()
 }
 
 /// The density of [`cone`].
@@ -51,23 +67,34 @@ pub(crate) fn cone_density(opening: f32) -> f32 {
 }
 
 /// `1 - cos` from `sin^2`, without cancellation.
-#[inline]
-pub(crate) fn opening(sin_squared: f32) -> f32 {
-    sin_squared / (1.0 + (1.0 - sin_squared).sqrt())
+#[inline(always)]
+pub(crate) fn opening<F: Lanes>(sin_squared: F) -> F {
+    sin_squared / (F::splat(1.0) + (F::splat(1.0) - sin_squared).sqrt())
 }
 
-#[inline]
-fn around(axis: Vec3A, across: Vec2, along: f32) -> Vec3A {
-    let (x, y) = axis.any_orthonormal_pair();
-    x * across.x + y * across.y + axis * along
+/// Two unit vectors at right angles to a third and to each other (Duff and others, "Building an
+/// Orthonormal Basis, Revisited", 2017).
+#[inline(always)]
+pub(crate) fn basis<F: Lanes>(Vector { x, y, z }: Vector<F>) -> [Vector<F>; 2] {
+    let one = F::splat(1.0);
+    let sign = z.by_sign(-one, one);
+    let a = -one / (sign + z);
+    let b = x * y * a;
+    [Vector::new(one + sign * x * x * a, sign * b, -sign * x), Vector::new(b, sign + y * y * a, -y)]
+}
+
+#[inline(always)]
+fn around<F: Lanes>(axis: Vector<F>, cos: F, sin: F, turns: F) -> Vector<F> {
+    let ([x, y], [across, up]) = (basis(axis), circles(turns));
+    x * (across * sin) + y * (up * sin) + axis * cos
 }
 
 /// The weight of a sample of density `own` that a strategy of density `other` could also have
 /// drawn: Veach's power heuristic. An infinite `own` stands for a Dirac delta.
-#[inline]
-pub(crate) fn mis(own: f32, other: f32) -> f32 {
+#[inline(always)]
+pub(crate) fn mis<F: Lanes>(own: F, other: F) -> F {
     let ratio = other / own;
-    1.0 / (1.0 + ratio * ratio)
+    F::splat(1.0) / (F::splat(1.0) + ratio * ratio)
 }
 
 /// Rec. 709 luminance.
@@ -103,6 +130,9 @@ impl Distribution {
     /// The index chosen by `u` in [0, 1), and where in that index's share `u` lay.
     #[inline]
     pub(crate) fn choose(&self, u: f32) -> (usize, f32) {
+        if self.cumulative.len() == 2 {
+            return (0, u);
+        }
         let index = self.cumulative.partition_point(|&sum| sum <= u) - 1;
         (index, (u - self.cumulative[index]) / self.chance(index))
     }

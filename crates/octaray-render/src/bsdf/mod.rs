@@ -2,14 +2,14 @@
 
 mod ggx;
 mod glass;
+mod lobes;
 
-use std::f32::consts::FRAC_1_PI;
-
-use glam::{Vec3A, Vec4};
+use glam::Vec3A;
 
 pub(crate) use glass::{Interface, straight_through};
+pub(crate) use lobes::{Bsdfs, Lobes};
 
-use crate::warp::{self, luminance};
+use crate::warp::luminance;
 use crate::world::Point;
 
 /// Narrower highlights than this are lost to f32.
@@ -29,30 +29,6 @@ pub(crate) struct Bsdf {
     width: f32,
     /// How often to sample the highlight.
     glossy_chance: f32,
-}
-
-/// Which part of a [`Bsdf`] is meant.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Lobes {
-    Diffuse,
-    Glossy,
-    Both,
-}
-
-/// The BSDF times the cosine in one direction, and the density with which it is sampled.
-#[derive(Clone, Copy)]
-pub(crate) struct Response {
-    pub(crate) value: Vec3A,
-    pub(crate) density: f32,
-}
-
-/// A sampled direction.
-pub(crate) struct Bounce {
-    pub(crate) direction: Vec3A,
-    /// The BSDF times the cosine, over the density.
-    pub(crate) weight: Vec3A,
-    pub(crate) density: f32,
-    pub(crate) is_diffuse: bool,
 }
 
 impl Bsdf {
@@ -79,15 +55,16 @@ impl Bsdf {
         let specular = material.specular.clamp(0.0, 1.0);
         let contrast = (material.ior - 1.0) / (material.ior + 1.0);
         let dielectric = contrast * contrast * specular;
-        let facing = Vec3A::splat(dielectric).lerp(point.color, metallic);
-        let grazing = specular + (1.0 - specular) * metallic;
+
         let albedo = ggx::albedo(point.normal.dot(to_viewer), point.roughness);
         // Light that bounces between facets is put back (Turquin, "Practical multiple scattering
         // compensation for microfacet models", 2019), and the base gets only what is left.
         let lost = 1.0 / (albedo.x + albedo.y) - 1.0;
-        let coat = (dielectric * albedo.x + specular * albedo.y) * (1.0 + dielectric * lost);
+        let (boost, metal) = (1.0 + dielectric * lost, (1.0 + point.color * lost) * metallic);
+        let coat = (dielectric * albedo.x + specular * albedo.y) * boost;
         let diffuse = point.color * ((1.0 - metallic) * (1.0 - coat).max(0.0));
-        let (facing, grazing) = (facing * (1.0 + facing * lost), grazing * (1.0 + facing * lost));
+        let facing = dielectric * boost * (1.0 - metallic) + point.color * metal;
+        let grazing = specular * boost * (1.0 - metallic) + metal;
         let glossy = luminance(facing * albedo.x + grazing * albedo.y);
         Bsdf {
             to_viewer,
@@ -100,49 +77,20 @@ impl Bsdf {
         }
     }
 
+    /// The Lambertian base alone.
     #[inline]
-    pub(crate) fn has(&self, lobes: Lobes) -> bool {
-        match lobes {
-            Lobes::Diffuse => self.diffuse.max_element() > 0.0,
-            Lobes::Glossy => self.glossy_chance > 0.0,
-            Lobes::Both => self.has(Lobes::Diffuse) || self.has(Lobes::Glossy),
-        }
+    pub(crate) fn base(&self) -> Lobes {
+        if self.diffuse.max_element() > 0.0 { Lobes::DIFFUSE } else { Lobes::NONE }
     }
 
-    /// The response to light from a unit `direction`.
+    /// The highlight alone.
     #[inline]
-    pub(crate) fn eval(&self, lobes: Lobes, direction: Vec3A) -> Response {
-        let cos = self.normal.dot(direction).max(0.0);
-        let diffuse =
-            Response { value: self.diffuse * (cos * FRAC_1_PI), density: cos * FRAC_1_PI };
-        if lobes == Lobes::Diffuse || self.glossy_chance == 0.0 || cos == 0.0 {
-            return diffuse;
-        }
-        let facet = ggx::Facet::new(self.normal, self.to_viewer, direction, self.width);
-        let reflectance = self.facing + (self.grazing - self.facing) * facet.fresnel;
-        let glossy = Response { value: reflectance * facet.value, density: facet.density };
-        if lobes == Lobes::Glossy {
-            return glossy;
-        }
-        let density = diffuse.density + (glossy.density - diffuse.density) * self.glossy_chance;
-        Response { value: diffuse.value + glossy.value, density }
+    pub(crate) fn highlight(&self) -> Lobes {
+        if self.glossy_chance > 0.0 { Lobes::GLOSSY } else { Lobes::NONE }
     }
 
-    /// Draws a direction with `u.x` and `u.y`, from the lobe that `u.z` chooses.
     #[inline]
-    pub(crate) fn sample(&self, lobes: Lobes, u: Vec4) -> Option<Bounce> {
-        if lobes == Lobes::Diffuse || self.glossy_chance == 0.0 {
-            let direction = warp::cosine(self.normal, u.x, u.y);
-            let density = (1.0 - u.x).sqrt() * FRAC_1_PI;
-            return Some(Bounce { direction, weight: self.diffuse, density, is_diffuse: true });
-        }
-        let is_diffuse = lobes == Lobes::Both && u.z >= self.glossy_chance;
-        let direction = if is_diffuse {
-            warp::cosine(self.normal, u.x, u.y)
-        } else {
-            ggx::sample(self.normal, self.to_viewer, self.width, u.x, u.y)
-        };
-        let Response { value, density } = self.eval(lobes, direction);
-        (density > 0.0).then(|| Bounce { direction, weight: value / density, density, is_diffuse })
+    pub(crate) fn whole(&self) -> Lobes {
+        if self.glossy_chance > 0.0 { Lobes(self.glossy_chance) } else { self.base() }
     }
 }

@@ -1,15 +1,16 @@
-//! Direct light: one batch of shadow rays for each light.
+//! Opaque surfaces, eight at a time: their bounces, and one batch of shadow rays for each light.
 
-use glam::Vec3A;
+use glam::{Vec3A, Vec4};
 use octaray::Ray;
+use octaray_math::{Lanes, Mask, Vector};
 
 use super::Frame;
-use super::transport::{Draw, Path, Wave, above};
-use crate::bsdf::{Bsdf, Lobes};
+use super::transport::{Draw, Path, Wave};
+use crate::bsdf::{Bsdf, Bsdfs, Lobes};
 use crate::description::Integrator;
+use crate::lanes::{GROUP, chosen, each, positive, quads, splat, tint, vectors};
 use crate::light::{Dome, Incident, Lamp};
-use crate::sampler::Sample;
-use crate::warp::{luminance, mis};
+use crate::warp::{cones, luminance, mis};
 use crate::world::Point;
 
 /// With more lamps than this, a path picks one at each bounce.
@@ -19,22 +20,21 @@ const ALMOST: f32 = 1.0 - 2e-4;
 /// Shadow rays start from the surface's bulge once the light's cosine falls below this.
 const GRAZING: f32 = 0.3;
 
-/// A point of an opaque surface that waits for direct light.
+/// A point of an opaque surface that waits to be shaded.
 pub(super) struct Vertex {
     pub(super) bsdf: Bsdf,
     /// Just off the surface.
     origin: Vec3A,
     geometric: Vec3A,
     bulge: Vec3A,
-    throughput: Vec3A,
-    sample: Sample,
-    slot: u32,
-    /// The lobes whose rays bounce on. The others gather.
-    pub(super) followed: Option<Lobes>,
+    path: Path,
+    /// The lobes whose rays bounce on, and those whose rays only look for light.
+    pub(super) followed: Lobes,
+    pub(super) gathered: Lobes,
 }
 
 impl Vertex {
-    #[inline]
+    #[inline(always)]
     pub(super) fn on(point: &Point, bsdf: Bsdf, path: &Path) -> Vertex {
         let origin = point.surface.spawn(point.geometric.into()).origin.into();
         Vertex {
@@ -44,65 +44,125 @@ impl Vertex {
         }
     }
 
-    #[inline]
-    pub(super) fn flat(origin: Vec3A, bsdf: Bsdf, path: &Path) -> Vertex {
-        let &Path { throughput, sample, slot, .. } = path;
-        let (geometric, bulge) = (bsdf.normal, Vec3A::ZERO);
-        Vertex { bsdf, origin, geometric, bulge, throughput, sample, slot, followed: None }
+    #[inline(always)]
+    pub(super) fn flat(origin: Vec3A, bsdf: Bsdf, &path: &Path) -> Vertex {
+        let (geometric, bulge, none) = (bsdf.normal, Vec3A::ZERO, Lobes::NONE);
+        Vertex { bsdf, origin, geometric, bulge, path, followed: none, gathered: none }
+    }
+}
+
+/// Neighbouring vertices, one in each lane.
+struct Group<'a, F> {
+    vertices: &'a [Vertex],
+    bsdfs: Bsdfs<F>,
+    geometric: Vector<F>,
+    throughput: Vector<F>,
+    followed: Lobes<F>,
+    gathered: Lobes<F>,
+}
+
+/// An [`Incident`] in each lane. Lanes without light have no weight.
+struct Incidents<F> {
+    direction: Vector<F>,
+    weight: Vector<F>,
+    density: F,
+    sources: [Option<Vec3A>; GROUP],
+}
+
+impl<'a, F: Lanes> Group<'a, F> {
+    #[inline(always)]
+    fn new(vertices: &'a [Vertex]) -> Self {
+        let [x, y, z, followed] = quads(vertices, |v| v.geometric.extend(v.followed.0));
+        let [r, g, b, gathered] = quads(vertices, |v| v.path.throughput.extend(v.gathered.0));
+        Group {
+            vertices,
+            bsdfs: Bsdfs::new(vertices, |vertex| &vertex.bsdf),
+            geometric: Vector::new(x, y, z),
+            throughput: Vector::new(r, g, b),
+            followed: Lobes(followed),
+            gathered: Lobes(gathered),
+        }
     }
 
-    #[inline]
-    pub(super) fn ray(&self, direction: Vec3A, reach: f32) -> Ray {
-        Ray::new(self.origin, above(direction, self.geometric)).with_range(0.0, reach)
+    /// Mirrors directions that a shading normal sent into the surface, so that no light is lost.
+    #[inline(always)]
+    fn above(&self, direction: Vector<F>) -> Vector<F> {
+        let depth = positive(-direction.dot(self.geometric));
+        direction + self.geometric * (depth + depth)
     }
 
-    /// The BSDF times the cosine, weighed against the rays that could also find this light.
-    #[inline]
-    fn response(&self, light: &Incident, gathers: f32) -> Vec3A {
-        let part = |lobes, rays: f32| {
-            let response = self.bsdf.eval(lobes, light.direction);
-            response.value * mis(light.density, response.density * rays)
-        };
-        match self.followed {
-            Some(Lobes::Glossy) => part(Lobes::Glossy, 1.0) + part(Lobes::Diffuse, gathers),
-            Some(_) => part(Lobes::Both, 1.0),
-            None => part(Lobes::Both, gathers),
+    /// Samples a light that takes a different turn for every vertex.
+    #[inline(always)]
+    fn incidents(&self, sample: &dyn Fn(&Vertex) -> Option<Incident>) -> Incidents<F> {
+        let lights = each(self.vertices, sample);
+        let [x, y, z, density] = quads(&lights, |light| {
+            light.as_ref().map_or(Vec4::W, |l| l.direction.extend(l.density))
+        });
+        Incidents {
+            direction: Vector::new(x, y, z),
+            weight: vectors(&lights, |light| light.as_ref().map_or(Vec3A::ZERO, |l| l.weight)),
+            density,
+            sources: each(&lights, |light| light.as_ref()?.source),
         }
     }
 }
 
 impl Wave {
-    pub(super) fn light_vertices(&mut self, frame: &Frame) {
+    #[inline(always)]
+    pub(super) fn shade_vertices<F: Lanes>(&mut self, frame: &Frame) {
         if self.vertices.is_empty() {
             return;
         }
-        let (rig, depth) = (&frame.rig, self.depth);
-        let lamp =
-            |lamp: &Lamp, v: &Vertex| lamp.sample(v.origin, || Draw::Lamp.of(v.sample, depth));
-        if frame.settings.integrator == Integrator::Path && rig.lamps.len() > FEW_LAMPS {
-            self.light(frame, |vertex| {
-                let lights = rig.lamps.iter().map(|each| lamp(each, vertex));
-                pick(lights, vertex.bsdf.normal, Draw::Lamp.of(vertex.sample, depth).z)
-            });
-        } else {
-            for each in &rig.lamps {
-                self.light(frame, |vertex| Some(lamp(each, vertex)));
+        let (mut vertices, depth) = (std::mem::take(&mut self.vertices), self.depth);
+        let mut groups = Vec::with_capacity(vertices.len().div_ceil(GROUP));
+        for vertices in vertices.chunks(GROUP) {
+            groups.push(Group::<F>::new(vertices));
+        }
+        for group in &groups {
+            self.bounce(frame, group);
+        }
+        for sun in &frame.rig.suns {
+            let (axis, opening) = (splat(sun.direction), F::splat(sun.opening));
+            let (weight, density) = (splat(sun.weight), F::splat(sun.density));
+            for group in &groups {
+                let [u, v, ..] = quads(group.vertices, |v| Draw::Sky.of(v.path.sample, depth));
+                let direction = cones(axis, opening, u, v);
+                self.light(
+                    frame,
+                    group,
+                    &Incidents { direction, weight, density, sources: [None; GROUP] },
+                );
             }
+            self.flush(frame);
         }
-        for sun in &rig.suns {
-            self.light(frame, |vertex| Some(sun.sample(Draw::Sky.of(vertex.sample, depth))));
+        for sample in samplers(frame, depth) {
+            for group in &groups {
+                self.light(frame, group, &group.incidents(&sample));
+            }
+            self.flush(frame);
         }
-        if let Dome::Map { .. } = rig.dome {
-            self.light(frame, |vertex| rig.sample_dome(Draw::Sky.of(vertex.sample, depth)));
+        for group in &groups {
+            self.gather(frame, group);
         }
-        if let Some(emitters) = frame.emitters() {
-            self.light(frame, |vertex| {
-                let u = Draw::Emitter.of(vertex.sample, depth);
-                emitters.sample(&frame.world.contents, vertex.origin, u)
-            });
+        self.flush(frame);
+        vertices.clear();
+        self.vertices = vertices;
+    }
+
+    #[inline(always)]
+    fn bounce<F: Lanes>(&mut self, frame: &Frame, group: &Group<F>) {
+        if !group.followed.present().any() {
+            return;
         }
-        self.gather(frame);
-        self.vertices.clear();
+        let u = quads(group.vertices, |v| Draw::Bounce.of(v.path.sample, self.depth));
+        let bounces = group.bsdfs.sample(group.followed, u);
+        let (direction, glossy) = (group.above(bounces.direction), bounces.is_glossy.bits());
+        for (lane, vertex) in chosen(group.vertices, bounces.density.gt(F::splat(0.0)).bits()) {
+            let reach = if glossy >> lane & 1 == 1 { f32::INFINITY } else { frame.rig.reach };
+            let ray = Ray::new(vertex.origin, direction.lane(lane)).with_range(0.0, reach);
+            let path = Path { density: bounces.density.lane(lane), ..vertex.path };
+            self.follow(frame, ray, path, bounces.weight.lane(lane).into(), Some(u[3].lane(lane)));
+        }
     }
 
     /// The gathering rays of each vertex. The first hit has two, since its noise shows most.
@@ -110,66 +170,91 @@ impl Wave {
         if self.depth == 0 && frame.emitters().is_none() { 2 } else { 1 }
     }
 
-    #[inline]
-    fn light(&mut self, frame: &Frame, sample: impl Fn(&Vertex) -> Option<Incident>) {
-        let gathers = self.gathers(frame) as f32;
-        for vertex in &self.vertices {
-            let Some(light) = sample(vertex) else { continue };
-            let gift = vertex.throughput * light.weight * vertex.response(&light, gathers);
-            if gift.element_sum() > 0.0 {
-                let lift = (1.0 - vertex.geometric.dot(light.direction) / GRAZING).clamp(0.0, 1.0);
-                let origin = vertex.origin + vertex.bulge * lift;
-                let ray = match light.source {
-                    Some(source) => Ray::new(origin, source - origin).with_range(0.0, ALMOST),
-                    None => Ray::new(origin, light.direction),
-                };
-                self.tracer.shadow(ray, gift.extend(0.0), vertex.slot);
-            }
+    /// Queues shadow rays, each weighed against the surface's own rays that could find the light.
+    #[inline(always)]
+    fn light<F: Lanes>(&mut self, frame: &Frame, group: &Group<F>, light: &Incidents<F>) {
+        let response = group.bsdfs.eval(light.direction);
+        let (followed, gathered) = (response.of(group.followed), response.of(group.gathered));
+        let gathers = F::splat(self.gathers(frame) as f32);
+        let value = followed.0 * mis(light.density, followed.1)
+            + gathered.0 * mis(light.density, gathered.1 * gathers);
+        let gift = tint(tint(group.throughput, light.weight), value);
+        let cos = positive(group.geometric.dot(light.direction));
+        let lift = positive(F::splat(1.0) - cos * F::splat(1.0 / GRAZING));
+        for (lane, vertex) in
+            chosen(group.vertices, (gift.x + gift.y + gift.z).gt(F::splat(0.0)).bits())
+        {
+            let origin = vertex.origin + vertex.bulge * lift.lane(lane);
+            let ray = match light.sources[lane] {
+                Some(source) => Ray::new(origin, source - origin).with_range(0.0, ALMOST),
+                None => Ray::new(origin, light.direction.lane(lane)),
+            };
+            self.tracer.shadow(ray, gift.lane(lane).extend(0.0), vertex.path.slot);
         }
-        self.flush(frame);
     }
 
     /// Samples the lobes that do not bounce on, to find the sky and the emitters.
-    fn gather(&mut self, frame: &Frame) {
-        let (rig, count) = (&frame.rig, self.gathers(frame));
-        for vertex in &self.vertices {
-            let lobes = match vertex.followed {
-                None => Lobes::Both,
-                Some(Lobes::Glossy) if vertex.bsdf.has(Lobes::Diffuse) => Lobes::Diffuse,
-                Some(_) => continue,
-            };
-            for which in 0..count {
-                let sample = if count == 1 { vertex.sample } else { vertex.sample.half(which) };
-                let u = Draw::Gather.of(sample, self.depth);
-                let Some(bounce) = vertex.bsdf.sample(lobes, u) else { continue };
-                let ray = vertex.ray(bounce.direction, rig.reach);
-                let throughput = vertex.throughput * bounce.weight / count as f32;
-                let (slot, density) = (vertex.slot, bounce.density * count as f32);
+    #[inline(always)]
+    fn gather<F: Lanes>(&mut self, frame: &Frame, group: &Group<F>) {
+        let count = if group.gathered.present().any() { self.gathers(frame) } else { 0 };
+        for which in 0..count {
+            let u = quads(group.vertices, |&Vertex { path: Path { sample, .. }, .. }| {
+                Draw::Gather.of(if count == 1 { sample } else { sample.half(which) }, self.depth)
+            });
+            let bounces = group.bsdfs.sample(group.gathered, u);
+            let direction = group.above(bounces.direction);
+            let weight = tint(group.throughput, bounces.weight) * F::splat(1.0 / count as f32);
+            for (lane, vertex) in chosen(group.vertices, bounces.density.gt(F::splat(0.0)).bits()) {
+                let ray =
+                    Ray::new(vertex.origin, direction.lane(lane)).with_range(0.0, frame.rig.reach);
+                let throughput = weight.lane(lane).into();
+                let density = bounces.density.lane(lane) * count as f32;
                 if frame.emitters().is_some() {
-                    let path = Path {
-                        throughput,
-                        sample,
-                        slot,
-                        density,
-                        compression: 1.0,
-                        gathering: true,
-                    };
-                    self.next.push(ray, path);
+                    self.next
+                        .push(ray, Path { throughput, density, gathering: true, ..vertex.path });
                 } else {
                     let gift = throughput * frame.surroundings(&ray, density);
                     if gift.element_sum() > 0.0 {
-                        self.tracer.shadow(ray, gift.extend(0.0), slot);
+                        self.tracer.shadow(ray, gift.extend(0.0), vertex.path.slot);
                     }
                 }
             }
         }
-        self.flush(frame);
     }
 
     /// A path finds the light behind solid glass by refraction, so its shadow rays must not.
-    pub(super) fn flush(&mut self, frame: &Frame) {
-        self.tracer.flush(frame, frame.settings.integrator != Integrator::Path, &mut self.radiance);
+    fn flush(&mut self, frame: &Frame) {
+        let solids = f32::from(frame.settings.integrator != Integrator::Path);
+        self.tracer.flush(frame, solids, &mut self.radiance);
     }
+}
+
+type Sampler<'a> = Box<dyn Fn(&Vertex) -> Option<Incident> + 'a>;
+
+/// One function for each light but the suns.
+fn samplers<'a>(frame: &'a Frame, depth: u32) -> Vec<Sampler<'a>> {
+    let (rig, mut samplers) = (&frame.rig, Vec::<Sampler>::new());
+    let draw = move |draw: Draw, vertex: &Vertex| draw.of(vertex.path.sample, depth);
+    let lamp = move |lamp: &Lamp, v: &Vertex| lamp.sample(v.origin, || draw(Draw::Lamp, v));
+    if frame.settings.integrator == Integrator::Path && rig.lamps.len() > FEW_LAMPS {
+        samplers.push(Box::new(move |vertex| {
+            let lights = rig.lamps.iter().map(|each| lamp(each, vertex));
+            pick(lights, vertex.bsdf.normal, draw(Draw::Lamp, vertex).z)
+        }));
+    } else {
+        for each in &rig.lamps {
+            samplers.push(Box::new(move |vertex| Some(lamp(each, vertex))));
+        }
+    }
+    if let Dome::Map { .. } = rig.dome {
+        samplers.push(Box::new(move |vertex| rig.sample_dome(draw(Draw::Sky, vertex))));
+    }
+    if let Some(emitters) = frame.emitters() {
+        samplers.push(Box::new(move |vertex| {
+            emitters.sample(&frame.world.contents, vertex.origin, draw(Draw::Emitter, vertex))
+        }));
+    }
+    samplers
 }
 
 /// Picks one light by the irradiance that it would give, in a single pass.

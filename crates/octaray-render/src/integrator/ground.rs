@@ -2,12 +2,14 @@
 
 use glam::{Vec3A, Vec4};
 use octaray::Ray;
+use octaray_math::{Lanes, Mask, Vector};
 
 use super::Frame;
 use super::direct::Vertex;
 use super::transport::{Draw, Path, Wave};
 use crate::bsdf::Bsdf;
 use crate::description::Integrator;
+use crate::lanes::{GROUP, chosen, quads, select, splat, vectors};
 use crate::light::Ground;
 use crate::sampler::Sample;
 use crate::warp;
@@ -16,9 +18,14 @@ use crate::warp;
 /// they have few bits, so that unshaded ground sums to exactly the backdrop, or to no alpha at all.
 const KEY_SHARE: f32 = 0.3125;
 const DOME_SHARE: f32 = 0.625;
-const SHARE_STEPS: f32 = 4096.0;
+const ROUNDER: f32 = 2048.0;
+/// Where the scene's sphere has a greater `sin^2` than this, two rays sample the whole dome.
+const NEAR: f32 = 0.7;
 /// The most that one ray stands for where the scene is a small part of the ground's sky.
 const FAR_SHARE: f32 = 0.25;
+
+/// What each face of solid glass lets through to the ground. Without a shadow glass seems to float.
+const GLASS: f32 = 0.6;
 
 /// A point of the ground that shows the backdrop, darkened by the scene's shadow.
 pub(super) struct Catcher {
@@ -62,8 +69,9 @@ impl Wave {
             let point = ground.onto(origin + direction * distance);
             if frame.settings.integrator == Integrator::Path && !is_clear {
                 let bsdf = Bsdf::lambertian(ground.up, ground.albedo);
-                self.scatter(frame, Vertex::flat(point, bsdf, path), path, false);
+                self.scatter(frame, Vertex::flat(point, bsdf, path), false);
             } else {
+                self.radiance[path.slot as usize] += worth;
                 self.catchers.push(Catcher { point, worth, sample: path.sample, slot: path.slot });
             }
         } else if is_clear || self.depth == 0 && rig.backdrop.is_some() {
@@ -73,59 +81,85 @@ impl Wave {
         }
     }
 
-    /// Each catcher gets at once the share that no ray can take from it, and the rest by its rays.
-    pub(super) fn shade_ground(&mut self, frame: &Frame) {
-        let Some(ground) = frame.rig.ground.as_ref().filter(|_| !self.catchers.is_empty()) else {
-            return;
-        };
+    /// Takes from each catcher the shares that its rays stand for. They give them back if they
+    /// get through.
+    #[inline(always)]
+    pub(super) fn shade_ground<F: Lanes>(&mut self, frame: &Frame) {
+        let Some(ground) = &frame.rig.ground else { return };
+        let (mut catchers, depth) = (std::mem::take(&mut self.catchers), self.depth);
         let key = frame.rig.suns.first();
-        for catcher in &self.catchers {
-            let mut certain = 1.0;
-            if let Some(key) = key.filter(|key| ground.may_shade(catcher.point, key)) {
-                let direction = key.sample(Draw::Sky.of(catcher.sample, self.depth)).direction;
-                self.tracer.shadow(
-                    Ray::new(catcher.point, direction),
-                    catcher.worth * KEY_SHARE,
-                    catcher.slot,
-                );
-                certain -= KEY_SHARE;
+        if let Some(key) = key {
+            for group in catchers.chunks(GROUP) {
+                let [u, v, ..] = quads(group, |catcher| Draw::Sky.of(catcher.sample, depth));
+                let direction = warp::cones(splat(key.direction), F::splat(key.opening), u, v);
+                let point = vectors(group, |catcher| catcher.point);
+                let share =
+                    F::select(meets(ground, point, direction), F::splat(KEY_SHARE), F::splat(0.0));
+                self.stake(group, direction, share, f32::INFINITY);
             }
-            self.radiance[catcher.slot as usize] += catcher.worth * certain;
+            self.tracer.flush(frame, GLASS, &mut self.radiance);
         }
-        self.flush(frame);
-        let dome_share = if key.is_some() { DOME_SHARE } else { 1.0 };
-        for catcher in &self.catchers {
-            dome_rays(ground, catcher, self.depth, |direction, share| {
-                let gift = catcher.worth
-                    * ((share * dome_share * SHARE_STEPS) as i32 as f32 / SHARE_STEPS);
-                let ray = Ray::new(catcher.point, direction).with_range(0.0, frame.rig.reach);
-                self.radiance[catcher.slot as usize] -= gift;
-                self.tracer.shadow(ray, gift, catcher.slot);
-            });
+        let dome_share = F::splat(if key.is_some() { DOME_SHARE } else { 1.0 });
+        for group in catchers.chunks(GROUP) {
+            let point = vectors::<F, _>(group, |catcher| catcher.point);
+            let offset = splat(ground.center) - point;
+            let distance2 = offset.dot(offset);
+            let sin2 = F::splat(ground.radius * ground.radius) / distance2;
+            let (zero, is_near) = (F::splat(0.0), sin2.gt(F::splat(NEAR)));
+            let near_lanes = is_near.bits();
+            for which in 0..if is_near.any() { 2 } else { 1 } {
+                let [u, v, luck, _] =
+                    quads(&[0, 1, 2, 3, 4, 5, 6, 7][..group.len()], |&lane: &usize| {
+                        let sample = group[lane].sample;
+                        Draw::Gather.of(
+                            if near_lanes >> lane & 1 == 1 { sample.half(which) } else { sample },
+                            depth,
+                        )
+                    });
+                // From farther away one ray aims at the scene's sphere. The fainter the shadow,
+                // the fewer rays are sent, and the more each counts.
+                let (opening, least) = (warp::opening(sin2), sin2 * F::splat(FAR_SHARE));
+                let aimed = warp::cones(offset * (F::splat(1.0) / distance2.sqrt()), opening, u, v);
+                let far_share = (opening + opening) * aimed.dot(splat(ground.up));
+                let is_sent = far_share.gt(luck * least) & F::splat(which as f32).eq(zero);
+                let far_share = F::select(is_sent, far_share.max(least), zero);
+                let direction = select(is_near, warp::cosines(splat(ground.up), u, v), aimed);
+                let share = F::select(is_near, F::splat(0.5), far_share) * dome_share;
+                let share = F::select(meets(ground, point, direction), share, zero);
+                self.stake(group, direction, share, frame.rig.reach);
+            }
         }
-        self.flush(frame);
-        self.catchers.clear();
+        self.tracer.flush(frame, GLASS, &mut self.radiance);
+        catchers.clear();
+        self.catchers = catchers;
+    }
+
+    /// Makes a share of each catcher depend on a ray.
+    #[inline(always)]
+    fn stake<F: Lanes>(&mut self, group: &[Catcher], direction: Vector<F>, share: F, reach: f32) {
+        // Adding and taking away a large number rounds to few bits.
+        let share = share + F::splat(ROUNDER) - F::splat(ROUNDER);
+        for (lane, catcher) in chosen(group, share.gt(F::splat(0.0)).bits()) {
+            let gift = catcher.worth * share.lane(lane);
+            self.radiance[catcher.slot as usize] -= gift;
+            let ray = Ray::new(catcher.point, direction.lane(lane)).with_range(0.0, reach);
+            self.tracer.shadow(ray, gift, catcher.slot);
+        }
     }
 }
 
-/// Aims rays at the part of the dome that the scene may hide, each with its share of the dome.
-#[inline]
-fn dome_rays(ground: &Ground, catcher: &Catcher, depth: u32, mut ray: impl FnMut(Vec3A, f32)) {
-    let offset = ground.center - catcher.point;
-    let sin2 = ground.radius * ground.radius / offset.length_squared();
-    if sin2 > 0.7 {
-        for which in 0..2 {
-            let u = Draw::Gather.of(catcher.sample.half(which), depth);
-            ray(warp::cosine(ground.up, u.x, u.y), 0.5);
-        }
-    } else if sin2 > 1e-3 {
-        let (u, opening) = (Draw::Gather.of(catcher.sample, depth), warp::opening(sin2));
-        let direction = warp::cone(offset.normalize(), opening, u.x, u.y);
-        let share = 2.0 * opening * direction.dot(ground.up);
-        // Far away the shadow is faint, and a few rays that count for more will do.
-        let least = FAR_SHARE * sin2;
-        if share > u.z * least {
-            ray(direction, share.max(least));
-        }
+/// Whether rays from the ground meet the scene's box. Most do not, and need no tracing.
+#[inline(always)]
+fn meets<F: Lanes>(ground: &Ground, point: Vector<F>, direction: Vector<F>) -> F::Mask {
+    let (low, high) = (splat(ground.bounds[0]) - point, splat(ground.bounds[1]) - point);
+    let (mut entry, mut exit) = (F::splat(0.0), F::splat(f32::INFINITY));
+    for [low, high, rate] in
+        [[low.x, high.x, direction.x], [low.y, high.y, direction.y], [low.z, high.z, direction.z]]
+    {
+        let inverse = F::splat(1.0) / rate;
+        let (near, far) = (rate.by_sign(high, low) * inverse, rate.by_sign(low, high) * inverse);
+        (entry, exit) =
+            (F::select(near.gt(entry), near, entry), F::select(far.lt(exit), far, exit));
     }
+    entry.le(exit)
 }

@@ -10,7 +10,7 @@ mod tile;
 mod tracer;
 mod transport;
 
-use octaray::Query;
+use octaray::{Isa, Query};
 
 pub(crate) use heat::Heat;
 pub(crate) use tile::Worker;
@@ -25,6 +25,7 @@ pub(crate) struct Frame<'a> {
     pub(crate) world: &'a World,
     pub(crate) settings: &'a Settings,
     pub(crate) query: Query<'a>,
+    pub(crate) isa: Isa,
     pub(crate) view: View,
     pub(crate) rig: Rig<'a>,
     /// Present for the `heat` integrator.

@@ -89,12 +89,16 @@ impl Tracer {
         self.gifts.push((gift, slot));
     }
 
-    /// Traces the queued shadow rays. They pass thin glass, and if asked solid glass too, unbent.
-    pub(super) fn flush(&mut self, frame: &Frame, through_solids: bool, radiance: &mut [Vec4]) {
+    /// Traces the queued shadow rays. They pass glass unbent, and keep the share `solids` of their
+    /// light at each face of solid glass.
+    pub(super) fn flush(&mut self, frame: &Frame, solids: f32, radiance: &mut [Vec4]) {
+        if self.shadow_rays.is_empty() {
+            return;
+        }
         self.count += self.shadow_rays.len() as u64;
         if frame.world.has_see_through {
             frame.query.mask(OPAQUE).any_hits_into(&self.shadow_rays, &mut self.blocked);
-            self.dim(frame, through_solids);
+            self.dim(frame, solids);
         } else {
             frame.query.any_hits_into(&self.shadow_rays, &mut self.blocked);
         }
@@ -106,7 +110,7 @@ impl Tracer {
     }
 
     /// Scales the gifts of the unblocked shadow rays by what see-through objects let pass.
-    fn dim(&mut self, frame: &Frame, through_solids: bool) {
+    fn dim(&mut self, frame: &Frame, solids: f32) {
         self.onward.clear();
         for (index, &ray) in self.shadow_rays.iter().enumerate().filter(|&(i, _)| !self.blocked[i])
         {
@@ -118,9 +122,10 @@ impl Tracer {
             let (surface, spot) = frame.world.spot(ray, &hit);
             let (material, coverage) = (spot.material, spot.coverage());
             let mut passed = Vec3A::splat(1.0 - coverage);
-            if material.transmission > 0.0 && (through_solids || !material.solid) {
+            if material.transmission > 0.0 {
                 let cos = surface.normal.dot(ray.direction.normalize());
                 let through = straight_through(material, Vec3A::from_vec4(spot.color()), cos).1;
+                let through = if material.solid { through * solids } else { through };
                 passed += through * (coverage * material.transmission * (1.0 - spot.finish().0));
             }
             gifts[index].0 *= passed.extend(passed.element_sum() / 3.0);

@@ -6,6 +6,7 @@
 
 use glam::{Vec3A, Vec4};
 use octaray::{Hit, Ray};
+use octaray_math::{Backend, Job};
 
 use super::Frame;
 use super::direct::Vertex;
@@ -21,7 +22,7 @@ use crate::world::Point;
 /// at most 1 together, so no depth of glass keeps more than the inverse alive on average.
 const WHITTED_FLOOR: f32 = 1.0 / 32.0;
 /// The same for a path.
-const PATH_FLOOR: f32 = 0.25;
+const PATH_FLOOR: f32 = 0.4;
 /// Whitted follows highlights up to this roughness, and on metal at any.
 const POLISHED: f32 = 0.3;
 
@@ -92,6 +93,22 @@ pub(super) struct Wave {
     pub(super) catchers: Vec<Catcher>,
 }
 
+/// The part of a bounce that runs in lanes.
+struct Shading<'a> {
+    wave: &'a mut Wave,
+    frame: &'a Frame<'a>,
+}
+
+impl Job for Shading<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<B: Backend>(self) {
+        self.wave.shade_vertices::<B::F8>(self.frame);
+        self.wave.shade_ground::<B::F8>(self.frame);
+    }
+}
+
 impl Wave {
     /// Shades the camera rays in `current`, whose `hits` are known, and all that they lead to.
     pub(super) fn transport(
@@ -108,8 +125,8 @@ impl Wave {
                     None => self.miss(frame, ray, path),
                 }
             }
-            self.light_vertices(frame);
-            self.shade_ground(frame);
+            frame.isa.run(Shading { wave: self, frame });
+
             std::mem::swap(current, &mut self.next);
             self.next.clear();
             if current.rays.is_empty() {
@@ -140,7 +157,7 @@ impl Wave {
         let direction = Vec3A::from(ray.direction);
         if frame.settings.integrator == Integrator::Ao {
             let white = Bsdf::lambertian(point.normal, Vec3A::ONE);
-            return self.scatter(frame, Vertex::on(&point, white, path), path, false);
+            return self.scatter(frame, Vertex::on(&point, white, path), false);
         }
         if material.emits() {
             let emitters = world.emitters.as_ref().filter(|_| path.density.is_finite());
@@ -163,35 +180,22 @@ impl Wave {
         } else {
             let bsdf = Bsdf::new(&point, -direction);
             let shiny = point.roughness <= POLISHED || point.metallic > 0.5;
-            if bsdf.has(Lobes::Both) {
-                self.scatter(frame, Vertex::on(&point, bsdf, path), path, shiny);
+            if bsdf.whole() != Lobes::NONE {
+                self.scatter(frame, Vertex::on(&point, bsdf, path), shiny);
             }
         }
     }
 
-    /// Sends the path on from an opaque surface, and queues the surface for direct light.
+    /// Queues an opaque surface for its bounce and its direct light.
     #[inline]
-    pub(super) fn scatter(&mut self, frame: &Frame, mut vertex: Vertex, path: &Path, shiny: bool) {
-        let followed = match frame.settings.integrator {
-            _ if self.depth >= frame.settings.max_depth => None,
-            Integrator::Path => Some(Lobes::Both),
-            _ => Some(Lobes::Glossy).filter(|&lobes| shiny && vertex.bsdf.has(lobes)),
+    pub(super) fn scatter(&mut self, frame: &Frame, mut vertex: Vertex, shiny: bool) {
+        let bsdf = &vertex.bsdf;
+        (vertex.followed, vertex.gathered) = match frame.settings.integrator {
+            _ if self.depth >= frame.settings.max_depth => (Lobes::NONE, bsdf.whole()),
+            Integrator::Path => (bsdf.whole(), Lobes::NONE),
+            _ if shiny => (bsdf.highlight(), bsdf.base()),
+            _ => (Lobes::NONE, bsdf.whole()),
         };
-        vertex.followed = followed;
-        if let Some(lobes) = followed {
-            let u = Draw::Bounce.of(path.sample, self.depth);
-            if let Some(bounce) = vertex.bsdf.sample(lobes, u) {
-                let reach = if bounce.is_diffuse { frame.rig.reach } else { f32::INFINITY };
-                let onward = Path { density: bounce.density, ..*path };
-                self.follow(
-                    frame,
-                    vertex.ray(bounce.direction, reach),
-                    onward,
-                    bounce.weight,
-                    Some(u.w),
-                );
-            }
-        }
         self.vertices.push(vertex);
     }
 
@@ -240,7 +244,14 @@ impl Wave {
 
     /// Adds a ray to the next bounce, unless it is too deep or loses at Russian roulette.
     #[inline]
-    fn follow(&mut self, frame: &Frame, ray: Ray, path: Path, weight: Vec3A, u: Option<f32>) {
+    pub(super) fn follow(
+        &mut self,
+        frame: &Frame,
+        ray: Ray,
+        path: Path,
+        weight: Vec3A,
+        u: Option<f32>,
+    ) {
         let is_path = frame.settings.integrator == Integrator::Path;
         let throughput = path.throughput * weight;
         let floor = if is_path { PATH_FLOOR } else { WHITTED_FLOOR };
@@ -254,6 +265,6 @@ impl Wave {
 
 /// Mirrors a direction that a shading normal sent into the surface, so that its light is not lost.
 #[inline]
-pub(super) fn above(direction: Vec3A, geometric: Vec3A) -> Vec3A {
+fn above(direction: Vec3A, geometric: Vec3A) -> Vec3A {
     direction - geometric * (2.0 * direction.dot(geometric).min(0.0))
 }

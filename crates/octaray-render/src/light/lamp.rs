@@ -80,8 +80,8 @@ pub(crate) struct Sun {
     /// `1 - cos` of its angular radius.
     pub(crate) opening: f32,
     /// The radiance times the solid angle.
-    pub(super) weight: Vec3A,
-    density: f32,
+    pub(crate) weight: Vec3A,
+    pub(crate) density: f32,
 }
 
 impl Sun {
@@ -94,10 +94,14 @@ impl Sun {
         Sun { direction: direction.into(), opening, weight, density: warp::cone_density(opening) }
     }
 
-    #[inline]
-    pub(crate) fn sample(&self, u: Vec4) -> Incident {
-        let direction = warp::cone(self.direction, self.opening, u.x, u.y);
-        Incident { direction, source: None, weight: self.weight, density: self.density }
+    /// The light from its centre.
+    pub(super) fn central(&self) -> Incident {
+        Incident {
+            direction: self.direction,
+            source: None,
+            weight: self.weight,
+            density: self.density,
+        }
     }
 
     /// The radiance along a ray drawn with `density`, weighed against sampling the sun.

@@ -10,9 +10,11 @@ use crate::camera::{Probe, View};
 use crate::warp::luminance;
 use crate::world::World;
 
-const BACKDROP: Vec3A = Vec3A::new(0.70, 0.715, 0.745);
+const BACKDROP: Vec3A = Vec3A::new(0.65, 0.675, 0.72);
 const WARM: Vec3 = Vec3::new(1.0, 0.955, 0.89);
 const COOL: Vec3 = Vec3::new(0.92, 0.97, 1.06);
+/// Indoors the light is cool, or a room of clay would be all one brown.
+const DAYLIGHT: Vec3 = Vec3::new(0.96, 1.06, 1.24);
 /// The irradiance that a bare model's own lights are scaled to, at the well-lit parts of the view.
 const OWN_LIGHT: f32 = 1.8;
 
@@ -34,6 +36,8 @@ pub(crate) struct Ground {
     /// A sphere around everything that can cast a shadow.
     pub(crate) center: Vec3A,
     pub(crate) radius: f32,
+    /// The same as a box.
+    pub(crate) bounds: [Vec3A; 2],
     /// Makes it as bright as the backdrop where nothing shades it.
     pub(crate) albedo: Vec3A,
 }
@@ -44,7 +48,7 @@ impl Studio {
         let mut levels: Vec<f32> = (probe.points.iter())
             .map(|&(point, normal)| {
                 let lamps = lights.lamps.iter().map(|lamp| lamp.sample(point, || Vec4::ZERO));
-                let all = lamps.chain(lights.suns.iter().map(|sun| sun.sample(Vec4::ZERO)));
+                let all = lamps.chain(lights.suns.iter().map(Sun::central));
                 all.map(|light| luminance(light.weight) * normal.dot(light.direction).max(0.0))
                     .sum()
             })
@@ -90,7 +94,8 @@ impl Studio {
             .iter()
             .map(|sun| sun.weight * (1.0 - sun.opening / 2.0) * sun.direction.dot(up).max(0.0));
         let albedo = (BACKDROP / (dome + suns.sum::<Vec3A>() / PI)).min(Vec3A::ONE);
-        let ground = Ground { up, level, center: center.into(), radius, albedo };
+        let bounds = [bounds.min - 1e-3 * radius, bounds.max + 1e-3 * radius].map(Vec3A::from);
+        let ground = Ground { up, level, center: center.into(), radius, bounds, albedo };
         (self.ground && view.eye.dot(up) > level).then_some(ground)
     }
 
@@ -102,10 +107,10 @@ impl Studio {
         let is_below = view.forward.dot(self.up.into()) > 0.3;
         let up = if is_below { -self.up } else { self.up };
         let towards = |x: f32, y: f32, z: f32| (right * x + up * y + front * z).normalize();
-        let key = Sun::new(towards(-0.62, 0.80, 0.50), WARM * 2.7 * strength, 0.2);
+        let key = Sun::new(towards(-0.72, 0.80, 0.42), WARM * 3.2 * strength, 0.2);
         let rim = Sun::new(towards(0.75, 0.50, -0.65), COOL * 1.3 * strength, 0.28);
         let slope = (towards(0.45, 0.8, 0.4) * 0.16).into();
-        let dome = Dome::Graded { base: 0.30, slope, tint: COOL.into() };
+        let dome = Dome::Graded { base: 0.24, slope, tint: COOL.into() };
         Rig { suns: vec![key, rim], backdrop: Some(BACKDROP), ..Rig::under(dome) }
     }
 
@@ -114,10 +119,10 @@ impl Studio {
         let offset = (view.forward * 0.25 + view.up * 0.3 - view.right * 0.2) * size;
         let blocked = world.assembly().scene.closest_hit(&Ray::new(view.eye, offset));
         let offset = offset * blocked.map_or(1.0, |hit| (hit.t * 0.55).min(1.0));
-        let intensity = WARM * (4.2 * strength * size * size);
+        let intensity = DAYLIGHT * (4.2 * strength * size * size);
         let lamp = Lamp::new((view.eye + offset).into(), intensity);
         let slope = (self.up * 0.2).into();
-        let dome = Dome::Graded { base: 0.5, slope, tint: COOL.into() };
+        let dome = Dome::Graded { base: 0.45, slope, tint: (DAYLIGHT * COOL).into() };
         Rig {
             lamps: vec![lamp.softened(0.12 * offset.length(), size)],
             reach: 0.3 * size,
@@ -132,15 +137,6 @@ impl Ground {
     #[inline]
     pub(crate) fn onto(&self, point: Vec3A) -> Vec3A {
         point - self.up * point.dot(self.up) + self.up * self.level
-    }
-
-    /// Whether the scene can hide any of the sun from a point.
-    #[inline]
-    pub(crate) fn may_shade(&self, point: Vec3A, sun: &Sun) -> bool {
-        let offset = self.center - point;
-        let (along, across) = (offset.dot(sun.direction), offset.cross(sun.direction).length());
-        let (cos, sin) = (1.0 - sun.opening, (sun.opening * (2.0 - sun.opening)).sqrt());
-        across * cos - along * sin < self.radius
     }
 
     /// How far along a ray it lies, if the ray meets it from above.

@@ -126,6 +126,8 @@ fn png_encoder<W: std::io::Write>(
 ) -> png::Encoder<'static, W> {
     let mut encoder = png::Encoder::new(out, width, height);
     encoder.set_color(if has_alpha { png::ColorType::Rgba } else { png::ColorType::Rgb });
+    // The default takes a tenth as long as a whole render, on one thread.
+    encoder.set_compression(png::Compression::Fast);
     encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
     encoder
 }

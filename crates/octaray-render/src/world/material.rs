@@ -108,7 +108,7 @@ impl<'a> Builder<'a> {
             ..Material::MATT
         };
         self.contents.materials =
-            vec![satin(Vec3::new(0.60, 0.40, 0.27), 0.42), satin(Vec3::ONE, 0.8)];
+            vec![satin(Vec3::new(0.52, 0.385, 0.23), 0.38), satin(Vec3::ONE, 0.8)];
         let mut images = HashMap::new();
         for material in &self.description.materials {
             let material = self.convert(material, &mut images)?;

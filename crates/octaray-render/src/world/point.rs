@@ -57,7 +57,7 @@ impl Contents {
 }
 
 impl World {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn spot(&self, ray: &Ray, hit: &Hit) -> (Surface, Spot<'_>) {
         let surface = self.assembly.scene.surface(ray, hit);
         let (position, normal) = (surface.position.into(), surface.normal.into());
@@ -66,7 +66,7 @@ impl World {
     }
 
     /// Describes the hit of a ray whose direction has unit length.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn point(&self, ray: &Ray, hit: &Hit) -> Point<'_> {
         let (surface, spot) = self.spot(ray, hit);
         let material = spot.material;
