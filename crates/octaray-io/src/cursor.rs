@@ -179,7 +179,7 @@ impl<'a> Cursor<'a> {
             return Ok(f64::NAN);
         }
         let number = text.split(['#', '\\']).next().unwrap_or_default();
-        match number.replace(',', ".").replace('d', "e").parse() {
+        match number.trim_end_matches(',').replace(',', ".").replace('d', "e").parse() {
             Ok(value) if word.len() <= 100 => {
                 self.at += number.len();
                 Ok(value)

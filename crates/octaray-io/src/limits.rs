@@ -7,8 +7,8 @@ use crate::error::Parsed;
 pub(crate) const FILE_BYTES: u64 = 32 << 30;
 /// Vertices or triangles of one mesh. Indices are `u32`, and the last value means none.
 pub(crate) const ELEMENTS: usize = u32::MAX as usize - 1;
-/// Corners of a polygon that a fan does not cover.
-pub(crate) const CONCAVE_CORNERS: usize = 50_000;
+/// Corners of a polygon that a fan does not cover. Ear clipping takes quadratic time at worst.
+pub(crate) const CONCAVE_CORNERS: usize = 20_000;
 
 /// Gzip may always expand to this many bytes.
 pub(crate) const FREE_BYTES: u64 = 64 << 20;

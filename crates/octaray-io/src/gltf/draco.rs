@@ -27,6 +27,7 @@ impl<'a> Draco<'a> {
         MeshDecoder::new()
             .decode(&mut buffer, &mut mesh)
             .map_err(|error| invalid(format!("the Draco data cannot be decoded: {error}")))?;
+        store.spend(mesh.num_faces().max(mesh.num_points()), 12)?;
         Ok(Draco { mesh, ids: &about.attributes })
     }
 

@@ -9,7 +9,7 @@ fn reads_a_file_however_it_was_saved() {
     let spellings: [&[u8]; 6] = [
         b"# caf\xe9 in C:\\models\\\nv 0 0 0 # one\nv 2 0 0#two\nv 0 3 0\nf 1 2 3# face",
         b"v 0 \\\n 0 0\nv 2 0\\ \r\n0\nv 0 3 0\nf 1\\\n2 \\\n3\n",
-        b"v -0. +.0 0e5\nv 2,0 0 0 0.5\nv 0 0.3D+01 0\nf -3 -2 -1\n",
+        b"v -0., +.0, 0e5\nv 2,0 0 0 0.5\nv 0 0.3D+01 0\nf -3 -2 -1\n",
         b"f 1 2 3\nv 0 0 0\nv 2 0 0\nv 0 3 0\n",
         b"o x\ng\ns off\nvp 1\nv 0 0 0\nv 2 0 0\n\xef\xbb\xbfv 0 3 0\nf 1/ 2// 3/0/0\n",
         b"v 0 0 0\nv 2 0 0\nv 0 3 0\nf 1/1/1 2/2/2 3/3/3\n",
