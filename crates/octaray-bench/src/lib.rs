@@ -12,6 +12,8 @@ mod machine;
 mod meshes;
 mod pairs;
 mod rays;
+#[cfg(feature = "suite")]
+pub mod suite;
 mod timing;
 mod view;
 

@@ -1,6 +1,6 @@
 //! The camera of the benchmark ray sets.
 
-use glam::{DVec3, UVec2, Vec3};
+use glam::{DVec2, DVec3, Vec3};
 use octaray::{Aabb, Ray};
 
 use crate::Error;
@@ -88,8 +88,9 @@ impl View {
         let right = forward.cross(DVec3::Y).normalize_or(DVec3::X);
         let up = right.cross(forward);
         let half_width = libm::tan(f64::from(self.fov).to_radians() / 2.0);
-        let ray = |pixel: UVec2| {
-            let film = ((pixel.as_dvec2() + 0.5) / f64::from(side) * 2.0 - 1.0) * half_width;
+        let ray = |(x, y): (u32, u32)| {
+            let film =
+                ((DVec2::new(x.into(), y.into()) + 0.5) / f64::from(side) * 2.0 - 1.0) * half_width;
             Ray::new(self.eye, (forward + film.x * right - film.y * up).normalize().as_vec3())
         };
         Ok(pixels(side).map(ray).collect())
@@ -97,11 +98,12 @@ impl View {
 }
 
 /// The pixels of a square picture in 8 x 8 tiles of 4 x 2 packets. `side` is a multiple of 8.
-pub(crate) fn pixels(side: u32) -> impl Iterator<Item = UVec2> {
+pub(crate) fn pixels(side: u32) -> impl Iterator<Item = (u32, u32)> {
     (0..side * side).map(move |index| {
         let (tile, packet, lane) = (index / 64, index / 8 % 8, index % 8);
-        UVec2::new(tile % (side / 8), tile / (side / 8)) * 8
-            + UVec2::new(packet % 2 * 4 + lane % 4, packet / 2 * 2 + lane / 4)
+        let x = tile % (side / 8) * 8 + packet % 2 * 4 + lane % 4;
+        let y = tile / (side / 8) * 8 + packet / 2 * 2 + lane / 4;
+        (x, y)
     })
 }
 
@@ -131,13 +133,11 @@ mod tests {
 
     #[test]
     fn pixels_cover_the_picture_in_tiles_of_packets() {
-        let pixels: Vec<UVec2> = pixels(24).collect();
-        assert_eq!(
-            pixels.iter().filter(|p| p.max_element() < 24).collect::<HashSet<_>>().len(),
-            576
-        );
-        for (run, block) in [(64, UVec2::new(8, 8)), (8, UVec2::new(4, 2))] {
-            assert!(pixels.chunks(run).all(|run| run.iter().all(|p| p / block == run[0] / block)));
+        let pixels: Vec<_> = pixels(24).collect();
+        assert_eq!(pixels.iter().filter(|p| p.0.max(p.1) < 24).collect::<HashSet<_>>().len(), 576);
+        for (run, width, height) in [(64, 8, 8), (8, 4, 2)] {
+            let block = |(x, y): (u32, u32)| (x / width, y / height);
+            assert!(pixels.chunks(run).all(|run| run.iter().all(|&p| block(p) == block(run[0]))));
         }
     }
 
