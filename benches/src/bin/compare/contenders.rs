@@ -107,7 +107,7 @@ pub(crate) static COMPARISONS: [Comparison; 10] = {
         row(C::Kernels, "auto / best fixed kernel", AUTO, (Tree::Octaray, Calls::Fixed), 4),
         row(C::Threads, "two threads / one", (Tree::Octaray, Calls::TwoThreads), AUTO, 1),
         row(C::Obvhs, "Octaray / obvhs", AUTO, (Tree::Obvhs, Calls::Default), 16),
-        row(C::Bvh, "Octaray / bvh", AUTO, (Tree::Bvh, Calls::Default), 16),
+        row(C::Bvh, "Octaray / bvh", AUTO, (Tree::Bvh, Calls::Default), 64),
     ]
 };
 

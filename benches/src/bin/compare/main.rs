@@ -51,7 +51,7 @@ struct Args {
     /// Ray sets
     #[arg(long, value_delimiter = ',', value_name = "NAME,...", default_values_t = RaySet::ALL)]
     rays: Vec<RaySet>,
-    /// Timed passes after the warm-up [default: 5]
+    /// Timed passes after the warm-up [default: 5 on whole sets, 3 on parts of them]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     rounds: Option<u16>,
     /// Split each triangle in four, N times over
@@ -108,6 +108,7 @@ impl Args {
             comparisons: comparisons.collect(),
             sets: &self.rays,
             rounds: self.rounds.unwrap_or(if self.quick { 3 } else { 5 }).into(),
+            thinned_rounds: self.rounds.unwrap_or(3).into(),
             clock: if self.cpu_time { Clock::Cpu } else { Clock::Wall },
         }
     }
@@ -173,9 +174,11 @@ fn setting(race: &Race) -> String {
     let clock = if race.clock == Clock::Cpu { "CPU time" } else { "wall time" };
     format!(
         "{cpu}, {cores} cores; Octaray {version} ({}, {compiler}){embree}. \
-         Medians of {} rounds, {clock}; `?` marks a noisy timing.",
+         Medians of {} rounds ({} on parts of sets), {clock}; \
+         `?` marks a noisy timing.",
         Isa::best(),
         race.rounds,
+        race.thinned_rounds,
     )
 }
 

@@ -28,6 +28,8 @@ pub(crate) struct Race<'a> {
     pub(crate) comparisons: Vec<&'static Comparison>,
     pub(crate) sets: &'a [RaySet],
     pub(crate) rounds: usize,
+    /// The rounds of the comparisons that take only part of each set.
+    pub(crate) thinned_rounds: usize,
     pub(crate) clock: Clock,
 }
 
@@ -76,7 +78,8 @@ impl<'a> Race<'a> {
             for thinning in comparisons.iter().map(|pair| pair.thinning).collect::<BTreeSet<_>>() {
                 let heat: Vec<_> =
                     comparisons.iter().copied().filter(|pair| pair.thinning == thinning).collect();
-                let best = judge.heat(&work.thinned(thinning), &heat, &finalists, self.rounds);
+                let rounds = if thinning == 1 { self.rounds } else { self.thinned_rounds };
+                let best = judge.heat(&work.thinned(thinning), &heat, &finalists, rounds);
                 for pair in heat {
                     let sides = [pair.ours, pair.theirs].map(|entrant| best[&entrant].clone());
                     speeds.insert((pair.title, work.name.clone()), sides);

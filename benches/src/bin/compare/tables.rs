@@ -20,8 +20,10 @@ impl Results<'_> {
     pub(crate) fn markdown(&self, fold: bool) -> String {
         let mut blocks = Vec::new();
         if !self.outcomes.is_empty() {
-            let (headline, rest): (Vec<&Comparison>, Vec<_>) =
-                self.race.comparisons.iter().partition(|pair| pair.contender == Contender::Embree);
+            let measured = |pair: &&Comparison| self.outcomes.iter().any(|case| has(case, pair));
+            let (headline, rest): (Vec<_>, Vec<_>) = (self.race.comparisons.iter().copied())
+                .filter(measured)
+                .partition(|pair| pair.contender == Contender::Embree);
             blocks.extend(headline.iter().map(|pair| self.by_case(pair)));
             if !rest.is_empty() {
                 let details = rest.iter().map(|pair| self.by_case(pair));
@@ -67,8 +69,8 @@ impl Results<'_> {
                 self.ratios(pair).map(|ratios| format!("**{:.2}**", geometric_mean(&ratios)));
             table.add_row(row("**geometric mean**", means));
         }
-        let measured = |outcome: &&Outcome| outcome.speeds.keys().any(|key| key.0 == pair.title);
-        table.add_rows(self.outcomes.iter().filter(|o| !o.is_mesh).filter(measured).map(case));
+        let others = self.outcomes.iter().filter(|outcome| !outcome.is_mesh && has(outcome, pair));
+        table.add_rows(others.map(case));
         format!("**{}**: ratio (Mrays/s of each, fastest call)\n\n{table}", pair.title)
     }
 
@@ -140,6 +142,10 @@ impl Results<'_> {
         }
         format!("**Leaks**: rays that escape from a closed mesh\n\n{table}")
     }
+}
+
+fn has(outcome: &Outcome, pair: &Comparison) -> bool {
+    outcome.speeds.keys().any(|key| key.0 == pair.title)
 }
 
 fn table(header: Vec<String>) -> Table {
