@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod bench;
 mod completions;
 mod console;
 mod flags;
@@ -51,6 +52,8 @@ enum Command {
     Trace(trace::Args),
     /// Report what a mesh or scene holds, and the size of its tree
     Info(info::Args),
+    /// Time the SIMD kernels against the scalar one
+    Bench(bench::Args),
     /// Join the parts of a sharded render
     Merge(merge::Args),
     /// Send a render to Slurm as a job array
@@ -66,6 +69,7 @@ fn main() -> ExitCode {
         Command::Render(args) => render::run(&args, &console),
         Command::Trace(args) => trace::run(&args, &console),
         Command::Info(args) => info::run(&args, &console),
+        Command::Bench(args) => bench::run(&args, &console),
         Command::Merge(args) => merge::run(&args, &console),
         Command::Submit(args) => {
             submit::run(&args, matches.subcommand().map_or(&matches, |(_, own)| own), &console)

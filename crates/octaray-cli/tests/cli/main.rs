@@ -1,5 +1,6 @@
 //! End-to-end tests of the `octaray` binary, on files that they write themselves.
 
+mod bench;
 mod checkpoints;
 mod folder;
 mod info;

@@ -1,0 +1,285 @@
+//! `octaray bench`: times the kernels against the scalar control.
+
+mod subject;
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use octaray::{Isa, Kernel, Quality};
+use octaray_bench::suite::{Baseline, Plan, Report};
+use octaray_bench::{Mesh, Question, RaySet};
+
+use self::subject::Subject;
+use crate::console::Console;
+use crate::{flags, output};
+
+/// Steps of a progress bar.
+const STEPS: u64 = 1000;
+
+const EXAMPLES: &str = "\
+Examples:
+  octaray bench bunny.ply --quick --report report.html
+  octaray bench bunny.ply --kernel simd8,auto --isa portable,avx2 --rays primary,mine.npy
+  octaray bench bunny.ply --json > old.json; octaray bench bunny.ply --baseline old.json";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// Meshes, glTF models or scene files [default: three generated meshes]
+    #[arg(value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// Time five rounds of a quarter of the rays, not nine of all
+    #[arg(long)]
+    quick: bool,
+    /// Also write a self-contained page with charts
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+    /// Mark changes since an earlier run, saved from --json
+    #[arg(long, value_name = "FILE.json")]
+    baseline: Option<PathBuf>,
+    /// What to measure [default: all, but only kernels once kernels or rays are chosen]
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', ignore_case = true)]
+    parts: Vec<Part>,
+    #[command(flatten)]
+    tracing: Tracing,
+    #[command(flatten)]
+    rays: Rays,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Tracing")]
+struct Tracing {
+    /// Kernels to time beside scalar [default: all]
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', ignore_case = true,
+          value_parser = flags::kernel())]
+    kernel: Vec<Kernel>,
+    /// Instruction sets to time them on
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', ignore_case = true,
+          value_parser = flags::isa(), default_value = "auto")]
+    isa: Vec<Isa>,
+    /// Thread counts to time them at; trees are built on all cores
+    #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = flags::thread_count(),
+          default_value = "1")]
+    threads: Vec<usize>,
+    /// The quality of the inputs' trees
+    #[arg(long, ignore_case = true, value_parser = flags::quality(), default_value_t)]
+    quality: Quality,
+    /// Timed passes after the warm-up [default: 9, or 5 with --quick]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    rounds: Option<u16>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Rays")]
+struct Rays {
+    /// Ray sets (primary, shadow, ao, diffuse, random) or .npy files of your own [default: all
+    /// five sets]
+    #[arg(long = "rays", value_name = "SET|FILE.npy,...", value_delimiter = ',', value_parser = source)]
+    sources: Vec<Source>,
+    /// What to ask of rays from files: closest or any
+    #[arg(long, value_parser = question, default_value = "closest")]
+    query: Question,
+    /// Save the ray sets that are timed, as FOLDER/INPUT.SET.npy
+    #[arg(long, value_name = "FOLDER")]
+    export_rays: Option<PathBuf>,
+    /// The seed of the ao, diffuse and random rays
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Where the camera stands [default: from the scene file, or a views.tsv beside the input, or
+    /// outside the bounds]
+    #[arg(long, value_name = "X,Y,Z", value_parser = flags::finite::<3>, allow_hyphen_values = true)]
+    eye: Option<[f64; 3]>,
+    /// What it looks at
+    #[arg(long, value_name = "X,Y,Z", value_parser = flags::finite::<3>, allow_hyphen_values = true)]
+    target: Option<[f64; 3]>,
+    /// Its field of view [default: 53]
+    #[arg(long, value_name = "DEGREES", value_parser = fov)]
+    fov: Option<f64>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Part {
+    /// Each kernel on each ray set
+    Kernels,
+    /// The triangle test and the slab test alone, at 1, 4 and 8 lanes
+    Tests,
+    /// Scaling over threads
+    Threads,
+    /// Scaling over mesh size
+    Size,
+}
+
+#[derive(Clone, PartialEq)]
+enum Source {
+    Set(RaySet),
+    File(PathBuf),
+}
+
+impl Args {
+    fn plan(&self) -> Plan {
+        let plan = if self.quick { Plan::quick() } else { Plan::full() };
+        let Tracing { kernel, isa, threads, rounds, .. } = &self.tracing;
+        Plan {
+            kernels: if kernel.is_empty() { plan.kernels } else { kernel.clone() },
+            isas: isa.clone(),
+            threads: threads.clone(),
+            rounds: rounds.map_or(plan.rounds, usize::from),
+            seed: self.rays.seed,
+            ..plan
+        }
+    }
+
+    fn wants(&self, part: Part) -> bool {
+        let narrowed = !self.tracing.kernel.is_empty() || !self.rays.sources.is_empty();
+        match self.parts[..] {
+            [] => part == Part::Kernels || !narrowed,
+            _ => self.parts.contains(&part),
+        }
+    }
+
+    /// The files that the flags name for reading.
+    fn named_files(&self) -> Vec<PathBuf> {
+        let files = self.inputs.iter().chain(&self.baseline).chain(self.rays.files());
+        files.cloned().collect()
+    }
+}
+
+impl Rays {
+    /// Each once, in their usual order.
+    fn sets(&self) -> Vec<RaySet> {
+        let chosen =
+            |&set: &RaySet| self.sources.is_empty() || self.sources.contains(&Source::Set(set));
+        RaySet::ALL.into_iter().filter(chosen).collect()
+    }
+
+    fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.sources.iter().filter_map(|source| match source {
+            Source::File(path) => Some(path),
+            Source::Set(_) => None,
+        })
+    }
+}
+
+pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
+    check_files(args)?;
+    let baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
+    let mut report = Report::new(args.plan());
+
+    if args.wants(Part::Kernels) || args.wants(Part::Threads) || args.rays.export_rays.is_some() {
+        for path in &args.inputs {
+            measure(&Subject::load(path, args, console)?, args, &mut report, console)?;
+        }
+        if args.inputs.is_empty() {
+            for (name, mesh, view) in Mesh::samples() {
+                measure(&Subject::generate(name, &mesh, view, args)?, args, &mut report, console)?;
+            }
+        }
+    }
+    if args.wants(Part::Tests) {
+        report.measure_tests(&progress(console, "Timing the tests alone".into()));
+    }
+    if args.wants(Part::Size) {
+        report.measure_sizes(&progress(console, "Scaling over mesh size".into()))?;
+    }
+    if let Some(baseline) = &baseline {
+        report.compare_with(baseline);
+    }
+
+    console.result(&report, report.text())?;
+    report.warnings().iter().for_each(|warning| console.warn(warning));
+    if let Some(path) = &args.report {
+        let mut page = octaray_io::Output::create(path)?;
+        page.write_all(report.html().as_bytes())
+            .with_context(|| format!("{}: cannot write it", path.display()))?;
+        page.commit()?;
+        console.note(format_args!("Wrote {}", path.display()));
+    }
+    Ok(report.verdict()?)
+}
+
+fn measure(subject: &Subject, args: &Args, report: &mut Report, console: &Console) -> Result<()> {
+    let input = subject.input(args.report.is_some());
+    let mut workloads = subject.standard_rays(args)?;
+    if let Some(folder) = &args.rays.export_rays {
+        let files = subject.export(&workloads, folder, args)?;
+        console.note(format_args!("Wrote {}", output::summary(&files)));
+    }
+    for path in args.rays.files() {
+        workloads.push(subject.read_rays(path, args.rays.query)?);
+    }
+    if args.wants(Part::Kernels) {
+        let progress = progress(console, format!("Timing {}", input.name));
+        report.measure_kernels(&input, &workloads, &progress)?;
+    }
+    if args.wants(Part::Threads) {
+        report.measure_threads(
+            &input,
+            &workloads,
+            &progress(console, "Scaling over threads".into()),
+        )?;
+    }
+    Ok(())
+}
+
+/// The bar is redrawn only between passes: a ticking thread would compete with the timed ones.
+fn progress(console: &Console, message: String) -> impl Fn(f64) {
+    let bar = console.bar(message, STEPS);
+    bar.disable_steady_tick();
+    move |share| bar.set_position((share * STEPS as f64) as u64)
+}
+
+/// Finds a missing input or an unwritable output now, not after the inputs before it are timed.
+fn check_files(args: &Args) -> Result<()> {
+    let files = args.named_files();
+    for path in &files {
+        fs::metadata(path).with_context(|| format!("{}: cannot read it", path.display()))?;
+    }
+    if let Some(path) = &args.report {
+        if !["html", "htm"].iter().any(|extension| output::has_extension(path, extension)) {
+            return Err(flags::usage("the report is a web page: end its name with .html"));
+        }
+        output::spare(&files, std::slice::from_ref(path))?;
+        output::check(path)?;
+    }
+    if let Some(folder) = &args.rays.export_rays {
+        if args.rays.sets().is_empty() {
+            return Err(flags::usage("--export-rays saves ray sets, and --rays names none"));
+        }
+        let mut stems = std::collections::HashSet::new();
+        if let Some(path) = args.inputs.iter().find(|path| !stems.insert(path.file_stem())) {
+            let name = path.file_stem().unwrap_or_default().display();
+            return Err(flags::usage(format!("two inputs would export as {name}: run them apart")));
+        }
+        fs::create_dir_all(folder)
+            .with_context(|| format!("{}: cannot create the folder", folder.display()))?;
+    }
+    Ok(())
+}
+
+fn read_baseline(path: &Path) -> Result<Baseline> {
+    serde_json::from_str(&octaray_io::read_text(path)?).with_context(|| {
+        format!("{}: expected the output of `octaray bench --json`", path.display())
+    })
+}
+
+fn source(text: &str) -> Result<Source, String> {
+    if output::has_extension(Path::new(text), "npy") {
+        return Ok(Source::File(text.into()));
+    }
+    text.parse().map(Source::Set).map_err(|expected| format!("{expected}, or a .npy file"))
+}
+
+fn question(text: &str) -> Result<Question, &'static str> {
+    match text.to_lowercase().as_str() {
+        "closest" => Ok(Question::Closest),
+        "any" => Ok(Question::Any),
+        _ => Err("expected closest or any"),
+    }
+}
+
+fn fov(text: &str) -> Result<f64, String> {
+    let degrees = Some(flags::real(text)?).filter(|&degrees| degrees > 0.0 && degrees < 180.0);
+    degrees.ok_or_else(|| "expected a number above 0 and below 180".into())
+}

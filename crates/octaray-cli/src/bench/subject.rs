@@ -1,0 +1,133 @@
+//! One input of `octaray bench`, with its camera and its rays.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use octaray::glam::DVec3;
+use octaray::{Geometry, Scene};
+use octaray_bench::suite::Input;
+use octaray_bench::{Mesh, Question, View, Workload};
+use xxhash_rust::xxh3::Xxh3;
+
+use super::Args;
+use crate::console::Console;
+use crate::{input, output};
+
+pub(super) struct Subject {
+    name: String,
+    hash: u64,
+    scene: Scene,
+    /// What was subtracted from the file's coordinates.
+    origin: DVec3,
+    build_seconds: f64,
+    view: View,
+}
+
+impl Subject {
+    pub(super) fn load(path: &Path, args: &Args, console: &Console) -> Result<Subject> {
+        let camera = input::describe(path)?.camera;
+        let assembly = input::assemble(path, args.tracing.quality, false, console)?;
+        let (bounds, table) = (assembly.scene.bounds(), path.with_file_name("views.tsv"));
+        let view = if table.is_file() {
+            let file_name = path.file_name().unwrap_or_default().to_string_lossy();
+            View::from_table(&octaray_io::read_text(&table)?, &file_name, &bounds)
+                .with_context(|| table.display().to_string())?
+        } else {
+            View::outside(&bounds)
+        };
+        // A bare model is the first of its own files.
+        let scene_file = assembly.format.is_none().then_some(path);
+        let subject = Subject {
+            name: path.display().to_string(),
+            hash: hash(scene_file.into_iter().chain(assembly.files.iter().map(PathBuf::as_path)))?,
+            scene: assembly.scene,
+            origin: assembly.origin,
+            build_seconds: assembly.build_seconds,
+            view,
+        };
+        Ok(subject.aimed(camera.eye, camera.target, camera.fov).aimed_by_flags(args))
+    }
+
+    pub(super) fn generate(name: &str, mesh: &Mesh, view: View, args: &Args) -> Result<Subject> {
+        let (start, quality) = (Instant::now(), args.tracing.quality);
+        let geometry = Geometry::mesh_with_quality(&mesh.positions, &mesh.triangles, quality)?;
+        let subject = Subject {
+            scene: Scene::new([geometry])?,
+            build_seconds: start.elapsed().as_secs_f64(),
+            name: name.into(),
+            hash: mesh.hash(),
+            origin: DVec3::ZERO,
+            view,
+        };
+        Ok(subject.aimed_by_flags(args))
+    }
+
+    pub(super) fn input(&self, heat_map: bool) -> Input<'_> {
+        Input {
+            name: &self.name,
+            hash: self.hash,
+            scene: &self.scene,
+            build_seconds: self.build_seconds,
+            view: (heat_map && !self.scene.bounds().is_empty()).then_some(self.view),
+        }
+    }
+
+    pub(super) fn standard_rays(&self, args: &Args) -> Result<Vec<Workload>> {
+        let plan = args.plan();
+        let sets = Workload::standard(&self.scene, &self.view, &args.rays.sets(), plan.seed)
+            .with_context(|| self.name.clone())?;
+        Ok(sets.into_iter().map(|work| work.thinned(plan.thinning)).collect())
+    }
+
+    pub(super) fn read_rays(&self, path: &Path, question: Question) -> Result<Workload> {
+        let rays = bytemuck::cast_vec(octaray_io::read_rays(path, self.origin)?.rays);
+        ensure!(!rays.is_empty(), "{}: it holds no rays to time", path.display());
+        Ok(Workload { name: path.display().to_string(), question, rays })
+    }
+
+    /// Writes each workload in the file's coordinates, and returns the paths.
+    pub(super) fn export(
+        &self,
+        sets: &[Workload],
+        folder: &Path,
+        args: &Args,
+    ) -> Result<Vec<PathBuf>> {
+        let stem = Path::new(&self.name).file_stem().unwrap_or_default().display();
+        let path = |work: &Workload| folder.join(format!("{stem}.{}.npy", work.name));
+        let paths: Vec<PathBuf> = sets.iter().map(path).collect();
+        output::spare(&args.named_files(), &paths)?;
+        for (work, path) in sets.iter().zip(&paths) {
+            let (shape, rays) = ([work.rays.len() as u64], bytemuck::cast_slice(&work.rays));
+            octaray_io::write_rays(octaray_io::Output::create(path)?, &shape, rays, self.origin)?;
+        }
+        Ok(paths)
+    }
+
+    fn aimed_by_flags(self, Args { rays, .. }: &Args) -> Subject {
+        self.aimed(rays.eye.map(DVec3::from), rays.target.map(DVec3::from), rays.fov)
+    }
+
+    /// Overrides the parts of the view that are given, in the file's coordinates.
+    fn aimed(mut self, eye: Option<DVec3>, target: Option<DVec3>, fov: Option<f64>) -> Subject {
+        let local = |point: DVec3| (point - self.origin).as_vec3();
+        self.view = View {
+            eye: eye.map_or(self.view.eye, local),
+            target: target.map_or(self.view.target, local),
+            fov: fov.map_or(self.view.fov, |fov| fov as f32),
+        };
+        self
+    }
+}
+
+/// A hash of the files' bytes.
+fn hash<'a>(files: impl Iterator<Item = &'a Path>) -> Result<u64> {
+    let mut hasher = Xxh3::new();
+    for path in files {
+        let bytes =
+            fs::read(path).with_context(|| format!("{}: cannot read it", path.display()))?;
+        hasher.update(&bytes);
+    }
+    Ok(hasher.digest())
+}
