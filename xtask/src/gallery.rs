@@ -12,8 +12,8 @@ const PICTURES: &[(&str, &str)] = &[
     ("cornell", "scenes/cornell.toml --size 360x360 --spp 256"),
     ("terrain", "scenes/terrain.toml --size 640x360 --spp 32"),
     ("shapes", "scenes/shapes.toml --size 640x360 --spp 32"),
-    ("implicit", "scenes/implicit.toml --size 640x360 --spp 16"),
-    ("instances", "scenes/instances.toml --size 640x360 --spp 32"),
+    ("implicit", "scenes/implicit.toml --size 640x360 --spp 8"),
+    ("instances", "scenes/instances.toml --size 640x360 --spp 16"),
     ("heat", "--size 640x360 --spp 4 --integrator heat"),
 ];
 
