@@ -169,7 +169,7 @@ impl Mesh {
     fn thicket() -> Mesh {
         let mut rng = Rng::with_seed(0);
         let mut mesh = Mesh::default();
-        for first in (0..50_000).map(|triangle| 3 * triangle) {
+        for first in (0..8000).map(|triangle| 3 * triangle) {
             let root = rays::point(&mut rng);
             let [tip, side] = [0.06, 0.003].map(|x| root + x * rays::direction(&mut rng).as_vec3());
             mesh.positions.extend([root, tip, side].map(|p| p.to_array()));

@@ -37,7 +37,7 @@ impl View {
     /// [`View::outside`].
     pub fn from_table(table: &str, file_name: &str, bounds: &Aabb) -> Result<View, Error> {
         const COLUMNS: [&str; 3] = ["mesh", "eye", "target"];
-        let mut rows = (1..).zip(table.lines().map(cells));
+        let mut rows = (1..).zip(table.lines().flat_map(|line| line.split('\r')).map(cells));
         let columns = rows.by_ref().find_map(|(_, header)| {
             let [mesh, eye, target] =
                 COLUMNS.map(|name| header.iter().position(|cell| cell.eq_ignore_ascii_case(name)));
@@ -163,7 +163,7 @@ mod tests {
     #[test]
     fn a_table_gives_the_view_of_the_best_matching_row() {
         let table = "Views\r\n\r\nkind\tMesh\t eye \ttarget\r\nscan\tcat\t-\t-\r\n\
-                     room\t\"Hall\"\t.5 0  1\t1,1,0\r\nroom\thall.v2\t0 0 0\t1 1 1\r\n";
+                     room\t\"Hall\"\t.5 0  1\t1,1,0\rroom\thall.v2\t0 0 0\t1 1 1\r\n";
         let view = |name| View::from_table(table, name, &BOUNDS).unwrap();
         assert_eq!(view("hall.ply.gz").eye, Vec3::new(1.0, 0.0, 6.0));
         assert_eq!(view("hall.ply.gz").target, Vec3::new(3.0, 2.0, 2.0));

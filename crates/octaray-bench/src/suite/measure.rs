@@ -13,7 +13,7 @@ use super::{Input, Report};
 use crate::{Error, Interval, Mesh, Pairs, Question, RaySet, Test, View, Workload, interleave};
 
 /// How often a timed pass goes through the [`Pairs`].
-const SWEEPS: usize = 100;
+const SWEEPS: usize = 300;
 /// Scaling over mesh size thins its rays by this further factor, as it has many passes to make.
 const SIZE_THINNING: usize = 2;
 
