@@ -234,12 +234,13 @@ fn describe(report: &mut Value, assembly: &Assembly, ray: &Ray, answers: &Answer
             let side = if surface.front_face { "front" } else { "back" };
             // Without a shift, digits beyond f32's would be noise.
             let position = match assembly.origin {
-                DVec3::ZERO => surface.position.to_string(),
+                DVec3::ZERO => format!("{:?}", surface.position.to_array()),
                 _ => format!("{position:.6}"),
             };
+            let normal = normal.to_array();
             let line = format!(
                 "t {t}  object {object}  primitive {primitive}  u {u}  v {v}  \
-                 position {position}  normal {normal}  {side}"
+                 position {position}  normal {normal:?}  {side}"
             );
             (value, line)
         })

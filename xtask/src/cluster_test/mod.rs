@@ -100,7 +100,10 @@ fn test(root: &Path, binary: &Path) -> Result<()> {
     let still = [&spp, "--shards=3", "--checkpoint-every=0.1", "-o", "a 'still'.exr"];
     let jobs = octaray("submit", &[&still[..], &sbatch].concat())?;
     let parts = folder.join("a 'still'.exr.parts");
-    wait_for("the first task's checkpoint", || has_checkpoint(&parts))?;
+    wait_for("the first task's checkpoint", || {
+        ensure!(!slurm.is_idle()?, "the jobs ended without a checkpoint");
+        has_checkpoint(&parts)
+    })?;
     let array = jobs["render_job"].as_u64().context("no render_job")?;
     slurm.ask("scontrol", &["requeue", &format!("{array}_1")])?;
     slurm.wait_until_idle()?;

@@ -71,7 +71,11 @@ impl Slurm {
     }
 
     pub(super) fn wait_until_idle(&self) -> Result<()> {
-        wait_for("the queue to empty", || Ok(self.ask("squeue", &["--noheader"])?.is_empty()))
+        wait_for("the queue to empty", || self.is_idle())
+    }
+
+    pub(super) fn is_idle(&self) -> Result<bool> {
+        Ok(self.ask("squeue", &["--noheader"])?.is_empty())
     }
 }
 

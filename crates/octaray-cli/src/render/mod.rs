@@ -89,14 +89,14 @@ pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
     };
     bar.set_length(task.tiles() as u64);
     let outcome = task.run(&renderer)?;
+    let percent = 100 * bar.position() / task.tiles().max(1) as u64;
     bar.finish_and_clear();
     let files = match outcome.ending {
         Ending::Finished(files) => files,
         Ending::Stopped(picture) => {
             console.warn(format_args!(
-                "stopped at {}%. The picture so far is {}. To continue, run the same command \
+                "stopped at {percent}%. The picture so far is {}. To continue, run the same command \
                  with --resume",
-                100 * bar.position() / task.tiles().max(1) as u64,
                 picture.display()
             ));
             signals.die()

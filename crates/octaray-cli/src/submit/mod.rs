@@ -143,13 +143,10 @@ impl<'a> Plan<'a> {
         };
         // With `exec`, Slurm's SIGTERM reaches the render, which then saves a checkpoint.
         let script = format!(
-            "#!/bin/sh\n\
-             set -eu\n\
-             cd {here}\n\
-             exec {command} --resume{threads} \\\n    \
+            "{preamble}exec {command} --resume{threads} \\\n    \
              --shard \"$SLURM_ARRAY_TASK_ID/{shards}\" \\\n    \
              -o {folder}/\"shard-$SLURM_ARRAY_TASK_ID-of-{shards}.exr\"\n",
-            here = words([&self.here]),
+            preamble = self.preamble("shard-$SLURM_ARRAY_TASK_ID.log"),
             folder = words([&self.folder]),
         );
         let array = format!("--array=1-{shards}{limit}");
@@ -161,7 +158,7 @@ impl<'a> Plan<'a> {
         let fixed = [&dependency, "--kill-on-invalid-dep=yes"];
         Batch {
             options: self.options("octaray-merge", "merge.log", &fixed),
-            script: format!("#!/bin/sh\nexec {}\n", self.merge_command()),
+            script: format!("{}exec {}\n", self.preamble("merge.log"), self.merge_command()),
         }
     }
 
@@ -171,12 +168,30 @@ impl<'a> Plan<'a> {
         format!("{program} merge {folder}/shard-*-of-{}.exr -o {output}", self.args.shards)
     }
 
+    /// Slurm drops every backslash from a log's path, and offers no way to escape one.
+    fn slurm_can_log(&self) -> bool {
+        !self.folder.contains('\\')
+    }
+
+    /// The start of a script, which opens its own log if Slurm cannot.
+    fn preamble(&self, log: &str) -> String {
+        let mut lines = format!("#!/bin/sh\nset -eu\ncd {}\n", words([&self.here]));
+        if !self.slurm_can_log() {
+            lines += &format!("exec >>{}/\"{log}\" 2>&1\n", words([&self.folder]));
+        }
+        lines
+    }
+
     /// Our defaults, the user's options and then the fixed ones, as the last of a kind wins.
     fn options(&self, name: &str, log: &str, fixed: &[&str]) -> Vec<String> {
-        // The log's name is relative, because Slurm would expand `%` and `\` in the folder's.
+        // Slurm expands `%` anywhere in a log's path, the working folder included.
+        let log = if self.slurm_can_log() {
+            format!("{}/{log}", self.folder.replace('%', "%%"))
+        } else {
+            "/dev/null".into()
+        };
         let mut options = vec![
             format!("--job-name={name}"),
-            format!("--chdir={}", self.folder),
             format!("--output={log}"),
             "--open-mode=append".into(),
             "--requeue".into(),

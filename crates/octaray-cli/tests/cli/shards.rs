@@ -1,5 +1,8 @@
 //! `render --shard` and `octaray merge`.
 
+use std::fs::File;
+use std::io::Write;
+
 use crate::folder::{CUBE, Folder, SCENE};
 
 fn three_parts() -> Folder {
@@ -115,7 +118,8 @@ fn no_damaged_byte_changes_the_picture_or_panics() {
     for index in 0..sound.len() {
         let mut part = sound.clone();
         part[index] ^= 1 << (index % 8);
-        folder.write("1.exr", part);
+        // Truncating the file would make the file system flush it each time.
+        File::options().write(true).open(&parts[0]).unwrap().write_all(&part).unwrap();
         match merge() {
             Ok(_) => assert_eq!(folder.read("out.apng"), picture, "byte {index}"),
             Err(error) => refused += usize::from(error.to_string().contains("1.exr")),

@@ -65,6 +65,7 @@ fn the_scripts_render_the_local_picture_whatever_the_names() {
     folder.run(&format!("render scene.toml {flags} -o local.png"));
     folder.assert_same("local.png", &picture);
     folder.assert_same("local.depth.png", &format!("{name}.depth.png"));
+    assert!(folder.read(&format!("{picture}.parts/shard-2.log")).starts_with(b"Wrote"));
     assert!(!folder.path("ran").exists() && !folder.path("bin/ran").exists());
 }
 

@@ -65,10 +65,12 @@ impl Canvas {
         for ((index, bytes), place) in
             done.into_iter().enumerate().zip(header.blocks_increasing_y_order())
         {
-            let compressed_pixels_le = match (bytes, blanks.get(&place.size)) {
+            // `place.size` is that of a full tile, even at the picture's edge.
+            let size = (tiles[index].width, tiles[index].height);
+            let compressed_pixels_le = match (bytes, blanks.get(&size)) {
                 (Some(bytes), _) => bytes?,
                 (None, Some(blank)) => Vec::clone(blank),
-                (None, None) => blanks.entry(place.size).or_insert(pack(index)?).clone(),
+                (None, None) => blanks.entry(size).or_insert(pack(index)?).clone(),
             };
             blocks.push(CompressedTileBlock { coordinates: place.location, compressed_pixels_le });
         }
