@@ -83,6 +83,17 @@ impl Child {
         Leaf(self.0 >> 1)
     }
 
+    /// The node, without a check.
+    ///
+    /// # Safety
+    /// This is a reference to a node of the tree with these nodes.
+    #[inline(always)]
+    pub unsafe fn node(self, nodes: &[Node]) -> &Node {
+        debug_assert!(self.is_node() && self.index() < nodes.len());
+        // SAFETY: the builder only refers to nodes that exist.
+        unsafe { &*nodes.as_ptr().byte_add(8 * self.0 as usize) }
+    }
+
     #[inline(always)]
     pub fn index(self) -> usize {
         self.0 as usize / (size_of::<Node>() / 8)

@@ -1,4 +1,5 @@
 //! One ray against one, four or eight boxes at a time.
+#![allow(unsafe_code)]
 
 use octaray_math::{Counter, Lanes, Mask, Ray, Rays, set_bits};
 
@@ -49,7 +50,9 @@ pub fn traverse<F: Lanes, C: Counter, V: Visitor<C>>(
             }
         } else {
             counter.node();
-            let node = &nodes[current.index()];
+            // SAFETY: the child is the root or comes from a node of this tree, and is no leaf.
+            // Unused slots are never met.
+            let node = unsafe { current.node(nodes) };
             let (mut met, mut entries) = (0, [0.0; WIDTH]);
             for first in (0..WIDTH).step_by(F::WIDTH) {
                 if first > 0 && node.children[first] == Child::NONE {

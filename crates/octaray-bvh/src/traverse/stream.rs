@@ -128,13 +128,13 @@ impl<'a, F: Octet, const SLOTS: usize> Stream<'a, F, SLOTS> {
     /// if no more than `low` are in flight.
     #[inline(always)]
     fn step_nodes<C: Counter, V: Visitor<C>>(&mut self, low: usize, counter: &mut C) {
-        let (stacks, nodes) = (self.raw_stacks(), self.nodes.as_ptr());
+        let (stacks, nodes) = (self.raw_stacks(), self.nodes);
         for &index in &self.at_node.slots[..self.at_node.length] {
             // SAFETY: queues hold only indices of slots. A slot in this queue waits at a node, the
             // builder only refers to nodes that exist, and that node is at the top of its stack.
             unsafe {
                 let slot = self.slots.get_unchecked_mut(index as usize);
-                let node = &*nodes.byte_add(8 * slot.child.0 as usize);
+                let node = slot.child.node(nodes);
                 node.count(counter);
                 let (entry, met) = slot.slabs::<F>().test(&node.boxes(&slot.heading, 0));
                 slot.top =
