@@ -239,7 +239,7 @@ impl Job for Sweep<'_> {
     #[inline(always)]
     fn run<B: Backend>(self) -> u32 {
         match self.width {
-            1 => self.at_width::<B, f32>(),
+            1 => self.at_width::<B, B::F1>(),
             4 => self.at_width::<B, B::F4>(),
             _ => self.at_width::<B, B::F8>(),
         }

@@ -7,6 +7,8 @@ use crate::{Lanes, Octet};
 
 /// The lane types of one instruction set.
 pub trait Backend {
+    /// One lane, for the scalar control.
+    type F1: Lanes;
     /// Four lanes.
     type F4: Lanes;
     /// Eight lanes.
@@ -131,6 +133,7 @@ impl FromStr for Isa {
 struct Portable;
 
 impl Backend for Portable {
+    type F1 = crate::lanes::control::Control<false>;
     type F4 = wide::f32x4;
     type F8 = wide::f32x8;
 
@@ -165,6 +168,7 @@ mod avx2 {
     }
 
     impl super::Backend for Avx2 {
+        type F1 = crate::lanes::control::Control<true>;
         type F4 = wide::f32x4;
         type F8 = crate::lanes::avx2::F32x8;
 

@@ -1,4 +1,4 @@
-//! One lane: the control that the SIMD back ends are compared with.
+//! One lane, for work that has only one ray or one shape.
 
 use super::{Lanes, Mask};
 

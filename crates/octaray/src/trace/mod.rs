@@ -181,7 +181,7 @@ impl<C: Counter, T: Target<C>> Job for Traversal<'_, T, C> {
         let Self { mut target, kernel, rays, counter } = self;
         let (target, all) = (&mut target, 0..rays.len());
         match kernel {
-            Kernel::Scalar => auto::singles::<B, f32, C>(target, rays, all, counter),
+            Kernel::Scalar => auto::singles::<B, B::F1, C>(target, rays, all, counter),
             Kernel::Simd4 => auto::singles::<B, B::F4, C>(target, rays, all, counter),
             Kernel::Simd8 => auto::singles::<B, B::F8, C>(target, rays, all, counter),
             Kernel::Packet4 => auto::packets::<B, B::F4, C>(target, rays, all, counter),

@@ -80,7 +80,7 @@ pub(crate) fn one_in_set<P: Primitive, A: Collector>(
         fn run<B: Backend>(self) {
             let Self(set, kernel, rules, ray, collector) = self;
             let trace = match kernel {
-                Kernel::Scalar => trace_single::<B, f32, P, A, NoCounter>,
+                Kernel::Scalar => trace_single::<B, B::F1, P, A, NoCounter>,
                 Kernel::Simd4 | Kernel::Packet4 => trace_single::<B, B::F4, P, A, NoCounter>,
                 _ => trace_single::<B, B::F8, P, A, NoCounter>,
             };

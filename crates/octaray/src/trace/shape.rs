@@ -24,7 +24,7 @@ impl<A: Answer> Job for Formula<'_, A> {
     fn run<B: Backend>(self) {
         match self.kernel {
             _ if self.rays.len() == 1 => self.in_lanes::<f32>(),
-            Kernel::Scalar => self.in_lanes::<f32>(),
+            Kernel::Scalar => self.in_lanes::<B::F1>(),
             Kernel::Simd4 | Kernel::Packet4 => self.in_lanes::<B::F4>(),
             _ => self.in_lanes::<B::F8>(),
         }
