@@ -12,8 +12,8 @@ mod traverse;
 mod tree;
 
 pub use buffer::Buffer;
-pub use build::{Clip, Reference, Settings, build};
+pub use build::{Clip, Reference, Settings, Splits, build};
 pub use node::Leaf;
 pub use slab::{Boxes, Slabs};
-pub use traverse::{bundle, packet, single, stream};
+pub use traverse::{LeafData, bundle, packet, single, stream};
 pub use tree::Tree;

@@ -76,9 +76,9 @@ impl<F: Lanes> Slabs<F> {
         let tame =
             speed.lt(huge) & distance.max(F::splat(1.0)).lt(speed * huge) & radius.lt(speed * huge);
         if (!tame).any() {
-            scale = unless(tame, scale, LEAST_T);
-            near = unless(tame, near, f32::MIN);
-            far = unless(tame, far, f32::MAX);
+            scale = select(tame, scale, rays.direction.by_sign(-least_t, least_t));
+            near = select(tame, near, Vector::splat(Vec3::MIN));
+            far = select(tame, far, Vector::splat(Vec3::MAX));
         }
         Self { scale, near, far, tmin: -widened(-rays.tmin), tmax: widened(rays.tmax) }
     }
@@ -128,8 +128,7 @@ fn inverse<F: Lanes>(component: F, least: F) -> F {
 }
 
 #[inline(always)]
-fn unless<F: Lanes>(keep: F::Mask, vector: Vector<F>, other: f32) -> Vector<F> {
-    let other = F::splat(other);
-    let (x, y) = (F::select(keep, vector.x, other), F::select(keep, vector.y, other));
-    Vector::new(x, y, F::select(keep, vector.z, other))
+fn select<F: Lanes>(keep: F::Mask, vector: Vector<F>, other: Vector<F>) -> Vector<F> {
+    let (x, y) = (F::select(keep, vector.x, other.x), F::select(keep, vector.y, other.y));
+    Vector::new(x, y, F::select(keep, vector.z, other.z))
 }

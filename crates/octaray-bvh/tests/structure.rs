@@ -1,7 +1,7 @@
 //! The builder's trees pass the structural check, whatever the boxes.
 
 use glam::Vec3;
-use octaray_bvh::{Buffer, Clip, Reference, Settings, Tree, build};
+use octaray_bvh::{Buffer, Clip, Reference, Settings, Splits, Tree, build};
 use octaray_math::Aabb;
 
 struct Solid<'a>(&'a [Aabb]);
@@ -14,12 +14,13 @@ impl Clip for Solid<'_> {
     }
 }
 
-fn tree_of(boxes: &[Aabb], leaf_size: usize, clip: Option<&dyn Clip>) -> (Tree, Vec<u32>) {
-    let mut references = Buffer::zeroed(boxes.len() * if clip.is_some() { 2 } else { 1 });
+fn tree_of(boxes: &[Aabb], leaf_size: usize, splits: Splits<'_>) -> (Tree, Vec<u32>) {
+    let settings = Settings { leaf_size, slack: 0.0, splits };
+    let mut references = Buffer::zeroed(settings.room(boxes.len()));
     for (id, &bounds) in boxes.iter().enumerate() {
         references[id] = Reference::new(bounds, id as u32);
     }
-    build(references, boxes.len(), Settings { leaf_size, slack: 0.0, clip })
+    build(references, boxes.len(), settings)
 }
 
 /// Mostly small boxes, and a few long ones.
@@ -44,7 +45,7 @@ fn every_box_is_in_one_leaf_that_holds_it() {
         [0, 1, 8, 9, 70_000].map(scattered).into_iter().chain([nested, vec![cube(1.0); 5000]]);
     for boxes in cases {
         for leaf_size in [1, 8] {
-            let (tree, ids) = tree_of(&boxes, leaf_size, None);
+            let (tree, ids) = tree_of(&boxes, leaf_size, Splits::Never);
             tree.validate(ids.len(), |place, leaf| holds(leaf, boxes[ids[place] as usize]))
                 .unwrap();
             assert!(tree.leaves().all(|leaf| leaf.count() <= leaf_size));
@@ -58,7 +59,7 @@ fn every_box_is_in_one_leaf_that_holds_it() {
 #[test]
 fn the_check_notices_faults() {
     let boxes = scattered(100);
-    let (tree, ids) = tree_of(&boxes, 8, None);
+    let (tree, ids) = tree_of(&boxes, 8, Splits::Never);
     assert!(tree.validate(ids.len(), |place, leaf| holds(leaf, boxes[place])).is_err());
     assert!(tree.validate(ids.len() + 1, |_, _| true).is_err());
     assert!(tree.validate(ids.len() - 1, |_, _| true).is_err());
@@ -67,9 +68,14 @@ fn the_check_notices_faults() {
 #[test]
 fn split_boxes_are_still_covered_and_threads_change_nothing() {
     let boxes = scattered(70_000);
+    check_splits(&boxes, Splits::Large(&Solid(&boxes)));
+    check_splits(&boxes, Splits::Spatial(&Solid(&boxes)));
+}
+
+fn check_splits(boxes: &[Aabb], splits: Splits<'_>) {
     let [(tree, ids), (other_tree, other_ids)] = [1, 4].map(|threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        pool.install(|| tree_of(&boxes, 8, Some(&Solid(&boxes))))
+        pool.install(|| tree_of(boxes, 8, splits))
     });
     assert!(ids == other_ids && tree.leaves().eq(other_tree.leaves()));
     assert!(ids.len() > boxes.len());

@@ -40,22 +40,6 @@ impl<F: Lanes> Vector<F> {
         self.x * other.x + self.y * other.y + self.z * other.z
     }
 
-    /// The dot product, with the rounding of [`Lanes::loose_mul_add`].
-    #[inline(always)]
-    pub fn loose_dot(self, other: Self) -> F {
-        self.z.loose_mul_add(other.z, self.y.loose_mul_add(other.y, self.x * other.x))
-    }
-
-    /// The cross product, with the rounding of [`Lanes::loose_mul_add`].
-    #[inline(always)]
-    pub fn loose_cross(self, other: Self) -> Self {
-        Self::new(
-            self.y.loose_mul_add(other.z, -(self.z * other.y)),
-            self.z.loose_mul_add(other.x, -(self.x * other.z)),
-            self.x.loose_mul_add(other.y, -(self.y * other.x)),
-        )
-    }
-
     /// `self.dot(other) + addend`, with the rounding of [`Lanes::loose_mul_add`].
     #[inline(always)]
     pub fn loose_dot_add(self, other: Self, addend: F) -> F {

@@ -1,6 +1,6 @@
 //! Every hit along a ray, in one traversal.
 
-use octaray_bvh::{Leaf, single};
+use octaray_bvh::{Leaf, LeafData, single};
 use octaray_kernel::Shape;
 use octaray_kernel::triangle::Distance;
 use octaray_math::{NoCounter, Rays};
@@ -19,7 +19,13 @@ pub(crate) fn find(scene: &Scene, options: &Options, ray: &Ray, skip: &[Option<H
     }
     if let Some((tree, ids)) = &scene.top {
         search.ids = ids;
-        single::traverse::<f32, _, _>(tree, ray, &mut search, &mut NoCounter);
+        single::traverse::<f32, _, _>(
+            tree,
+            LeafData::new(ids, 1),
+            ray,
+            &mut search,
+            &mut NoCounter,
+        );
     }
     let mut found = search.found;
     found.sort_unstable_by(|a, b| a.0.order(&b.0));

@@ -69,10 +69,10 @@ named_choices! {
 named_choices! {
     /// How much work goes into a mesh's tree. Both give the same results.
     Quality, 2 {
-        /// A quick build.
+        /// A quick build, which splits only the very largest triangles.
         #[default]
         Standard "standard",
-        /// A slower build that also splits long triangles, which speeds up interiors and CAD parts.
+        /// A slower build that splits long triangles wherever that pays, which speeds up interiors and CAD parts.
         High "high",
     }
 }

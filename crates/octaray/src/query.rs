@@ -37,8 +37,13 @@ pub struct Query<'a> {
 impl<'a> Query<'a> {
     #[inline]
     pub(crate) fn new(scene: &'a Scene) -> Self {
-        let options =
-            Options { kernel: Kernel::Auto, isa: Isa::best(), mask: !0, cull_back_faces: false };
+        let options = Options {
+            kernel: Kernel::Auto,
+            isa: Isa::best(),
+            bundles: true,
+            mask: !0,
+            cull_back_faces: false,
+        };
         Self { scene, options, skip: &[], parallel: true }
     }
 

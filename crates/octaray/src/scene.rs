@@ -4,12 +4,16 @@ use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
-use octaray_bvh::{Buffer, Reference, Settings, Tree};
+use octaray_bvh::{Buffer, Reference, Settings, Splits, Tree};
 
+use crate::geometry::Kind;
 use crate::object::Instance;
 use crate::{Aabb, Error, Geometry, Hit, Object, Query, Ray, TreeStats};
 
-/// Up to this many bounded objects are tried in turn, which is quicker than a tree over them.
+/// Up to this many shapes with a closed formula are tried in turn, which is quicker than a tree.
+const FEW_SHAPES: usize = 8;
+
+/// The same for all other objects.
 const FEW_OBJECTS: usize = 2;
 
 /// Objects, ready to trace. A scene does not change, and threads can share it.
@@ -54,6 +58,13 @@ impl Scene {
                 }
             }
         }
+        let plain = |&(index, _): &(u32, Aabb)| {
+            let Instance { geometry, placement, .. } = &objects[index as usize];
+            matches!(*geometry.0, Kind::Analytic(_)) && placement.is_none()
+        };
+        if bounded.iter().filter(|object| plain(object)).count() <= FEW_SHAPES {
+            loose.extend(bounded.extract_if(.., |object| plain(object)).map(|(index, _)| index));
+        }
         let mut top = None;
         if bounded.len() <= FEW_OBJECTS {
             loose.splice(..0, bounded.iter().map(|&(index, _)| index));
@@ -66,7 +77,7 @@ impl Scene {
                 *reference = Reference::new(Aabb { min: min - margin, max: max + margin }, index);
                 slack = slack.max(object.slack());
             }
-            let settings = Settings { leaf_size: 1, slack, clip: None };
+            let settings = Settings { leaf_size: 1, slack, splits: Splits::Never };
             top = Some(octaray_bvh::build(references, bounded.len(), settings));
         }
         Ok(Self { objects, loose, top, bounds })

@@ -1,9 +1,10 @@
 //! The binary tree, built from the top down.
 
+use glam::Vec3A;
 use octaray_math::Aabb;
 
-use super::Settings;
-use super::bins::{object_split, price};
+use super::Clip;
+use super::bins::{ObjectSplit, object_split, price};
 use super::collapse::{Costs, Plan};
 use super::partition::partition;
 use super::reference::{Reference, Spread};
@@ -12,6 +13,12 @@ use crate::node::MAX_DEPTH;
 
 /// Subtrees of more references than this are built in parallel.
 const TASK: usize = 4096;
+
+/// What could be one leaf is divided only if that leaves less than this share of its cost.
+const LEAST_GAIN: f32 = 0.85;
+
+/// Spatial splits are tried where the two sides overlap by more than this share of the root's area.
+const LEAST_OVERLAP: f32 = 2e-5;
 
 /// A node in a list where each follows its left and then its right subtree.
 #[derive(Clone, Copy)]
@@ -35,18 +42,25 @@ struct Span<'a> {
 }
 
 struct Builder<'a> {
-    settings: Settings<'a>,
+    leaf_size: usize,
+    /// Turns spatial splits on.
+    clip: Option<&'a dyn Clip>,
     /// The scale for areas in the root.
     root_scale: f32,
 }
 
 /// The nodes over the first `count` references, with the root last.
-pub(super) fn build(room: &mut [Reference], count: usize, settings: Settings) -> Vec<BinaryNode> {
-    let mut nodes = Vec::new();
+pub(super) fn build(
+    room: &mut [Reference],
+    count: usize,
+    leaf_size: usize,
+    clip: Option<&dyn Clip>,
+) -> Vec<BinaryNode> {
+    let mut nodes = Vec::with_capacity(count / 2);
     if count > 0 {
-        let root_scale = settings.clip.map_or(1.0, |_| Spread::of(&room[..count]).scale());
+        let root_scale = clip.map_or(1.0, |_| Spread::of(&room[..count]).scale());
         let span = Span { room, count, offset: 0, depth: 0 };
-        Builder { settings, root_scale }.subtree(span, &mut nodes);
+        Builder { leaf_size, clip, root_scale }.subtree(span, &mut nodes);
     }
     nodes
 }
@@ -56,7 +70,7 @@ impl Builder<'_> {
         let spread = Spread::of(&span.room[..span.count]);
         let bounds = spread.bounds.into();
         let (first, count) = (span.offset as u32, span.count);
-        let as_leaf = (count <= self.settings.leaf_size).then_some(count);
+        let as_leaf = (count <= self.leaf_size).then_some(count);
         if as_leaf.is_some() {
             // With no room to share out, the references stay together in case this becomes a leaf.
             span.room = &mut span.room[..count];
@@ -66,7 +80,7 @@ impl Builder<'_> {
             let (left, right) = span.divide(below);
             let (left_costs, right_costs);
             if count > TASK {
-                let mut right_nodes = Vec::new();
+                let mut right_nodes = Vec::with_capacity(right.count / 2);
                 (left_costs, right_costs) = rayon::join(
                     || self.subtree(left, nodes),
                     || self.subtree(right, &mut right_nodes),
@@ -89,24 +103,27 @@ impl Builder<'_> {
 
     /// Divides the references and returns how many go left, or nothing if they are best left whole.
     fn split(&self, span: &mut Span<'_>, spread: &Spread) -> Option<usize> {
-        let (leaf_size, count) = (self.settings.leaf_size, span.count);
+        let (leaf_size, count) = (self.leaf_size, span.count);
         // Halving ends within this many levels, so it takes over before the depth limit.
         let levels = count.next_power_of_two().ilog2() as usize;
         let free = count > 1 && span.depth + levels < MAX_DEPTH;
-        let object = free.then(|| object_split(&span.room[..count], spread, leaf_size)).flatten();
-        let cost = object.map_or(f32::INFINITY, |(split, _)| split.cost);
+        let clip = self.clip.filter(|_| span.room.len() > count);
+        let references = &span.room[..count];
+        let object =
+            free.then(|| object_split(references, spread, leaf_size, clip.is_some())).flatten();
+        let cost = object.map_or(f32::INFINITY, |object| object.split.cost);
         if count <= leaf_size {
-            if cost >= spread.bounds.area(spread.scale()) * price(count as u32, leaf_size) {
+            let whole =
+                spread.bounds.area(spread.scale()) * price(Vec3A::splat(count as f32), leaf_size).x;
+            if cost >= whole * LEAST_GAIN {
                 return None;
             }
-        } else if let Some(clip) = self.settings.clip
-            && let Some((split, _)) = object
-            && span.room.len() > count
-            && let overlap = split.sides[0].intersection(split.sides[1])
+        } else if let Some(clip) = clip
+            && let Some(ObjectSplit { overlap, .. }) = object
             && !overlap.is_empty()
-            && overlap.area(self.root_scale) > super::TUNE[2]
-            && let Some(spatial) = spatial_split(&span.room[..count], spread, leaf_size, clip)
-            && spatial.0.cost < cost * super::TUNE[6]
+            && overlap.area(self.root_scale) > LEAST_OVERLAP
+            && let Some(spatial) = spatial_split(references, spread, leaf_size, clip)
+            && spatial.cost < cost
         {
             let (below, total) = divide(span.room, count, spatial, spread.scale(), clip);
             // A side is empty only if nothing was cut. No side has more than `count` references.
@@ -117,7 +134,7 @@ impl Builder<'_> {
         }
 
         let references = &mut span.room[..count];
-        if let Some((split, grid)) = object {
+        if let Some(ObjectSplit { split, grid, .. }) = object {
             let below = |r: &Reference| grid.bins(r.extent().centroid())[split.axis] < split.bin;
             let below = partition(references, below);
             if 0 < below && below < count {

@@ -1,7 +1,7 @@
 //! The binned surface area heuristic (Wald, "On fast Construction of SAH-based Bounding Volume
 //! Hierarchies", 2007).
 
-use glam::Vec3A;
+use glam::{Mat3A, Vec3A};
 
 use super::reference::{Extent, Reference, Spread, gather};
 
@@ -36,107 +36,142 @@ impl Grid {
     }
 }
 
+/// For each bin, a count on each axis. The fourth only fills the vector.
+pub(super) type Counts<const N: usize> = [[u32; 4]; N];
+
 /// What falls into each bin of each axis.
 pub(super) struct Bins<const N: usize> {
-    pub extents: [[Extent; N]; 3],
+    pub extents: [[Extent; 3]; N],
     /// How many references have this as their first bin.
-    pub starts: [[u32; N]; 3],
+    pub starts: Counts<N>,
 }
 
-/// A plane between two bins, and what is on either side of it.
+/// A plane between two bins.
 #[derive(Clone, Copy)]
 pub(super) struct Split {
     pub axis: usize,
     /// The first bin above the plane.
     pub bin: usize,
     pub cost: f32,
-    pub sides: [Extent; 2],
-    pub counts: [u32; 2],
 }
 
-/// The cost of testing some primitives, where a block of up to `leaf_size` takes one test.
+/// The cost of testing some primitives. Where a leaf's are tested together, whole blocks of eight
+/// count for part of it, which fills leaves at little cost to the boxes.
 #[inline(always)]
-pub(super) fn price(count: u32, leaf_size: usize) -> f32 {
-    let blocks = if leaf_size > 1 { count.div_ceil(8) * 8 } else { count };
-    let share = super::TUNE[3];
-    share * blocks as f32 + (1.0 - share) * count as f32
+pub(super) fn price(count: Vec3A, leaf_size: usize) -> Vec3A {
+    let share = if leaf_size > 1 { BLOCK_SHARE } else { 0.0 };
+    // Adding 2^26 and taking it away rounds to a multiple of eight.
+    let blocks = (count + 3.5 + 67_108_864.0) - 67_108_864.0;
+    count + share * (blocks - count)
+}
+
+const BLOCK_SHARE: f32 = 0.5;
+
+/// Bins joined from one end, on all three axes at once.
+struct Side {
+    extents: [Extent; 3],
+    counts: Vec3A,
+}
+
+impl Side {
+    const EMPTY: Self = Self { extents: [Extent::EMPTY; 3], counts: Vec3A::ZERO };
+
+    /// Takes in another bin and returns the side's cost, which is infinite while it is empty.
+    #[inline(always)]
+    fn grow(&mut self, bin: &[Extent; 3], counts: [u32; 4], scale: f32, leaf_size: usize) -> Vec3A {
+        self.counts += bytemuck::cast::<_, Vec3A>(counts.map(|count| count as i32 as f32));
+        let sizes: [Vec3A; 3] = std::array::from_fn(|axis| {
+            self.extents[axis] = self.extents[axis].union(bin[axis]);
+            (self.extents[axis].max - self.extents[axis].min) * scale
+        });
+        let Mat3A { x_axis: x, y_axis: y, z_axis: z } =
+            Mat3A::from_cols(sizes[0], sizes[1], sizes[2]).transpose();
+        let cost = (x * (y + z) + y * z) * price(self.counts, leaf_size);
+        Vec3A::select(self.counts.cmpgt(Vec3A::ZERO), cost, Vec3A::INFINITY)
+    }
 }
 
 impl<const N: usize> Bins<N> {
-    pub const EMPTY: Self = Self { extents: [[Extent::EMPTY; N]; 3], starts: [[0; N]; 3] };
+    pub const EMPTY: Self = Self { extents: [[Extent::EMPTY; 3]; N], starts: [[0; 4]; N] };
 
-    pub fn merge(mut self, other: Self) -> Self {
-        for axis in 0..3 {
-            for bin in 0..N {
-                self.extents[axis][bin] = self.extents[axis][bin].union(other.extents[axis][bin]);
-                self.starts[axis][bin] += other.starts[axis][bin];
+    pub fn merge(&mut self, other: &Self) {
+        for bin in 0..N {
+            for axis in 0..3 {
+                self.extents[bin][axis] = self.extents[bin][axis].union(other.extents[bin][axis]);
+                self.starts[bin][axis] += other.starts[bin][axis];
             }
         }
-        self
     }
 
     /// The cheapest plane with references on both sides. `ends` counts them by their last bin.
     #[inline(always)]
-    pub fn sweep(&self, ends: &[[u32; N]; 3], scale: f32, leaf_size: usize) -> Option<Split> {
-        let (mut least, mut best) = (f32::INFINITY, None);
-        for (axis, ends) in ends.iter().enumerate() {
-            let mut above = [f32::INFINITY; N];
-            let (mut extent, mut count) = (Extent::EMPTY, 0);
-            for bin in (1..N).rev() {
-                extent = extent.union(self.extents[axis][bin]);
-                count += ends[bin];
-                if count > 0 {
-                    above[bin] = extent.area(scale) * price(count, leaf_size);
-                }
-            }
-            (extent, count) = (Extent::EMPTY, 0);
-            for (bin, above) in above.iter().enumerate().skip(1) {
-                extent = extent.union(self.extents[axis][bin - 1]);
-                count += self.starts[axis][bin - 1];
-                let cost = above + extent.area(scale) * price(count, leaf_size);
-                let better = (cost < least) & (count > 0);
-                least = std::hint::select_unpredictable(better, cost, least);
-                best = std::hint::select_unpredictable(better, Some((axis as u8, bin as u8)), best);
-            }
+    pub fn sweep(&self, ends: &Counts<N>, scale: f32, leaf_size: usize) -> Option<Split> {
+        let (mut side, mut above) = (Side::EMPTY, [Vec3A::ZERO; N]);
+        for bin in (1..N).rev() {
+            above[bin] = side.grow(&self.extents[bin], ends[bin], scale, leaf_size);
         }
-        let (axis, bin) = best.map(|(axis, bin)| (axis as usize, bin as usize))?;
-        let union = |extents: &[Extent]| extents.iter().copied().fold(Extent::EMPTY, Extent::union);
-        let sides = [union(&self.extents[axis][..bin]), union(&self.extents[axis][bin..])];
-        let counts = [self.starts[axis][..bin].iter().sum(), ends[axis][bin..].iter().sum()];
-        Some(Split { axis, bin, cost: least, sides, counts })
+        let (mut side, mut least, mut best) = (Side::EMPTY, Vec3A::INFINITY, Vec3A::ZERO);
+        for (bin, &above) in above.iter().enumerate().skip(1) {
+            let cost =
+                above + side.grow(&self.extents[bin - 1], self.starts[bin - 1], scale, leaf_size);
+            let better = cost.cmplt(least);
+            least = Vec3A::select(better, cost, least);
+            best = Vec3A::select(better, Vec3A::splat(bin as i32 as f32), best);
+        }
+        let axis = least.min_position();
+        (best[axis] > 0.0).then(|| Split { axis, bin: best[axis] as usize, cost: least[axis] })
+    }
+
+    /// The boxes below and above a plane.
+    pub fn sides(&self, Split { axis, bin, .. }: Split) -> [Extent; 2] {
+        let union =
+            |bins: &[[Extent; 3]]| bins.iter().fold(Extent::EMPTY, |all, bin| all.union(bin[axis]));
+        [union(&self.extents[..bin]), union(&self.extents[bin..])]
     }
 }
 
-/// The best way to divide references by their centroids, and the grid that it refers to.
+/// The best way to divide references by their centroids.
+#[derive(Clone, Copy)]
+pub(super) struct ObjectSplit {
+    pub split: Split,
+    pub grid: Grid,
+    /// What the boxes of the two sides have in common, if that was asked for.
+    pub overlap: Extent,
+}
+
 pub(super) fn object_split(
     references: &[Reference],
     spread: &Spread,
     leaf_size: usize,
-) -> Option<(Split, Grid)> {
+    overlap: bool,
+) -> Option<ObjectSplit> {
     match references.len() {
-        0..=8 => with_bins::<4>(references, spread, leaf_size),
-        9..=32 => with_bins::<8>(references, spread, leaf_size),
-        33..=256 => with_bins::<16>(references, spread, leaf_size),
-        _ => with_bins::<32>(references, spread, leaf_size),
+        0..=8 => with_bins::<4>(references, spread, leaf_size, overlap),
+        9..=40 => with_bins::<8>(references, spread, leaf_size, overlap),
+        41..=512 => with_bins::<16>(references, spread, leaf_size, overlap),
+        _ => with_bins::<32>(references, spread, leaf_size, overlap),
     }
 }
 
+#[inline(never)]
 fn with_bins<const N: usize>(
     references: &[Reference],
     spread: &Spread,
     leaf_size: usize,
-) -> Option<(Split, Grid)> {
+    overlap: bool,
+) -> Option<ObjectSplit> {
     let grid = Grid::new(spread.centroids, N);
-    let fill = |chunk: &[Reference]| {
-        let mut bins = Bins::<N>::EMPTY;
+    let fill = |bins: &mut Bins<N>, chunk: &[Reference]| {
         for extent in chunk.iter().map(Reference::extent) {
             for (axis, bin) in grid.bins(extent.centroid()).into_iter().enumerate() {
-                bins.extents[axis][bin % N] = bins.extents[axis][bin % N].union(extent);
-                bins.starts[axis][bin % N] += 1;
+                bins.extents[bin % N][axis] = bins.extents[bin % N][axis].union(extent);
+                bins.starts[bin % N][axis] += 1;
             }
         }
-        bins
     };
-    let bins = gather(references, fill, Bins::merge);
-    Some((bins.sweep(&bins.starts, spread.scale(), leaf_size)?, grid))
+    let mut bins = Bins::EMPTY;
+    gather(references, &mut bins, || Bins::EMPTY, fill, Bins::merge);
+    let split = bins.sweep(&bins.starts, spread.scale(), leaf_size)?;
+    let sides = if overlap { bins.sides(split) } else { [Extent::EMPTY; 2] };
+    Some(ObjectSplit { split, grid, overlap: sides[0].intersection(sides[1]) })
 }

@@ -6,6 +6,10 @@ use octaray_math::Aabb;
 use super::binary::BinaryNode;
 use crate::node::WIDTH;
 
+/// The cost of a visit to a leaf, and of each primitive there, where a visit to a node costs one.
+const LEAF_COST: f64 = 1.2;
+const PRIMITIVE_COST: f64 = 0.05;
+
 /// The least cost of a subtree that may fill up to `i + 1` slots of a wide node.
 #[derive(Clone, Copy)]
 pub(super) struct Costs([f64; WIDTH - 1]);
@@ -21,8 +25,7 @@ impl Plan {
     pub fn new(bounds: &Aabb, leaf: Option<usize>, children: Option<[Costs; 2]>) -> (Self, Costs) {
         let size = (bounds.max.as_dvec3() - bounds.min.as_dvec3()).min(glam::DVec3::splat(1e39));
         let area = size.x * size.y + size.y * size.z + size.z * size.x;
-        let as_leaf =
-            leaf.map(|count| area * (super::TUNE[0] + super::TUNE[1] * count as f32) as f64);
+        let as_leaf = leaf.map(|count| area * (LEAF_COST + PRIMITIVE_COST * count as f64));
         let Some([Costs(left), Costs(right)]) = children else {
             return (Self(1), Costs([as_leaf.expect("only leaves lack children"); WIDTH - 1]));
         };

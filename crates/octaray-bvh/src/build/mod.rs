@@ -7,6 +7,7 @@ mod bins;
 mod collapse;
 mod pack;
 mod partition;
+mod presplit;
 mod reference;
 mod spatial;
 
@@ -22,20 +23,43 @@ pub trait Clip: Sync {
     fn clip(&self, id: u32, axis: usize, position: f32) -> [Aabb; 2];
 }
 
+/// Which primitives are cut, so that they can go to several leaves with smaller boxes.
+#[derive(Clone, Copy)]
+pub enum Splits<'a> {
+    /// None.
+    Never,
+    /// The few that are large against the whole, which costs little.
+    Large(&'a dyn Clip),
+    /// All for which the surface area heuristic expects a gain.
+    Spatial(&'a dyn Clip),
+}
+
 /// How to build a tree.
 #[derive(Clone, Copy)]
 pub struct Settings<'a> {
-    /// The most primitives in a leaf, from 1 to [`Leaf::CAPACITY`].
+    /// The most primitives in a leaf: 1, or [`Leaf::CAPACITY`].
     pub leaf_size: usize,
     /// How far outside its box a primitive's test may place a hit, relative to the largest
     /// coordinate of the box plus that of the ray's origin.
     pub slack: f32,
-    /// Turns spatial splits on.
-    pub clip: Option<&'a dyn Clip>,
+    /// Which primitives are cut.
+    pub splits: Splits<'a>,
 }
 
-/// Builds a tree over the first `count` references, on the current rayon pool. The others are room
-/// for spatial splits.
+impl Settings<'_> {
+    /// How many references to provide room for, given the number of primitives.
+    pub fn room(&self, count: usize) -> usize {
+        let spare = match self.splits {
+            Splits::Never => 0,
+            Splits::Large(_) => count / 16,
+            Splits::Spatial(_) => count + 64,
+        };
+        (count + spare).min(Leaf::MAX_PLACES)
+    }
+}
+
+/// Builds a tree over the first `count` references, on the current rayon pool. The others are
+/// [room](Settings::room) for splits.
 ///
 /// Returns the tree and the id at each place that its leaves refer to.
 ///
@@ -43,29 +67,20 @@ pub struct Settings<'a> {
 /// If there are more than [`Leaf::MAX_PLACES`] references, or the leaf size is out of range.
 pub fn build(
     mut references: Buffer<Reference>,
-    count: usize,
+    mut count: usize,
     settings: Settings<'_>,
 ) -> (Tree, Vec<u32>) {
     assert!(references.len() <= Leaf::MAX_PLACES);
     assert!((1..=Leaf::CAPACITY).contains(&settings.leaf_size));
-    let binary = binary::build(&mut references, count, settings);
+    if let Splits::Large(clip) = settings.splits {
+        count = presplit::presplit(&mut references, count, clip);
+    }
+    let (room, clip) = match settings.splits {
+        Splits::Spatial(clip) => (references.len(), Some(clip)),
+        _ => (count, None),
+    };
+    let binary = binary::build(&mut references[..room], count, settings.leaf_size, clip);
     let (layout, ids) = pack::lay_out(&binary, &references, count);
     drop(references);
     (layout.fill(&binary, PADDING + settings.slack), ids)
 }
-
-pub(crate) fn tune(name: &str, default: f32) -> f32 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
-pub(crate) static TUNE: std::sync::LazyLock<[f32; 8]> = std::sync::LazyLock::new(|| {
-    [
-        tune("T_LEAF", 1.0),
-        tune("T_TRI", 0.05),
-        tune("T_ALPHA", 1e-5),
-        tune("T_BLOCK", 0.8),
-        tune("T_ORDER", 0.5),
-        tune("T_BINS", 0.25),
-        tune("T_GAIN", 1.0),
-        0.0,
-    ]
-});

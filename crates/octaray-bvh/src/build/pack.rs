@@ -96,17 +96,13 @@ impl Layout {
     }
 }
 
-/// The slots as hexadecimal digits, in the reverse of the order in which rays of an octant tend to
-/// reach them.
+/// The slots as hexadecimal digits, from far to near by their centres along an octant's diagonal.
+/// Where unused slots come does not matter.
 fn far_to_near(bounds: &[Aabb; WIDTH], octant: usize) -> u32 {
     let negative = glam::BVec3::new(octant & 1 != 0, octant & 2 != 0, octant & 4 != 0);
     let diagonal = Vec3::select(negative, Vec3::NEG_ONE, Vec3::ONE);
     let keys: [i32; WIDTH] = std::array::from_fn(|slot| {
-        let Aabb { min, max } = bounds[slot];
-        let depth = (Vec3::select(negative, max, min) * (1.0 - super::TUNE[4])
-            + Vec3::select(negative, min, max) * super::TUNE[4])
-            .dot(diagonal)
-            .to_bits() as i32;
+        let depth = bounds[slot].center().dot(diagonal).to_bits() as i32;
         // Integers in the same order as the depths, made distinct by the slot.
         (depth ^ (depth >> 31 & i32::MAX)) & !7 | slot as i32
     });

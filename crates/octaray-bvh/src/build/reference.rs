@@ -6,7 +6,7 @@ use octaray_math::Aabb;
 use rayon::prelude::*;
 
 /// References are shared out among threads in chunks of this many.
-pub(super) const CHUNK: usize = 1 << 14;
+pub(super) const CHUNK: usize = 1 << 13;
 
 /// Runs of at most this many references stay on one thread, bar those of subtrees.
 pub(super) const PARALLEL: usize = 4 * CHUNK;
@@ -64,6 +64,16 @@ impl Extent {
         !self.min.cmple(self.max).all()
     }
 
+    /// The parts below and above a plane.
+    #[inline(always)]
+    pub fn halves(self, axis: usize, position: f32) -> [Self; 2] {
+        let (on_axis, position) = (Vec3A::AXES[axis].cmpgt(Vec3A::ZERO), Vec3A::splat(position));
+        [
+            Self { max: Vec3A::select(on_axis, position, self.max), ..self },
+            Self { min: Vec3A::select(on_axis, position, self.min), ..self },
+        ]
+    }
+
     /// Twice the centre.
     #[inline(always)]
     pub fn centroid(self) -> Vec3A {
@@ -100,15 +110,18 @@ pub(super) struct Spread {
 }
 
 impl Spread {
+    #[inline(always)]
     pub fn of(references: &[Reference]) -> Self {
         let empty = Self { bounds: Extent::EMPTY, centroids: Extent::EMPTY };
-        let measure = |chunk: &[Reference]| {
-            chunk.iter().map(Reference::extent).fold(empty, |spread, bounds| {
+        let measure = |spread: &mut Self, chunk: &[Reference]| {
+            *spread = chunk.iter().map(Reference::extent).fold(*spread, |spread, bounds| {
                 let centroid = bounds.centroid();
                 spread.union(Self { bounds, centroids: Extent { min: centroid, max: centroid } })
-            })
+            });
         };
-        gather(references, measure, Self::union)
+        let mut spread = empty;
+        gather(references, &mut spread, || empty, measure, |all, part| *all = all.union(*part));
+        spread
     }
 
     #[inline(always)]
@@ -126,16 +139,24 @@ impl Spread {
     }
 }
 
-/// Summarises references: many of them in parallel chunks, which are merged in order.
+/// Adds references to a summary: many of them in parallel chunks, which are merged in order.
 #[inline(always)]
 pub(super) fn gather<T: Send>(
     references: &[Reference],
-    summarise: impl Fn(&[Reference]) -> T + Sync,
-    merge: impl Fn(T, T) -> T,
-) -> T {
+    summary: &mut T,
+    empty: impl Fn() -> T + Sync,
+    add: impl Fn(&mut T, &[Reference]) + Sync,
+    merge: impl Fn(&mut T, &T),
+) {
     if references.len() <= PARALLEL {
-        return summarise(references);
+        return add(summary, references);
     }
-    let parts: Vec<T> = references.par_chunks(CHUNK).map(&summarise).collect();
-    parts.into_iter().reduce(merge).expect("there are several chunks")
+    let summarise = |chunk| {
+        let mut part = empty();
+        add(&mut part, chunk);
+        part
+    };
+    for part in references.par_chunks(CHUNK).map(summarise).collect::<Vec<T>>() {
+        merge(summary, &part);
+    }
 }

@@ -8,40 +8,70 @@ use super::reference::{Extent, Reference, Spread, gather};
 
 const BINS: usize = 16;
 
-/// The best plane to cut references at, and its position.
+/// The best plane to cut references at, and what would be on either side of it.
+#[derive(Clone, Copy)]
+pub(super) struct SpatialSplit {
+    pub cost: f32,
+    axis: usize,
+    position: f32,
+    sides: [Extent; 2],
+    counts: [u32; 2],
+}
+
 pub(super) fn spatial_split(
     references: &[Reference],
     spread: &Spread,
     leaf_size: usize,
     clip: &dyn Clip,
-) -> Option<(Split, f32)> {
+) -> Option<SpatialSplit> {
     let grid = Grid::new(spread.bounds, BINS);
-    let fill = |chunk: &[Reference]| {
-        // The second set only counts where references end.
-        let (mut bins, mut ends) = (Bins::<BINS>::EMPTY, Bins::<BINS>::EMPTY);
+    // The second set of bins only counts where references end.
+    let fill = |[bins, ends]: &mut [Bins<BINS>; 2], chunk: &[Reference]| {
         for reference in chunk {
             let extent = reference.extent();
             let (first, last) = (grid.bins(extent.min), grid.bins(extent.max));
             for axis in 0..3 {
                 let (first, last) = (first[axis] % BINS, last[axis] % BINS);
-                let extents = &mut bins.extents[axis];
                 let mut rest = extent;
-                for (bin, extent) in extents.iter_mut().enumerate().take(last).skip(first) {
+                // Between two bins alone, the box is nearly as good as the clipped primitive.
+                let clip = (last > first + 1).then_some(clip);
+                for bin in first..last {
                     let below;
-                    [below, rest] =
-                        cut(clip, reference.id(), rest, axis, grid.plane(axis, bin + 1));
-                    *extent = extent.union(below);
+                    let plane = grid.plane(axis, bin + 1);
+                    [below, rest] = match clip {
+                        Some(clip) => cut(clip, reference.id(), rest, axis, plane),
+                        None => rest.halves(axis, plane),
+                    };
+                    bins.extents[bin][axis] = bins.extents[bin][axis].union(below);
                 }
-                extents[last] = extents[last].union(rest);
-                bins.starts[axis][first] += 1;
-                ends.starts[axis][last] += 1;
+                bins.extents[last][axis] = bins.extents[last][axis].union(rest);
+                bins.starts[first][axis] += 1;
+                ends.starts[last][axis] += 1;
             }
         }
-        (bins, ends)
     };
-    let (bins, ends) = gather(references, fill, |a, b| (a.0.merge(b.0), a.1.merge(b.1)));
-    let split = bins.sweep(&ends.starts, spread.scale(), leaf_size)?;
-    Some((split, grid.plane(split.axis, split.bin)))
+    let mut both = [Bins::EMPTY; 2];
+    gather(
+        references,
+        &mut both,
+        || [Bins::EMPTY; 2],
+        fill,
+        |[bins, ends], other| {
+            bins.merge(&other[0]);
+            ends.merge(&other[1]);
+        },
+    );
+    let [bins, ends] = &both;
+    let split @ Split { axis, bin, cost } = bins.sweep(&ends.starts, spread.scale(), leaf_size)?;
+    let counts = [&bins.starts[..bin], &ends.starts[bin..]]
+        .map(|bins| bins.iter().map(|bin| bin[axis]).sum());
+    Some(SpatialSplit {
+        cost,
+        axis,
+        position: grid.plane(axis, bin),
+        sides: bins.sides(split),
+        counts,
+    })
 }
 
 /// Divides the first `count` references at a plane, cutting them while there is room behind them.
@@ -49,11 +79,11 @@ pub(super) fn spatial_split(
 pub(super) fn divide(
     room: &mut [Reference],
     count: usize,
-    (split, position): (Split, f32),
+    split: SpatialSplit,
     scale: f32,
     clip: &dyn Clip,
 ) -> (usize, usize) {
-    let axis = split.axis;
+    let SpatialSplit { axis, position, .. } = split;
     let mut below = partition(&mut room[..count], |r| r.extent().max[axis] <= position);
     let crossing = partition(&mut room[below..count], |r| r.extent().min[axis] < position);
     let mut total = count;
@@ -85,7 +115,13 @@ pub(super) fn divide(
 }
 
 /// The parts on either side of a plane of what a primitive has within `extent`.
-fn cut(clip: &dyn Clip, id: u32, extent: Extent, axis: usize, position: f32) -> [Extent; 2] {
+pub(super) fn cut(
+    clip: &dyn Clip,
+    id: u32,
+    extent: Extent,
+    axis: usize,
+    position: f32,
+) -> [Extent; 2] {
     clip.clip(id, axis, position).map(|part| {
         let part = Extent::from(part).intersection(extent);
         if part.is_empty() { Extent::EMPTY } else { part }

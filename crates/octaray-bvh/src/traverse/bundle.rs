@@ -18,13 +18,14 @@ pub const RAYS: usize = 8 * PACKETS;
 pub trait Visitor<F, C> {
     /// Tests a leaf for the rays whose bits are set, a byte for each packet. It may lower their
     /// `tmax`, where negative infinity ends a ray, and returns a bit for each packet that it changed.
+    /// `None` gives up the bundle.
     fn visit(
         &mut self,
         leaf: Leaf,
         active: u64,
         packets: &mut [Rays<F>; PACKETS],
         counter: &mut C,
-    ) -> u32;
+    ) -> Option<u32>;
 }
 
 /// The cone that a bundle of these rays travels in. There is none for rays that start before their
@@ -113,7 +114,7 @@ impl<F: Octet> Bundle<F> {
                 if active == 0 {
                     continue;
                 }
-                let changed = visitor.visit(child.leaf(), active, &mut self.packets, counter);
+                let changed = visitor.visit(child.leaf(), active, &mut self.packets, counter)?;
                 if changed == 0 {
                     continue;
                 }

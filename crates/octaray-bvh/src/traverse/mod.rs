@@ -2,9 +2,13 @@
 
 pub mod bundle;
 mod cone;
+mod memory;
 pub mod packet;
 pub mod single;
 mod slot;
 mod stack;
+mod stacks;
 pub mod stream;
 mod trunk;
+
+pub use memory::LeafData;

@@ -1,11 +1,11 @@
 //! One ray against one, four or eight boxes at a time.
 #![allow(unsafe_code)]
 
-use octaray_math::{Counter, Lanes, Mask, Ray, Rays, set_bits};
+use octaray_math::{Counter, Lanes, Mask, Ray, Rays, prefetch, set_bits};
 
 use super::stack::Room;
 use crate::node::{Child, Heading, WIDTH};
-use crate::{Leaf, Slabs, Tree};
+use crate::{Leaf, LeafData, Slabs, Tree};
 
 /// The leaf test of a single ray.
 pub trait Visitor<C> {
@@ -26,17 +26,16 @@ struct Waiting {
 #[inline(always)]
 pub fn traverse<F: Lanes, C: Counter, V: Visitor<C>>(
     tree: &Tree,
+    leaves: LeafData,
     ray: &Ray,
     visitor: &mut V,
     counter: &mut C,
 ) {
-    let ray = Rays::<f32>::splat(ray);
-    if !ray.valid() {
+    let (rays, heading) = (Rays::<F>::splat(ray), Heading::of(ray.direction));
+    if !rays.valid().any() {
         return;
     }
-    let prepared = Slabs::new(&ray, tree.padding);
-    let heading = Heading::of(prepared.scale.lane(0));
-    let mut slabs = prepared.splat::<F>();
+    let mut slabs = Slabs::new(&rays, tree.padding);
     let nodes = &*tree.nodes;
     let mut room = Room::new();
     let mut stack = room.stack();
@@ -53,6 +52,7 @@ pub fn traverse<F: Lanes, C: Counter, V: Visitor<C>>(
             // SAFETY: the child is the root or comes from a node of this tree, and is no leaf.
             // Unused slots are never met.
             let node = unsafe { current.node(nodes) };
+            prefetch(node.children.as_ptr().cast());
             let (mut met, mut entries) = (0, [0.0; WIDTH]);
             for first in (0..WIDTH).step_by(F::WIDTH) {
                 if first > 0 && node.children[first] == Child::NONE {
@@ -80,6 +80,7 @@ pub fn traverse<F: Lanes, C: Counter, V: Visitor<C>>(
                         std::mem::swap(&mut other, &mut nearest);
                     }
                     stack.push(other);
+                    leaves.prefetch(nodes, other.child);
                     if V::ORDERED && pushed > 0 {
                         sink(stack.top(pushed + 1));
                     }

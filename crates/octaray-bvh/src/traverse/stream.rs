@@ -6,82 +6,110 @@
 #![allow(unsafe_code)]
 
 use bytemuck::Zeroable;
-use octaray_math::{Aabb, Counter, Mask, Octet, Ray, Rays, prefetch, set_bits};
+use octaray_math::{Aabb, Counter, Mask, Octet, Ray, Rays, set_bits};
 
 use super::bundle::RAYS as RUN;
 use super::slot::Slot;
+use super::stacks::Stacks;
 use super::trunk::Trunk;
-use crate::node::{Child, Heading, Node, WIDTH};
+use crate::node::{Child, Node};
 use crate::slab::widened;
-use crate::{Leaf, Slabs, Tree};
+use crate::{Leaf, LeafData, Slabs, Tree};
 
-/// The leaf test of a stream. Rays are named by their index.
-pub trait Visitor<C> {
+/// The leaf test of a stream.
+pub trait Visitor<F, C> {
     /// Whether leaves should come nearest first.
     const ORDERED: bool;
 
-    /// Whether the leaf needs a visit, found without a branch. `tmax` allows for the error in `t`.
-    fn screen(&self, ray: usize, tmax: f32, leaf: Leaf, counter: &mut C) -> bool;
+    /// Leaves are visited once this many rays wait at one for every four that wait at a node.
+    const PATIENCE: usize;
 
-    /// Tests a leaf and returns the ray's new `tmax`, if it has one. In a stream that is not
-    /// ordered, that ends the ray.
-    fn visit(&mut self, ray: usize, leaf: Leaf, counter: &mut C) -> Option<f32>;
+    /// Eight words of each ray, which the stream keeps for [`screen`](Self::screen).
+    fn sights(rays: &Rays<F>) -> [F; 8];
+
+    /// One bit for each of a leaf's places that needs a closer look, found without a branch.
+    fn screen(&self, sight: &[f32; 8], leaf: Leaf, counter: &mut C) -> u8;
+
+    /// Takes that look, and lists the rays that have a new `tmax`. In a stream that is not ordered,
+    /// that ends them.
+    fn visit(&mut self, candidates: &[Candidate], shortened: &mut Vec<Shortened>, counter: &mut C);
+}
+
+/// A ray at a leaf that has passed the screen.
+#[derive(Clone, Copy)]
+pub struct Candidate {
+    /// The ray's index.
+    pub ray: u32,
+    /// A little more than the `t` of its best hit, or than its own `tmax`.
+    pub tmax: f32,
+    /// The leaf.
+    pub leaf: Leaf,
+    /// What the screen returned.
+    pub places: u8,
+    slot: u8,
+}
+
+/// A ray in flight and its new `tmax`.
+pub struct Shortened(u8, f32);
+
+impl Candidate {
+    /// This ray with a new `tmax`.
+    #[inline(always)]
+    pub fn shortened(&self, tmax: f32) -> Shortened {
+        Shortened(self.slot, tmax)
+    }
 }
 
 /// Slots that wait for the same kind of step. No slot is in two queues, or twice in one.
 struct Queue {
-    slots: [u8; 256],
+    /// Sorting writes one past the last.
+    slots: [u8; 257],
     length: usize,
 }
 
 impl Queue {
-    const EMPTY: Self = Self { slots: [0; 256], length: 0 };
+    const EMPTY: Self = Self { slots: [0; 257], length: 0 };
 }
 
-/// Up to `SLOTS` rays on their way through a tree, where `SLOTS` is below 256.
+/// Up to `SLOTS` rays on their way through a tree, where `SLOTS` is a power of two up to 256.
 pub struct Stream<'a, F: Octet, const SLOTS: usize> {
     nodes: &'a [Node],
     bounds: Aabb,
     padding: f32,
-    /// Where the leaves' data start, and their bytes for each place. Only ever prefetched.
-    leaves: (*const u8, usize),
+    leaves: LeafData,
     rays: &'a [Ray],
     /// The first ray of each packet of eight that has yet to be admitted.
     starts: &'a [u32],
     /// The trunk of the run of rays with this number.
     trunk: (Trunk<'a, F>, usize),
     slots: [Slot; SLOTS],
-    /// The stacks of all slots, `stride` apart, and then as much again for their entry distances.
-    stacks: Vec<f32>,
-    stride: usize,
+    sights: [[f32; 8]; SLOTS],
+    stacks: Stacks,
+    candidates: [Candidate; SLOTS],
+    shortened: Vec<Shortened>,
     at_node: Queue,
     at_leaf: Queue,
 }
 
 impl<'a, F: Octet, const SLOTS: usize> Stream<'a, F, SLOTS> {
-    /// A stream of the eight rays from each of `starts`. `leaves` is the data that the leaf test
-    /// reads, `words` of it for each place.
+    /// A stream of the eight rays from each of `starts`.
     #[inline(always)]
-    pub fn new(
-        tree: &'a Tree,
-        (leaves, words): (&[f32], usize),
-        rays: &'a [Ray],
-        starts: &'a [u32],
-    ) -> Self {
-        const { assert!(16 <= SLOTS && SLOTS < 256) };
-        // A push writes eight entries. An odd number of lines spreads the stacks over the cache.
-        let stride = (1 + tree.stack + WIDTH).next_multiple_of(16) | 16;
+    pub fn new(tree: &'a Tree, leaves: LeafData, rays: &'a [Ray], starts: &'a [u32]) -> Self {
+        const { assert!(SLOTS.is_power_of_two() && 16 <= SLOTS && SLOTS <= 256) };
         Self {
             nodes: &tree.nodes,
             bounds: tree.padded_bounds(),
             padding: tree.padding,
-            leaves: (leaves.as_ptr().cast(), 4 * words),
+            leaves,
             rays,
             starts,
             trunk: (Trunk::new(&tree.nodes[0]), usize::MAX),
             slots: [Slot::zeroed(); SLOTS],
-            stacks: vec![0.0; 2 * SLOTS * stride],
-            stride,
+            sights: [[0.0; 8]; SLOTS],
+            stacks: Stacks::new(tree, SLOTS),
+            candidates: [Candidate { ray: 0, tmax: 0.0, leaf: Leaf::new(0, 1), places: 0, slot: 0 };
+                SLOTS],
+            shortened: Vec::with_capacity(SLOTS),
             at_node: Queue::EMPTY,
             at_leaf: Queue::EMPTY,
         }
@@ -89,34 +117,17 @@ impl<'a, F: Octet, const SLOTS: usize> Stream<'a, F, SLOTS> {
 
     /// Takes all rays through the tree. Returns the steps that it took, where a leaf counts as two.
     #[inline(always)]
-    pub fn run<C: Counter, V: Visitor<C>>(&mut self, visitor: &mut V, counter: &mut C) -> usize {
+    pub fn run<C: Counter, V: Visitor<F, C>>(&mut self, visitor: &mut V, counter: &mut C) -> usize {
         let mut steps = 0;
         while self.in_flight() > 0 || !self.starts.is_empty() {
             steps += self.at_node.length;
-            self.step_nodes::<C, V>(SLOTS / 2, counter);
-            if 2 * self.at_leaf.length >= self.at_node.length {
+            self.step_nodes::<C, V>(counter);
+            if 4 * self.at_leaf.length >= V::PATIENCE * self.at_node.length {
                 steps += 2 * self.at_leaf.length;
                 self.step_leaves(visitor, counter);
             }
         }
         steps
-    }
-
-    /// Steps rays until all wait at a leaf or have ended. Returns whether any waits.
-    #[inline(always)]
-    pub fn descend<C: Counter, V: Visitor<C>>(&mut self, counter: &mut C) -> bool {
-        let low = SLOTS * 3 / 4;
-        while self.at_node.length > 0 || (self.in_flight() <= low && !self.starts.is_empty()) {
-            self.step_nodes::<C, V>(low, counter);
-        }
-        self.at_leaf.length > 0
-    }
-
-    /// The rays that wait at a leaf, with their leaves.
-    #[inline(always)]
-    pub fn waiting(&self) -> impl Iterator<Item = (usize, Leaf)> {
-        let slots = self.at_leaf.slots[..self.at_leaf.length].iter();
-        slots.map(|&slot| &self.slots[slot as usize]).map(|s| (s.ray as usize, s.child.leaf()))
     }
 
     #[inline(always)]
@@ -125,10 +136,10 @@ impl<'a, F: Octet, const SLOTS: usize> Stream<'a, F, SLOTS> {
     }
 
     /// Replaces the node at which each ray waits by the children that it meets, and admits more rays
-    /// if no more than `low` are in flight.
+    /// if there is room for many.
     #[inline(always)]
-    fn step_nodes<C: Counter, V: Visitor<C>>(&mut self, low: usize, counter: &mut C) {
-        let (stacks, nodes) = (self.raw_stacks(), self.nodes);
+    fn step_nodes<C: Counter, V: Visitor<F, C>>(&mut self, counter: &mut C) {
+        let (stacks, nodes) = (self.stacks.raw(), self.nodes);
         for &index in &self.at_node.slots[..self.at_node.length] {
             // SAFETY: queues hold only indices of slots. A slot in this queue waits at a node, the
             // builder only refers to nodes that exist, and that node is at the top of its stack.
@@ -138,10 +149,10 @@ impl<'a, F: Octet, const SLOTS: usize> Stream<'a, F, SLOTS> {
                 node.count(counter);
                 let (entry, met) = slot.slabs::<F>().test(&node.boxes(&slot.heading, 0));
                 slot.top =
-                    stacks.push::<F>(slot.top, V::ORDERED, (node, &slot.heading), entry, met) - 1;
+                    stacks.push::<F>(slot.top, V::ORDERED, (node, &slot.heading), (entry, met)) - 1;
             }
         }
-        if self.in_flight() <= low && !self.starts.is_empty() {
+        if self.in_flight() <= SLOTS * 5 / 8 && !self.starts.is_empty() {
             self.admit::<C, V>(counter);
         }
         self.sort::<true>();
@@ -149,7 +160,7 @@ impl<'a, F: Octet, const SLOTS: usize> Stream<'a, F, SLOTS> {
 
     /// Fills free slots with rays that meet the tree's box, and takes them down the trunk.
     #[inline(always)]
-    fn admit<C: Counter, V: Visitor<C>>(&mut self, counter: &mut C) {
+    fn admit<C: Counter, V: Visitor<F, C>>(&mut self, counter: &mut C) {
         let mut busy = [false; 256];
         for queue in [&self.at_node, &self.at_leaf] {
             for &slot in &queue.slots[..queue.length] {
@@ -172,13 +183,15 @@ impl<'a, F: Octet, const SLOTS: usize> Stream<'a, F, SLOTS> {
                 continue;
             }
             let (halves, queued) = (Slot::halves(&slabs), self.at_node.length);
+            let sights = F::transpose(V::sights(&packet));
             for lane in set_bits(admitted) {
                 available -= 1;
                 let index = free[available % 256];
                 let slot = &mut self.slots[index as usize];
                 *slot = Slot::of(&halves, lane);
                 slot.ray = start + lane as u32;
-                slot.bottom = index as u32 * self.stride as u32;
+                slot.bottom = self.stacks.clear(index);
+                self.sights[index as usize] = sights[lane % 8].to_array();
                 self.at_node.slots[self.at_node.length % 256] = index;
                 self.at_node.length += 1;
             }
@@ -189,13 +202,12 @@ impl<'a, F: Octet, const SLOTS: usize> Stream<'a, F, SLOTS> {
                 self.trunk.0.follow(self.nodes, self.padding, &rays[..rays.len().min(RUN)]);
                 self.trunk.1 = run;
             }
-            let stacks = self.raw_stacks();
+            let stacks = self.stacks.raw();
             for &index in &self.at_node.slots[queued..self.at_node.length] {
                 let slot = &mut self.slots[index as usize];
                 let (slabs, heading, mut top) = (slot.slabs::<F>(), slot.heading, slot.bottom + 1);
-                // SAFETY: the bottom is in the slot's own stack, and the trunk is a path from the root.
+                // SAFETY: the slot's stack is empty, and the trunk is a path from the root.
                 unsafe {
-                    stacks.children.add(slot.bottom as usize).write(f32::from_bits(Child::NONE.0));
                     for &(node, branches) in self.trunk.0.levels() {
                         node.count(counter);
                         let (entry, met) = slabs.test(&node.boxes(&heading, 0));
@@ -203,8 +215,7 @@ impl<'a, F: Octet, const SLOTS: usize> Stream<'a, F, SLOTS> {
                             top,
                             V::ORDERED,
                             (node, &heading),
-                            entry,
-                            met & branches,
+                            (entry, met & branches),
                         );
                     }
                 }
@@ -215,24 +226,24 @@ impl<'a, F: Octet, const SLOTS: usize> Stream<'a, F, SLOTS> {
 
     /// Tests the leaf at which each ray waits.
     #[inline(always)]
-    pub fn step_leaves<C: Counter, V: Visitor<C>>(&mut self, visitor: &mut V, counter: &mut C) {
-        let mut passed = Queue::EMPTY;
+    fn step_leaves<C: Counter, V: Visitor<F, C>>(&mut self, visitor: &mut V, counter: &mut C) {
+        let mut count = 0;
         for &index in &self.at_leaf.slots[..self.at_leaf.length] {
-            let slot = &mut self.slots[index as usize];
+            let slot = &mut self.slots[index as usize % SLOTS];
+            let (ray, tmax, leaf) = (slot.ray, slot.tmax, slot.child.leaf());
             slot.top -= 1;
-            passed.slots[passed.length % 256] = index;
-            let passes = visitor.screen(slot.ray as usize, slot.tmax, slot.child.leaf(), counter);
-            passed.length += usize::from(passes);
+            let places = visitor.screen(&self.sights[index as usize % SLOTS], leaf, counter);
+            self.candidates[count % SLOTS] = Candidate { ray, tmax, leaf, places, slot: index };
+            count += usize::from(places != 0);
         }
-        for &index in &passed.slots[..passed.length] {
-            let slot = &mut self.slots[index as usize];
-            match visitor.visit(slot.ray as usize, slot.child.leaf(), counter) {
-                Some(tmax) if V::ORDERED => {
-                    slot.tmax = widened(tmax);
-                    cull::<F>(slot, self.stacks.split_at_mut(SLOTS * self.stride));
-                }
-                Some(_) => slot.top = slot.bottom,
-                None => {}
+        visitor.visit(&self.candidates[..count], &mut self.shortened, counter);
+        for Shortened(index, tmax) in self.shortened.drain(..) {
+            let slot = &mut self.slots[index as usize % SLOTS];
+            if V::ORDERED {
+                slot.tmax = widened(tmax);
+                self.stacks.cull::<F>(slot);
+            } else {
+                slot.top = slot.bottom;
             }
         }
         self.sort::<false>();
@@ -244,103 +255,25 @@ impl<'a, F: Octet, const SLOTS: usize> Stream<'a, F, SLOTS> {
         let from = if FROM_NODES { &mut self.at_node } else { &mut self.at_leaf };
         let count = std::mem::take(&mut from.length);
         let (mut at_node, mut at_leaf) = (self.at_node.length, self.at_leaf.length);
-        let (nodes, (leaves, place_bytes)) = (self.nodes.as_ptr().cast::<u8>(), self.leaves);
+        let (nodes, leaves, stacks) = (self.nodes, self.leaves, self.stacks.raw());
         for position in 0..count {
             // A queue is refilled no faster than it is read.
             let index =
                 if FROM_NODES { &self.at_node } else { &self.at_leaf }.slots[position % 256];
             // SAFETY: queues hold only indices of slots, a top is never under its bottom, and the
-            // queues together hold fewer than 256.
+            // queues together hold no more than 256.
             let child = unsafe {
                 let slot = self.slots.get_unchecked_mut(index as usize);
-                slot.child = Child(self.stacks.get_unchecked(slot.top as usize).to_bits());
+                let child = stacks.child(slot.top);
+                slot.child = child;
                 *self.at_node.slots.get_unchecked_mut(at_node) = index;
                 *self.at_leaf.slots.get_unchecked_mut(at_leaf) = index;
-                slot.child
+                child
             };
             at_node += usize::from(child.is_node());
             at_leaf += usize::from(child.is_leaf());
-
-            let node = nodes.wrapping_add(8 * child.0 as usize);
-            let leaf = leaves.wrapping_add(place_bytes * child.leaf().first());
-            let next = std::hint::select_unpredictable(child.is_leaf(), leaf, node);
-            for line in 0..4 {
-                prefetch(next.wrapping_add(64 * line));
-            }
+            leaves.prefetch(nodes, child);
         }
         (self.at_node.length, self.at_leaf.length) = (at_node, at_leaf);
     }
-
-    #[inline(always)]
-    fn raw_stacks(&mut self) -> Stacks {
-        let children = self.stacks.as_mut_ptr();
-        Stacks { children, entries: children.wrapping_add(SLOTS * self.stride) }
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Stacks {
-    children: *mut f32,
-    entries: *mut f32,
-}
-
-impl Stacks {
-    /// Writes the children that a ray `met` from index `top` on, and returns the index after them.
-    ///
-    /// # Safety
-    /// Under `top` is one slot's stack, with only siblings of the node and of its ancestors. It then
-    /// stays within the tree's `stack` entries, and the stride leaves room for eight more.
-    #[inline(always)]
-    unsafe fn push<F: Octet>(
-        self,
-        top: u32,
-        ordered: bool,
-        (node, heading): (&Node, &Heading),
-        entry: F,
-        met: F::Mask,
-    ) -> u32 {
-        let (mut children, mut bits) = (node.child_lanes::<F>(), met.bits());
-        if ordered {
-            // The sign carries the mask through the permute. A smaller entry is always safe.
-            let order = node.order(heading);
-            let entry =
-                F::select(met, entry.by_sign(F::splat(0.0), entry), F::splat(-1.0)).reorder(order);
-            (children, bits) = (children.reorder(order), !entry.sign_bits() & 0xff);
-            // SAFETY: as the caller promises.
-            unsafe {
-                self.entries
-                    .add(top as usize)
-                    .cast::<[f32; 8]>()
-                    .write(entry.compress(bits).to_array())
-            };
-        }
-        // SAFETY: as the caller promises.
-        unsafe {
-            self.children
-                .add(top as usize)
-                .cast::<[f32; 8]>()
-                .write(children.compress(bits).to_array())
-        };
-        top + bits.count_ones()
-    }
-}
-
-/// Drops from a ray's stack what is now too far, so that no later step has to look at distances.
-#[inline(always)]
-fn cull<F: Octet>(slot: &mut Slot, (children, entries): (&mut [f32], &mut [f32])) {
-    let limit = F::splat(slot.tmax.max(0.0));
-    let (mut read, end) = (slot.bottom as usize + 1, slot.top as usize + 1);
-    let mut write = read;
-    loop {
-        let (child, entry) = (F::load(&children[read..]), F::load(&entries[read..]));
-        let bits = entry.le(limit).bits() & ((1 << (end - read).min(8)) - 1);
-        children[write..write + 8].copy_from_slice(child.compress(bits).lanes());
-        entries[write..write + 8].copy_from_slice(entry.compress(bits).lanes());
-        write += bits.count_ones() as usize;
-        read += 8;
-        if read >= end {
-            break;
-        }
-    }
-    slot.top = write as u32 - 1;
 }

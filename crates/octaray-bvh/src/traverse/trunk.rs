@@ -19,10 +19,6 @@ pub(super) struct Trunk<'a, F: Octet> {
     length: usize,
 }
 
-static TUNE: std::sync::LazyLock<[f32; 2]> = std::sync::LazyLock::new(|| {
-    [crate::build::tune("S_VOTES", 4.0), crate::build::tune("S_LEVELS", 12.0)]
-});
-
 impl<'a, F: Octet> Trunk<'a, F> {
     /// The root alone.
     #[inline(always)]
@@ -52,16 +48,14 @@ impl<'a, F: Octet> Trunk<'a, F> {
         let mut node = &nodes[0];
         for level in 0..MAX_LEVELS {
             (self.levels[level], self.length) = ((node, F::Mask::from_bits(0xff)), level + 1);
-            let (mut votes, mut entries) = (F::splat(0.0), F::splat(0.0));
+            let kinds = node.child_lanes::<F>().and_bits(F::splat_bits(Child::KIND));
+            let (mut common, mut entries) = (kinds.bits_eq(F::splat(0.0)), F::splat(0.0));
             for sample in &samples {
                 let (entry, met) = sample.slabs::<F>().test(&node.boxes(&sample.heading, 0));
-                votes = votes + F::select(met, F::splat(1.0), F::splat(0.0));
-                entries = entries + entry;
+                (common, entries) = (common & met, entries + entry);
             }
-            let is_node =
-                node.child_lanes::<F>().and_bits(F::splat_bits(Child::KIND)).bits_eq(F::splat(0.0));
-            let common = (votes.ge(F::splat(TUNE[0])) & is_node).bits();
-            if common == 0 || level + 1 == TUNE[1] as usize {
+            let common = common.bits();
+            if common == 0 || level + 1 == MAX_LEVELS {
                 return;
             }
             let mut slot = common.trailing_zeros() as usize;

@@ -6,7 +6,7 @@ use super::{Label, MAX_T, NORM_FLOOR};
 
 /// No term of a triple product meets more than eight roundings. The rest covers the rounding of the
 /// bound itself.
-pub(super) const ERROR: f32 = 8.25 * ROUNDOFF;
+const ERROR: f32 = 8.25 * ROUNDOFF;
 
 /// The most that cancellation may magnify [`ERROR`] in each of the two parts of `t`, which is then
 /// right to within 9e-5.

@@ -13,7 +13,7 @@ mod wedge;
 pub use exact::{Crossing, Distance, has_area, settle};
 pub use filter::{Filtered, Triangles, filter};
 pub use label::Label;
-pub use screen::screen;
+pub use screen::{screen, sight_axes, sights};
 pub use wedge::Wedges;
 
 /// Hits farther than this are not reported: a box test could overflow on the way to them.

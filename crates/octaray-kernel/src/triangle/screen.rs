@@ -1,34 +1,54 @@
-//! A quick rejection without a branch, for rays that mostly miss.
+//! A quick rejection without a branch, for one ray against several triangles.
+//!
+//! A shear makes the ray a coordinate axis, as in Woop, Benthin and Wald, "Watertight Ray/Triangle
+//! Intersection" (2013), which leaves a test in the plane.
 
-use octaray_math::{Lanes, Mask, Rays};
+use octaray_math::{Lanes, Mask, ROUNDOFF, Rays, Vector, power_of_two};
 
-use super::filter::{ERROR, edge_error};
-use super::{NORM_FLOOR, Triangles};
-
-/// One bit for each lane in which the ray may hit the triangle. It only ever errs towards a hit.
-///
-/// The determinants are those of [`filter`](super::filter), which fused operations leave within the
-/// same bounds. `tmax` has to allow for the error in a reported `t`.
+/// What [`screen`] needs of each ray: three axes as integers, with the direction's largest last,
+/// the origin along them, and two slopes.
 #[inline(always)]
-pub fn screen<F: Lanes>(rays: &Rays<F>, triangles: &Triangles<F>) -> u32 {
-    let (back, forth) = (triangles.a - triangles.b, triangles.c - triangles.a);
-    let to_a = triangles.a - rays.origin;
-    let floor = F::splat(NORM_FLOOR);
-    let (reach, speed) = (to_a.sum_norm() + floor, rays.direction.max_norm() + floor);
-    let (first, second) = (back.sum_norm() + floor, forth.sum_norm() + floor);
-    let error = edge_error(speed, reach, first, second, ERROR);
-    let t_error = reach * (first * second) * F::splat(ERROR);
+pub fn sights<F: Lanes>(rays: &Rays<F>) -> [F; 8] {
+    let size = rays.direction.abs();
+    let (x_last, y_last) = (size.x.ge(size.y.max(size.z)), size.y.ge(size.z));
+    let numbers = Vector::new(F::splat_bits(0), F::splat_bits(1), F::splat_bits(2));
+    let (axes, origin) = (turn(numbers, x_last, y_last), turn(rays.origin, x_last, y_last));
+    let direction = turn(rays.direction, x_last, y_last);
+    let (slope_x, slope_y) = (-direction.x / direction.z, -direction.y / direction.z);
+    [axes.x, axes.y, axes.z, origin.x, origin.y, origin.z, slope_x, slope_y]
+}
 
-    let moment = rays.direction.loose_cross(to_a);
-    let (u, v) = (forth.loose_dot(moment), back.loose_dot(moment));
-    let normal = back.loose_cross(forth);
-    let (det, scaled_t) = (rays.direction.loose_dot(normal), to_a.loose_dot(normal));
-    let w = det - u - v;
-    let outside = u.min(v).min(w).lt(-error) & u.max(v).max(w).gt(error);
+#[inline(always)]
+fn turn<F: Lanes>(Vector { x, y, z }: Vector<F>, x_last: F::Mask, y_last: F::Mask) -> Vector<F> {
+    let last = F::select(x_last, x, F::select(y_last, y, z));
+    Vector::new(F::select(x_last, y, x), F::select(x_last | y_last, z, y), last)
+}
 
-    // With `det` made positive, `t` is negative where `scaled_t` is.
-    let (scaled_t, det, zero) = (det.by_sign(-scaled_t, scaled_t), det.abs(), F::splat(0.0));
-    let behind = scaled_t.lt(-t_error) & rays.tmin.ge(zero);
-    let beyond = scaled_t.gt(rays.tmax.max(zero).loose_mul_add(det + error, t_error));
-    !(outside | (det.gt(error) & (behind | beyond))).bits()
+/// The axes in which [`screen`] wants its corners.
+#[inline(always)]
+pub fn sight_axes(sight: &[f32; 8]) -> [usize; 3] {
+    [sight[0].to_bits() as usize, sight[1].to_bits() as usize, sight[2].to_bits() as usize]
+}
+
+/// One bit for each triangle that a ray's line may meet. It only ever errs towards a hit.
+#[inline(always)]
+pub fn screen<F: Lanes>(sight: &[f32; 8], corners: [Vector<F>; 3]) -> u32 {
+    let origin = Vector::splat([sight[3], sight[4], sight[5]].into());
+    let (slope_x, slope_y, zero) = (F::splat(sight[6]), F::splat(sight[7]), F::splat(0.0));
+    let (mut x, mut y, mut across, mut along) = ([zero; 3], [zero; 3], [zero; 3], [zero; 3]);
+    for (index, corner) in corners.into_iter().enumerate() {
+        let way = corner - origin;
+        x[index] = way.z.loose_mul_add(slope_x, way.x);
+        y[index] = way.z.loose_mul_add(slope_y, way.y);
+        (across[index], along[index]) = (x[index].abs().max(y[index].abs()), way.z.abs());
+    }
+    let u = x[1].loose_mul_add(y[2], -(y[1] * x[2]));
+    let v = x[2].loose_mul_add(y[0], -(y[2] * x[0]));
+    let w = x[0].loose_mul_add(y[1], -(y[0] * x[1]));
+
+    let across = across[0].max(across[1]).max(across[2]);
+    let along = along[0].max(along[1]).max(along[2]);
+    let terms = (across + along) * along.loose_mul_add(F::splat(2.0 * ROUNDOFF), across);
+    let error = terms.loose_mul_add(F::splat(17.0 * ROUNDOFF), F::splat(power_of_two(-120)));
+    !(u.min(v).min(w).lt(-error) & u.max(v).max(w).gt(error)).bits()
 }

@@ -7,7 +7,7 @@
 use std::arch::x86_64::*;
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
-use super::{Lanes, Mask, Octet};
+use super::{COMPRESSING_INDICES, Lanes, Mask, Octet};
 
 /// Eight `f32` values, or eight truth values of all ones or all zeros.
 #[derive(Clone, Copy)]
@@ -158,6 +158,10 @@ impl Octet for F32x8 {
             let shifts = _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28);
             let indices = _mm256_srlv_epi32(_mm256_set1_epi32(order as i32), shifts);
             Self(_mm256_permutevar8x32_ps(self.0, indices))
+        }
+        fn compress(self, bits: u32) -> Self {
+            let indices = COMPRESSING_INDICES[bits as usize & 0xff].as_ptr();
+            Self(_mm256_permutevar8x32_ps(self.0, _mm256_cvtepu8_epi32(_mm_loadl_epi64(indices.cast()))))
         }
         fn pick(self, weights: Self) -> Self {
             Self(_mm256_permutevar8x32_ps(self.0, _mm256_srli_epi32::<23>(weights.integers())))

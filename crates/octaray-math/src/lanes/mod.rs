@@ -132,10 +132,7 @@ pub trait Octet: Lanes {
     fn transpose(rows: [Self; 8]) -> [Self; 8];
 
     /// Moves the lanes named by the low eight `bits` to the front, in order.
-    #[inline(always)]
-    fn compress(self, bits: u32) -> Self {
-        self.reorder(COMPRESSING_ORDERS[bits as usize & 0xff])
-    }
+    fn compress(self, bits: u32) -> Self;
 
     /// The lanes as an array.
     #[inline(always)]
@@ -146,14 +143,16 @@ pub trait Octet: Lanes {
     }
 }
 
-static COMPRESSING_ORDERS: [u32; 256] = {
-    let mut orders = [0; 256];
-    let mut bits = 1;
+/// For each byte, the positions of its set bits.
+static COMPRESSING_INDICES: [[u8; 8]; 256] = {
+    let mut indices = [[0; 8]; 256];
+    let mut bits: usize = 1;
     while bits < 256 {
-        orders[bits] = orders[bits & (bits - 1)] << 4 | bits.trailing_zeros();
+        let rest = u64::from_le_bytes(indices[bits & (bits - 1)]);
+        indices[bits] = (rest << 8 | bits.trailing_zeros() as u64).to_le_bytes();
         bits += 1;
     }
-    orders
+    indices
 };
 
 /// The positions of the set bits, lowest first.

@@ -5,7 +5,7 @@ use std::array::from_fn;
 use bytemuck::cast;
 use wide::{f32x4, f32x8, i32x4, i32x8};
 
-use super::{Lanes, Mask, Octet};
+use super::{COMPRESSING_INDICES, Lanes, Mask, Octet};
 
 macro_rules! wide_lanes {
     ($float:ident, $integer:ident, $width:literal, $columns:ident) => {
@@ -126,6 +126,12 @@ impl Octet for f32x8 {
     #[inline(always)]
     fn reorder(self, order: u32) -> Self {
         f32x8::from_array(from_fn(|lane| self.lane((order >> (4 * lane)) as usize)))
+    }
+    #[inline(always)]
+    fn compress(self, bits: u32) -> Self {
+        f32x8::from_array(
+            COMPRESSING_INDICES[bits as usize & 0xff].map(|lane| self.lane(lane.into())),
+        )
     }
     #[inline(always)]
     fn pick(self, weights: Self) -> Self {

@@ -6,7 +6,7 @@
 use std::marker::PhantomData;
 use std::num::NonZeroU8;
 
-use octaray_bvh::{Buffer, Leaf, Tree};
+use octaray_bvh::{Buffer, Leaf, LeafData, Tree};
 use octaray_math::{Lanes, Octet, Vector};
 use rayon::prelude::*;
 
@@ -17,7 +17,7 @@ const WINDOW: usize = MAX_WORDS * Leaf::CAPACITY;
 
 /// The leaves of a set.
 pub(crate) struct Blocks<'a, P> {
-    pub words: &'a [f32],
+    words: &'a [f32],
     kind: PhantomData<P>,
 }
 
@@ -36,6 +36,11 @@ impl<'a, P: Primitive> Blocks<'a, P> {
     }
 
     #[inline(always)]
+    pub fn data(self) -> LeafData {
+        LeafData::new(self.words, P::WORDS)
+    }
+
+    #[inline(always)]
     pub fn get(self, leaf: Leaf) -> Block<'a> {
         let start = leaf.first() * P::WORDS;
         let window = self.words[start..start + WINDOW].try_into();
@@ -48,6 +53,17 @@ impl<'a, P: Primitive> Blocks<'a, P> {
 pub(crate) struct Block<'a> {
     window: &'a [f32; WINDOW],
     pub count: usize,
+}
+
+impl Block<'_> {
+    /// Three rows from `word` on, which is at most 6, in the order of `axes`.
+    #[inline(always)]
+    pub fn turned<F: Lanes>(self, word: usize, [x, y, z]: [usize; 3]) -> Vector<F> {
+        // No axis is above 2, but the mask spares the loads their bounds checks.
+        let (rows, count) = (&self.window[word * self.count..], self.count);
+        let (x, y, z) = ((x & 3) * count, (y & 3) * count, (z & 3) * count);
+        Vector::new(F::load(&rows[x..]), F::load(&rows[y..]), F::load(&rows[z..]))
+    }
 }
 
 /// A primitive in each lane.

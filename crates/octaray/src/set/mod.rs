@@ -17,7 +17,7 @@ pub(crate) use spheres::Spheres;
 pub(crate) use triangles::Mesh;
 
 /// The most words in a primitive.
-const MAX_WORDS: usize = 10;
+pub(crate) const MAX_WORDS: usize = 10;
 
 /// Building is shared out among threads in chunks of this many primitives.
 const CHUNK: usize = 1 << 14;
@@ -30,8 +30,11 @@ pub(crate) trait Primitive: Send + Sync {
     /// Whether the words are those of a triangle.
     const TRIANGLE: bool;
 
-    /// One bit for each lane in which the ray may hit the primitive, found without a branch.
-    fn screen<F: Lanes>(rays: &Rays<F>, rows: &impl Rows<F>) -> u32;
+    /// What `screen` needs of each ray.
+    fn sights<F: Lanes>(rays: &Rays<F>) -> [F; 8];
+
+    /// One bit for each of a leaf's primitives that a ray may hit, found without a branch.
+    fn screen<F: Lanes>(sight: &[f32; 8], block: Block<'_>) -> u32;
 
     /// Tests the ray in each `active` lane against the primitive in that lane.
     fn test<F: Lanes>(
@@ -125,14 +128,7 @@ impl<P: Primitive> Set<P> {
         bounds: impl Fn(usize) -> Result<Aabb, Flaw> + Sync,
         store: impl Fn(u32) -> [f32; MAX_WORDS] + Sync,
     ) -> Self {
-        // Spatial splits may double the references.
-        let room = settings.clip.map_or(primitives, |_| {
-            (primitives
-                + primitives * std::env::var("T_ROOM").map_or(100, |v| v.parse().unwrap()) / 100
-                + 64)
-                .min(Leaf::MAX_PLACES)
-        });
-        let mut references = Buffer::<Reference>::zeroed(room);
+        let mut references = Buffer::<Reference>::zeroed(settings.room(primitives));
         let fill = |(index, chunk): (usize, &mut [Reference])| {
             let (mut kept, mut non_finite) = (0, 0);
             for primitive in (index * CHUNK..).take(chunk.len()) {

@@ -1,12 +1,12 @@
 //! Sets of spheres.
 
 use glam::Vec3;
-use octaray_bvh::{Leaf, Settings};
+use octaray_bvh::{Leaf, Settings, Splits};
 use octaray_kernel::triangle::{Crossing, Filtered, Label};
 use octaray_kernel::{Shape, Sphere, intersect_spheres, screen_spheres};
 use octaray_math::{Lanes, Mask, Ray, Rays};
 
-use super::{Flaw, Primitive, Rows, Set};
+use super::{Across, Block, Flaw, Primitive, Rows, Set};
 use crate::Error;
 use crate::geometry::SHAPE_SLACK;
 
@@ -20,8 +20,14 @@ impl Primitive for Ball {
     const TRIANGLE: bool = false;
 
     #[inline(always)]
-    fn screen<F: Lanes>(rays: &Rays<F>, rows: &impl Rows<F>) -> u32 {
-        screen_spheres(rays, rows.vector(0), rows.row(3))
+    fn sights<F: Lanes>(&Rays { origin: o, direction: d, tmin, tmax }: &Rays<F>) -> [F; 8] {
+        [o.x, o.y, o.z, d.x, d.y, d.z, tmin, tmax]
+    }
+
+    #[inline(always)]
+    fn screen<F: Lanes>(sight: &[f32; 8], block: Block<'_>) -> u32 {
+        let rows = Across(block, 0);
+        screen_spheres(&Rays::<F>::splat(bytemuck::cast_ref(sight)), rows.vector(0), rows.row(3))
     }
 
     #[inline(always)]
@@ -56,7 +62,8 @@ impl Spheres {
             let [x, y, z, radius] = spheres[id as usize];
             [x, y, z, radius, f32::from_bits(Label::plain(id).0), 0.0, 0.0, 0.0, 0.0, 0.0]
         };
-        let settings = Settings { leaf_size: Leaf::CAPACITY, slack: SHAPE_SLACK, clip: None };
+        let settings =
+            Settings { leaf_size: Leaf::CAPACITY, slack: SHAPE_SLACK, splits: Splits::Never };
         Ok(Self::build(spheres.len(), settings, bounds, store))
     }
 

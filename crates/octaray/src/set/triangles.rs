@@ -1,12 +1,12 @@
 //! Triangle meshes.
 
 use glam::{DVec3, Vec3};
-use octaray_bvh::{Clip, Leaf, Settings};
+use octaray_bvh::{Clip, Leaf, Settings, Splits};
 use octaray_kernel::triangle::{self, Crossing, Filtered, Label, Triangles};
 use octaray_math::{Aabb, Lanes, Ray, Rays};
 use rayon::prelude::*;
 
-use super::{CHUNK, Flaw, Primitive, Rows, Set, label};
+use super::{Block, CHUNK, Flaw, Primitive, Rows, Set, label};
 use crate::{Error, Quality};
 
 pub(crate) type Mesh = Set<Triangle>;
@@ -19,8 +19,17 @@ impl Primitive for Triangle {
     const TRIANGLE: bool = true;
 
     #[inline(always)]
-    fn screen<F: Lanes>(rays: &Rays<F>, rows: &impl Rows<F>) -> u32 {
-        triangle::screen(rays, &Mesh::lanes(rows))
+    fn sights<F: Lanes>(rays: &Rays<F>) -> [F; 8] {
+        triangle::sights(rays)
+    }
+
+    #[inline(always)]
+    fn screen<F: Lanes>(sight: &[f32; 8], block: Block<'_>) -> u32 {
+        let axes = triangle::sight_axes(sight);
+        triangle::screen::<F>(
+            sight,
+            [block.turned(0, axes), block.turned(3, axes), block.turned(6, axes)],
+        )
     }
 
     #[inline(always)]
@@ -63,7 +72,10 @@ impl Mesh {
         }
 
         let source = Source { positions, triangles };
-        let clip = (quality == Quality::High).then_some(&source as &dyn Clip);
+        let splits = match quality {
+            Quality::Standard => Splits::Large(&source),
+            Quality::High => Splits::Spatial(&source),
+        };
         let bounds = |primitive| {
             let [a, b, c] = source.corners(primitive);
             if !(a.is_finite() && b.is_finite() && c.is_finite()) {
@@ -76,7 +88,7 @@ impl Mesh {
             let (label, [a, b, c]) = Label::turn(id, source.corners(id as usize));
             [a.x, a.y, a.z, b.x, b.y, b.z, c.x, c.y, c.z, f32::from_bits(label.0)]
         };
-        let settings = Settings { leaf_size: Leaf::CAPACITY, slack: 0.0, clip };
+        let settings = Settings { leaf_size: Leaf::CAPACITY, slack: 0.0, splits };
         Ok(Self::build(triangles.len(), settings, bounds, store))
     }
 

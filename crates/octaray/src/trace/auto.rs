@@ -5,11 +5,17 @@ use std::ops::Range;
 use octaray_bvh::bundle::{self, Bundle, Cone};
 use octaray_math::{Backend, Counter, Lanes, Octet};
 
-use super::Target;
+use super::{Options, Target};
 use crate::{Kernel, Ray};
 
 /// Fewer rays than this go one by one.
 pub(super) const FEW_RAYS: usize = 12;
+
+/// The widest cone that goes as a bundle, in radians.
+const WIDEST: f32 = 0.25;
+
+/// Beyond this many steps, packets do better than a bundle.
+const LARGEST_BUDGET: u32 = 1024;
 
 /// The rays of one bundle.
 pub(super) struct Run<'a, F> {
@@ -50,63 +56,70 @@ pub(super) fn packets<B: Backend, F: Lanes, C: Counter>(
     );
 }
 
-static TUNE: std::sync::LazyLock<[f32; 2]> = std::sync::LazyLock::new(|| {
-    [("A_BUDGET", 300.0), ("A_SPREAD", 0.2)]
-        .map(|(name, default)| std::env::var(name).map_or(default, |v| v.parse().unwrap()))
-});
-
 /// Traces each run of 64 rays as a bundle or as part of a stream.
 #[inline(always)]
 pub(super) fn runs<B: Backend, C: Counter>(
     target: &mut impl Target<C>,
-    kernel: Kernel,
+    &Options { kernel, bundles, .. }: &Options,
     rays: &[Ray],
     counter: &mut C,
 ) {
-    let mut streamed = Vec::new();
-    B::enter(
-        #[inline(always)]
-        || {
-            let mut bundle = Bundle::<B::F8>::default();
-            let (mut rest, mut failures) = (0, 0);
-            for (start, run) in (0..).step_by(bundle::RAYS).zip(rays.chunks(bundle::RAYS)) {
-                let range = start..start + run.len();
-                let tried = match kernel {
-                    Kernel::Bundle => true,
-                    Kernel::Auto if rest > 0 => {
-                        rest -= 1;
-                        false
+    let (mut bundle, mut judge, mut waiting) = (None, Judge::new(), Vec::new());
+    for (start, run) in (0..).step_by(bundle::RAYS).zip(rays.chunks(bundle::RAYS)) {
+        let range = start..start + run.len();
+        let budget = match kernel {
+            Kernel::Bundle => Some(LARGEST_BUDGET),
+            Kernel::Auto if bundles && aligned(run) => judge.budget(),
+            _ => None,
+        };
+        if let Some(budget) = budget {
+            let outcome = B::enter(
+                #[inline(always)]
+                || {
+                    let cone = bundle::cone::<B::F8>(run).filter(|cone| cone.spread() < WIDEST)?;
+                    if bundle.is_none() {
+                        bundle = Some(Bundle::<B::F8>::default());
                     }
-                    Kernel::Auto => aligned(run),
-                    _ => false,
-                };
-                let cone = if tried { bundle::cone::<B::F8>(run) } else { None };
-                if let Some(cone) = cone.filter(|cone| cone.spread() < TUNE[1]) {
-                    let budget = if kernel == Kernel::Bundle { 2048 } else { TUNE[0] as u32 };
-                    let run = Run { bundle: &mut bundle, rays: run, start, cone: &cone, budget };
-                    if target.bundle(run, counter).is_some() {
-                        failures = 0;
-                        continue;
-                    }
-                    failures += 1;
-                    rest = (1 << failures.min(5)) - 1;
-                }
-                if kernel == Kernel::Bundle {
-                    packets::<B, B::F8, C>(target, rays, range, counter);
-                } else if kernel == Kernel::Auto && !B::F8::PERMUTES {
-                    singles::<B, B::F8, C>(target, rays, range, counter);
-                } else {
-                    streamed.extend(range.step_by(8).map(|start| start as u32));
+                    let run =
+                        Run { bundle: bundle.as_mut()?, rays: run, start, cone: &cone, budget };
+                    Some(target.bundle(run, counter))
+                },
+            );
+            if let Some(steps) = outcome {
+                judge.bundled(steps);
+                if steps.is_some() {
+                    continue;
                 }
             }
-        },
-    );
-    if !streamed.is_empty() {
-        B::enter(
-            #[inline(always)]
-            || target.stream::<B::F8>(rays, &streamed, counter),
-        );
+        }
+        if kernel == Kernel::Bundle {
+            packets::<B, B::F8, C>(target, rays, range, counter);
+        } else if kernel == Kernel::Auto && !B::F8::PERMUTES {
+            singles::<B, B::F8, C>(target, rays, range, counter);
+        } else {
+            waiting.extend(range.step_by(8).map(|start| start as u32));
+            if judge.rest_ends() {
+                judge.streamed(stream::<B, C>(target, rays, &waiting, counter), waiting.len());
+                waiting.clear();
+            }
+        }
     }
+    if !waiting.is_empty() {
+        stream::<B, C>(target, rays, &waiting, counter);
+    }
+}
+
+#[inline(always)]
+fn stream<B: Backend, C: Counter>(
+    target: &mut impl Target<C>,
+    rays: &[Ray],
+    starts: &[u32],
+    counter: &mut C,
+) -> usize {
+    B::enter(
+        #[inline(always)]
+        || target.stream::<B::F8>(rays, starts, counter),
+    )
 }
 
 /// Whether a few of the rays point the same way: a quick sign that all may.
@@ -115,6 +128,60 @@ fn aligned(rays: &[Ray]) -> bool {
     let first = rays[0].direction;
     [rays.len() / 2, rays.len() - 1].into_iter().all(|index| {
         let other = rays[index].direction;
-        (other - first).abs().max_element() < 0.5 * first.abs().max_element()
+        (other - first).abs().max_element() < WIDEST * first.abs().max_element()
     })
+}
+
+/// Weighs bundles against the stream by the steps that each has taken so far.
+struct Judge {
+    /// The steps of a bundle that take as long as streaming its rays.
+    par: u32,
+    /// How far recent bundles have stayed under par.
+    credit: u32,
+    /// How often in a row that has run out. Each time, bundles rest for twice as many runs.
+    failures: u32,
+    rest: u32,
+    /// Whether the run just judged was the last of a rest.
+    rested: bool,
+}
+
+impl Judge {
+    /// Par where the stream has little to do.
+    const LEAST_PAR: u32 = 56;
+
+    fn new() -> Self {
+        Self { par: Self::LEAST_PAR, credit: Self::LEAST_PAR, failures: 0, rest: 0, rested: false }
+    }
+
+    /// The steps after which the next bundle gives up, unless bundles are resting.
+    fn budget(&mut self) -> Option<u32> {
+        self.rested = self.rest == 1;
+        let resting = self.rest > 0;
+        self.rest = self.rest.saturating_sub(1);
+        (!resting).then_some(2 * self.par + self.credit)
+    }
+
+    /// Notes the steps of a bundle, or that it gave up.
+    fn bundled(&mut self, steps: Option<u32>) {
+        match steps.and_then(|steps| (self.credit + self.par).checked_sub(steps)) {
+            Some(credit) => {
+                self.credit = credit.min(3 * self.par);
+                self.failures = if credit >= self.par { 0 } else { self.failures };
+            }
+            None => {
+                self.failures = (self.failures + 1).min(5);
+                (self.credit, self.rest) = (0, 1 << self.failures);
+            }
+        }
+    }
+
+    fn rest_ends(&mut self) -> bool {
+        std::mem::take(&mut self.rested)
+    }
+
+    /// Notes the steps that the stream took for some packets. A bundle's step costs about ten of its.
+    fn streamed(&mut self, steps: usize, packets: usize) {
+        let par = 24 + steps * bundle::PACKETS / packets / 10;
+        self.par = par.clamp(Self::LEAST_PAR as usize, LARGEST_BUDGET as usize) as u32;
+    }
 }

@@ -62,7 +62,7 @@ impl<F: Octet, P: Primitive, A: Answer, C: Counter> Visitor<F, C> for Leaves<'_,
         active: u64,
         packets: &mut [Rays<F>; PACKETS],
         counter: &mut C,
-    ) -> u32 {
+    ) -> Option<u32> {
         let (block, cull) = (self.blocks.get(leaf), self.rules.cull_back_faces);
         let mut candidates = (1 << block.count) - 1;
         let triangles = Mesh::lanes::<F>(&Across(block, 0));
@@ -72,7 +72,7 @@ impl<F: Octet, P: Primitive, A: Answer, C: Counter> Visitor<F, C> for Leaves<'_,
             let all = Wedges::new(&triangles, self.apex, self.radius, self.cone.speed());
             candidates &= all.reachable(self.cone.spokes.min, self.cone.spokes.max);
             if candidates == 0 {
-                return 0;
+                return Some(0);
             }
             wedges = Some(all);
         }
@@ -86,7 +86,7 @@ impl<F: Octet, P: Primitive, A: Answer, C: Counter> Visitor<F, C> for Leaves<'_,
             }
             self.best = Some(best);
         }
-        let Some(best) = &mut self.best else { return 0 };
+        let best = self.best.as_mut()?;
         let (mut rest, mut changed) = (active, 0);
         while rest != 0 {
             let index = rest.trailing_zeros() as usize / 8 % PACKETS;
@@ -103,7 +103,7 @@ impl<F: Octet, P: Primitive, A: Answer, C: Counter> Visitor<F, C> for Leaves<'_,
             };
             changed |= u32::from(hit) << index;
         }
-        changed
+        Some(changed)
     }
 }
 

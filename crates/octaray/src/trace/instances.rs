@@ -5,18 +5,18 @@
 
 use std::sync::Arc;
 
-use octaray_bvh::stream::Stream;
-use octaray_bvh::{Leaf, Tree, bundle, packet, single, stream};
+use octaray_bvh::stream::{Candidate, Shortened, Stream};
+use octaray_bvh::{Leaf, LeafData, Tree, bundle, packet, single, stream};
 use octaray_math::{Backend, Counter, Lanes, Octet, Rays, set_bits};
 
 use super::auto::Run;
 use super::{Batch, Options, Target, skipped};
 use crate::hit::Answer;
 use crate::object::Instance;
-use crate::{Hit, Ray, Scene};
+use crate::{Hit, Kernel, Ray, Scene};
 
 /// The rays that wait in the top-level tree, at most.
-const SLOTS: usize = 248;
+const SLOTS: usize = 256;
 
 /// A scene's objects, and the rays that go through them.
 pub(super) struct Instances<'a, A> {
@@ -67,18 +67,31 @@ impl<'a, A: Answer> Instances<'a, A> {
         self.batch.answers[ray].tmax(&self.batch.rays[ray])
     }
 
+    /// Whether the rays are so far apart, where they reach an object, that each is likely to meet
+    /// leaves of its own. They then do better in a stream with the rays of other bundles.
+    fn too_fine(&self, leaf: Leaf, active: u64) -> bool {
+        let instance = &self.objects[self.ids[leaf.first()] as usize];
+        let (bounds, leaves) = (instance.geometry.bounds(), instance.geometry.stats().leaves);
+        let [first, last] = [active.trailing_zeros(), active.ilog2()].map(|lane| {
+            let ray = instance.localise(&self.batch.rays[self.start + lane as usize]);
+            ray.origin + (bounds.center() - ray.origin).project_onto(ray.direction)
+        });
+        let share = first.distance_squared(last) / bounds.size().length_squared();
+        share * leaves as f32 > active.count_ones() as f32
+    }
+
     /// Traces the rays whose bits are set through the object in a leaf.
     #[inline(always)]
     fn visit_together(&mut self, leaf: Leaf, active: u64, counter: &mut impl Counter) {
         if let Some(object) = self.object(leaf) {
             self.visits.extend(set_bits(active).map(|lane| ((self.start + lane) as u32, object)));
-            self.flush(counter);
+            self.flush(self.options, counter);
         }
     }
 
     /// Traces all visits, as one batch for each run with the same geometry.
     #[inline(never)]
-    fn flush(&mut self, counter: &mut impl Counter) {
+    fn flush(&mut self, options: &Options, counter: &mut impl Counter) {
         let Batch { rays, skip, answers } = &mut self.batch;
         let geometry = |&(_, object): &(u32, u32)| &self.objects[object as usize].geometry;
         for visits in self.visits.chunk_by(|a, b| Arc::ptr_eq(&geometry(a).0, &geometry(b).0)) {
@@ -99,7 +112,7 @@ impl<'a, A: Answer> Instances<'a, A> {
             self.local_answers.resize(visits.len(), A::MISS);
             let (rays, skip) = (&self.local_rays, &self.local_skip);
             let batch = Batch { rays, skip, answers: &mut self.local_answers };
-            super::geometry(geometry(&visits[0]), 0, self.options, batch, counter);
+            super::geometry(geometry(&visits[0]), 0, options, batch, counter);
             for (&(index, object), answer) in visits.iter().zip(&self.local_answers) {
                 if let Some(hit) = answer.hit() {
                     answers[index as usize].offer(Hit { object, ..hit }, false);
@@ -116,7 +129,15 @@ impl<A: Answer, C: Counter> Target<C> for Instances<'_, A> {
         self.start = index;
         B::enter(
             #[inline(always)]
-            || single::traverse::<F, C, _>(self.tree, &rays[index], self, counter),
+            || {
+                single::traverse::<F, C, _>(
+                    self.tree,
+                    LeafData::new(self.ids, 1),
+                    &rays[index],
+                    self,
+                    counter,
+                )
+            },
         );
     }
 
@@ -134,21 +155,8 @@ impl<A: Answer, C: Counter> Target<C> for Instances<'_, A> {
 
     #[inline(always)]
     fn stream<F: Octet>(&mut self, rays: &[Ray], starts: &[u32], counter: &mut C) -> usize {
-        let mut stream = Stream::<F, SLOTS>::new(self.tree, (&[], 0), rays, starts);
-        let mut work = 0;
-        while stream.descend::<C, Self>(counter) {
-            for (ray, leaf) in stream.waiting() {
-                let visit = self.object(leaf).map(|object| (ray as u32, object));
-                self.visits.extend(visit);
-            }
-            let objects = self.objects;
-            work += self.visits.len();
-            self.visits
-                .sort_by_key(|&(_, object)| Arc::as_ptr(&objects[object as usize].geometry.0));
-            self.flush(counter);
-            stream.step_leaves(self, counter);
-        }
-        work
+        Stream::<F, SLOTS>::new(self.tree, LeafData::new(self.ids, 1), rays, starts)
+            .run(self, counter)
     }
 }
 
@@ -188,26 +196,45 @@ impl<F: Lanes, A: Answer, C: Counter> bundle::Visitor<F, C> for Instances<'_, A>
         active: u64,
         packets: &mut [Rays<F>; bundle::PACKETS],
         counter: &mut C,
-    ) -> u32 {
+    ) -> Option<u32> {
+        if self.options.kernel == Kernel::Auto && self.too_fine(leaf, active) {
+            return None;
+        }
         self.visit_together(leaf, active, counter);
         for lane in set_bits(active) {
             packets[lane / 8].tmax.set_lane(lane, self.tmax(self.start + lane));
         }
-        0xff
+        Some(0xff)
     }
 }
 
-/// The visit itself has been made by `flush`; this only reports it.
-impl<A: Answer, C> stream::Visitor<C> for Instances<'_, A> {
+impl<F: Lanes, A: Answer, C: Counter> stream::Visitor<F, C> for Instances<'_, A> {
     const ORDERED: bool = A::ORDERED;
+    // Each visit starts a stream of its own, which needs many rays.
+    const PATIENCE: usize = 16;
 
     #[inline(always)]
-    fn screen(&self, ray: usize, _: f32, _: Leaf, _: &mut C) -> bool {
-        self.batch.answers[ray].hit().is_some()
+    fn sights(_: &Rays<F>) -> [F; 8] {
+        [F::splat(0.0); 8]
     }
 
     #[inline(always)]
-    fn visit(&mut self, ray: usize, _: Leaf, _: &mut C) -> Option<f32> {
-        Some(self.tmax(ray))
+    fn screen(&self, _: &[f32; 8], leaf: Leaf, _: &mut C) -> u8 {
+        self.object(leaf).is_some().into()
+    }
+
+    #[inline(always)]
+    fn visit(&mut self, candidates: &[Candidate], shortened: &mut Vec<Shortened>, counter: &mut C) {
+        let (objects, ids) = (self.objects, self.ids);
+        self.visits
+            .extend(candidates.iter().map(|waiting| (waiting.ray, ids[waiting.leaf.first()])));
+        self.visits.sort_by_key(|&(_, object)| Arc::as_ptr(&objects[object as usize].geometry.0));
+        // These rays have parted company, so looking for bundles among them would be wasted.
+        self.flush(&Options { bundles: false, ..*self.options }, counter);
+        for waiting in candidates {
+            if self.batch.answers[waiting.ray as usize].hit().is_some() {
+                shortened.push(waiting.shortened(self.tmax(waiting.ray as usize)));
+            }
+        }
     }
 }

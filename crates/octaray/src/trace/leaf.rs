@@ -26,25 +26,38 @@ pub(super) fn one_ray<F: Lanes, P: Primitive>(
         counter.primitives(count as u32, F::WIDTH as u32);
         let rays = Rays::<F>::splat(&Ray { tmax: collector.tmax(ray), ..*ray });
         let tested = P::test(&rays, &Across(block, first), (1 << count) - 1, rules.cull_back_faces);
-        let Some(Filtered { hits, unsure }) = tested else { continue };
-        for lane in set_bits(hits.found.bits() | unsure) {
+        let Some(tested) = tested else { continue };
+        for lane in set_bits(tested.hits.found.bits() | tested.unsure) {
             let rows = Splat(block, first + lane);
-            let (object, primitive) = (rules.object, label::<P>(&rows).primitive());
-            if primitive == skipped(rules.skip, index, object) {
-                continue;
-            }
-            let (mut t, mut u, mut v) = (hits.t.lane(lane), hits.u.lane(lane), hits.v.lane(lane));
-            let mut on_boundary = false;
-            if unsure >> lane & 1 != 0 {
-                counter.exact(index);
-                let Some(exact) = P::settle(ray, &rows, rules.cull_back_faces) else { continue };
-                (t, u, v, on_boundary) = (exact.t, exact.u, exact.v, exact.on_boundary);
-            }
-            collector.offer(Hit { t, u, v, object, primitive }, on_boundary);
-            any = true;
+            any |= record::<F, P>((&tested, lane), &rows, (index, ray), rules, collector, counter);
         }
     }
     any
+}
+
+/// Offers the hit in a lane that a test found or was unsure of. Returns whether there is one.
+#[inline(always)]
+pub(super) fn record<F: Lanes, P: Primitive>(
+    (Filtered { hits, unsure }, lane): (&Filtered<F>, usize),
+    rows: &impl Rows<f32>,
+    (index, ray): (usize, &Ray),
+    rules: &Rules<'_>,
+    collector: &mut impl Collector,
+    counter: &mut impl Counter,
+) -> bool {
+    let (object, primitive) = (rules.object, label::<P>(rows).primitive());
+    if primitive == skipped(rules.skip, index, object) {
+        return false;
+    }
+    let (mut t, mut u, mut v) = (hits.t.lane(lane), hits.u.lane(lane), hits.v.lane(lane));
+    let mut on_boundary = false;
+    if unsure >> lane & 1 != 0 {
+        counter.exact(index);
+        let Some(exact) = P::settle(ray, rows, rules.cull_back_faces) else { return false };
+        (t, u, v, on_boundary) = (exact.t, exact.u, exact.v, exact.on_boundary);
+    }
+    collector.offer(Hit { t, u, v, object, primitive }, on_boundary);
+    true
 }
 
 /// The best hit so far of each ray of a packet. Its `t` is the ray's `tmax`.

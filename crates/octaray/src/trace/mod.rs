@@ -8,6 +8,7 @@ mod instances;
 mod leaf;
 mod set;
 mod shape;
+mod stream;
 
 use octaray_math::{Backend, Counter, Job, Lanes, NoCounter, Octet};
 pub(crate) use set::one_in_set;
@@ -21,6 +22,8 @@ use crate::{Geometry, Hit, Isa, Kernel, Ray, Scene};
 pub(crate) struct Options {
     pub kernel: Kernel,
     pub isa: Isa,
+    /// Whether `auto` looks for bundles.
+    pub bundles: bool,
     pub mask: u32,
     pub cull_back_faces: bool,
 }
@@ -87,7 +90,7 @@ pub(crate) fn scene<A: Answer, C: Counter>(
     if let Some((tree, ids)) = &scene.top {
         let batch = Batch { rays, skip, answers: &mut *answers };
         let target = instances::Instances::new(scene, (tree, ids), options, batch);
-        options.isa.run(Traversal { target, kernel: options.kernel, rays, counter });
+        options.isa.run(Traversal { target, options, rays, counter });
     }
     let mut moved = Vec::new();
     for (turn, &object) in scene.loose.iter().enumerate() {
@@ -132,11 +135,11 @@ fn geometry<A: Answer, C: Counter>(
     match &*geometry.0 {
         Kind::Mesh(set) => {
             let target = set::Primitives { set, rules, answers };
-            isa.run(Traversal { target, kernel, rays, counter });
+            isa.run(Traversal { target, options, rays, counter });
         }
         Kind::Spheres(set) => {
             let target = set::Primitives { set, rules, answers };
-            isa.run(Traversal { target, kernel, rays, counter });
+            isa.run(Traversal { target, options, rays, counter });
         }
         Kind::Analytic(shape) => {
             isa.run(shape::Formula { shape, rules, kernel, rays, answers });
@@ -168,7 +171,7 @@ trait Target<C: Counter> {
 /// A kernel's run over a target.
 struct Traversal<'a, T, C> {
     target: T,
-    kernel: Kernel,
+    options: &'a Options,
     rays: &'a [Ray],
     counter: &'a mut C,
 }
@@ -178,9 +181,9 @@ impl<C: Counter, T: Target<C>> Job for Traversal<'_, T, C> {
 
     #[inline(always)]
     fn run<B: Backend>(self) {
-        let Self { mut target, kernel, rays, counter } = self;
+        let Self { mut target, options, rays, counter } = self;
         let (target, all) = (&mut target, 0..rays.len());
-        match kernel {
+        match options.kernel {
             Kernel::Scalar => auto::singles::<B, B::F1, C>(target, rays, all, counter),
             Kernel::Simd4 => auto::singles::<B, B::F4, C>(target, rays, all, counter),
             Kernel::Simd8 => auto::singles::<B, B::F8, C>(target, rays, all, counter),
@@ -190,7 +193,7 @@ impl<C: Counter, T: Target<C>> Job for Traversal<'_, T, C> {
                 auto::singles::<B, B::F8, C>(target, rays, all, counter);
             }
             Kernel::Bundle | Kernel::Stream | Kernel::Auto => {
-                auto::runs::<B, C>(target, kernel, rays, counter);
+                auto::runs::<B, C>(target, options, rays, counter);
             }
         }
     }

@@ -3,14 +3,15 @@
 use std::marker::PhantomData;
 
 use octaray_bvh::stream::Stream;
-use octaray_bvh::{Leaf, packet, single, stream};
+use octaray_bvh::{Leaf, packet, single};
 use octaray_math::{Backend, Counter, Job, Lanes, NoCounter, Octet, Rays};
 
 use super::auto::Run;
 use super::leaf::{Best, one_ray};
+use super::stream::StreamLeaves;
 use super::{Options, Rules, Target};
 use crate::hit::{Answer, Collector};
-use crate::set::{Across, Blocks, Primitive, Set};
+use crate::set::{Blocks, Primitive, Set};
 use crate::{Kernel, Ray};
 
 /// The rays that a stream keeps in flight, at most.
@@ -54,10 +55,8 @@ impl<P: Primitive, A: Answer, C: Counter> Target<C> for Primitives<'_, P, A> {
     fn stream<F: Octet>(&mut self, rays: &[Ray], starts: &[u32], counter: &mut C) -> usize {
         let (blocks, rules, answers) =
             (self.set.blocks(), self.rules, &mut self.answers[..rays.len()]);
-        let mut visitor =
-            StreamLeaves::<F, P, A> { blocks, rules, rays, answers, lanes: PhantomData };
-        let mut stream =
-            Stream::<F, SLOTS>::new(&self.set.tree, (blocks.words, P::WORDS), rays, starts);
+        let mut visitor = StreamLeaves::<F, P, A>::new(blocks, rules, rays, answers);
+        let mut stream = Stream::<F, SLOTS>::new(&self.set.tree, blocks.data(), rays, starts);
         stream.run(&mut visitor, counter)
     }
 }
@@ -104,7 +103,7 @@ fn trace_single<B: Backend, F: Lanes, P: Primitive, A: Collector, C: Counter>(
             let blocks = set.blocks();
             let mut visitor =
                 SingleLeaves::<F, P, A> { blocks, rules, ray, collector, lanes: PhantomData };
-            single::traverse::<F, C, _>(&set.tree, ray.1, &mut visitor, counter);
+            single::traverse::<F, C, _>(&set.tree, blocks.data(), ray.1, &mut visitor, counter);
         },
     );
 }
@@ -147,35 +146,5 @@ impl<F: Lanes, P: Primitive, A: Answer, C: Counter> packet::Visitor<F, C>
         let rays = (self.start, &mut self.rays, active);
         self.best.test_each::<P, A>(rays, self.blocks.get(leaf), self.cull_back_faces, counter);
         self.rays.tmax
-    }
-}
-
-struct StreamLeaves<'a, F, P, A> {
-    blocks: Blocks<'a, P>,
-    rules: Rules<'a>,
-    rays: &'a [Ray],
-    answers: &'a mut [A],
-    lanes: PhantomData<F>,
-}
-
-impl<F: Lanes, P: Primitive, A: Answer, C: Counter> stream::Visitor<C>
-    for StreamLeaves<'_, F, P, A>
-{
-    const ORDERED: bool = A::ORDERED;
-
-    #[inline(always)]
-    fn screen(&self, index: usize, tmax: f32, leaf: Leaf, counter: &mut C) -> bool {
-        let (rays, block) =
-            (Rays::<F>::splat(&Ray { tmax, ..self.rays[index] }), self.blocks.get(leaf));
-        counter.primitives(block.count as u32, F::WIDTH as u32);
-        P::screen(&rays, &Across(block, 0)) & ((1 << block.count) - 1) != 0
-    }
-
-    #[inline(always)]
-    fn visit(&mut self, index: usize, leaf: Leaf, counter: &mut C) -> Option<f32> {
-        let (ray, answer) = (&self.rays[index], &mut self.answers[index]);
-        let hit =
-            one_ray::<F, P>(self.blocks.get(leaf), (index, ray), &self.rules, answer, counter);
-        hit.then(|| answer.tmax(ray))
     }
 }

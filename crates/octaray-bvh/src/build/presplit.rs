@@ -1,0 +1,58 @@
+//! Cutting the few primitives that are large against the whole, before the build starts, after
+//! Karras and Aila, "Fast Parallel Construction of High-Quality Bounding Volume Hierarchies" (2013).
+//!
+//! It costs little, and gives about half of what spatial splits do for walls and beams.
+
+use rayon::prelude::*;
+
+use super::Clip;
+use super::reference::{CHUNK, Extent, Reference, Spread};
+use super::spatial::cut;
+
+/// The finest grid has two to this power cells along the longest side.
+const LEVELS: u32 = 4;
+
+/// Cuts references until they are short or the room behind the first `count` is used up. Returns how
+/// many there are then.
+pub(super) fn presplit(room: &mut [Reference], mut count: usize, clip: &dyn Clip) -> usize {
+    if room.len() == count {
+        return count;
+    }
+    let whole = Spread::of(&room[..count]).bounds;
+    let size = (whole.max - whole.min).max_element();
+    let length = |extent: Extent| (extent.max - extent.min).max_element();
+    let least = size / (1 << LEVELS) as f32;
+    let is_long = |index: &usize| length(room[*index].extent()) > least;
+    let mut long: Vec<usize> =
+        (0..count).into_par_iter().with_min_len(CHUNK).filter(is_long).collect();
+
+    // Each level halves the cells of a grid, and cuts what is longer than a cell at its planes.
+    for level in 1..=LEVELS {
+        let cell = size / (1 << level) as f32;
+        for axis in 0..3 {
+            let too_long = |reference: &Reference| {
+                (reference.extent().max - reference.extent().min)[axis] > cell
+            };
+            if count + long.iter().filter(|&&index| too_long(&room[index])).count() > room.len() {
+                return count;
+            }
+            for position in 0..long.len() {
+                let reference = room[long[position]];
+                if !too_long(&reference) {
+                    continue;
+                }
+                let extent = reference.extent();
+                let middle = 0.5 * extent.centroid()[axis] - whole.min[axis];
+                let plane = whole.min[axis] + (middle / cell).round() * cell;
+                let [low, high] = cut(clip, reference.id(), extent, axis, plane);
+                if !low.is_empty() && !high.is_empty() {
+                    room[long[position]] = Reference::new(low.into(), reference.id());
+                    room[count] = Reference::new(high.into(), reference.id());
+                    long.push(count);
+                    count += 1;
+                }
+            }
+        }
+    }
+    count
+}

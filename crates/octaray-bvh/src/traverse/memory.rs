@@ -1,0 +1,31 @@
+//! Fetching nodes and leaves ahead of their use.
+
+use octaray_math::prefetch;
+
+use crate::node::{Child, Node};
+
+/// Where the data of a tree's leaves lie. Traversals only ever prefetch them.
+#[derive(Clone, Copy)]
+pub struct LeafData {
+    start: *const u8,
+    place_bytes: usize,
+}
+
+impl LeafData {
+    /// Data with `stride` items for each place.
+    #[inline(always)]
+    pub fn new<T>(items: &[T], stride: usize) -> Self {
+        Self { start: items.as_ptr().cast(), place_bytes: stride * size_of::<T>() }
+    }
+
+    /// Asks for the first four cache lines of a node or a leaf, without a branch.
+    #[inline(always)]
+    pub(super) fn prefetch(self, nodes: &[Node], child: Child) {
+        let node = nodes.as_ptr().cast::<u8>().wrapping_add(8 * child.0 as usize);
+        let leaf = self.start.wrapping_add(self.place_bytes * child.leaf().first());
+        let start = std::hint::select_unpredictable(child.is_leaf(), leaf, node);
+        for line in 0..4 {
+            prefetch(start.wrapping_add(64 * line));
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! The leaf test of a stream.
+//!
+//! A screen leaves about one pair of a ray and a primitive for every second leaf. The full test then
+//! takes eight such pairs at a time, each of another ray and another leaf.
+
+use std::marker::PhantomData;
+
+use octaray_bvh::Leaf;
+use octaray_bvh::stream::{Candidate, Shortened, Visitor};
+use octaray_kernel::triangle::Filtered;
+use octaray_math::{Counter, Mask, Octet, Rays, set_bits};
+
+use super::Rules;
+use super::leaf::record;
+use crate::Ray;
+use crate::hit::Answer;
+use crate::set::{Blocks, MAX_WORDS, Primitive, Rows, Splat};
+
+/// The pairs that are gathered before any is tested.
+const PAIRS: usize = 64;
+
+pub(super) struct StreamLeaves<'a, F, P, A> {
+    blocks: Blocks<'a, P>,
+    rules: Rules<'a>,
+    rays: &'a [Ray],
+    answers: &'a mut [A],
+    pairs: Pairs,
+    lanes: PhantomData<F>,
+}
+
+#[repr(align(32))]
+struct Pairs {
+    words: [[f32; PAIRS]; MAX_WORDS],
+    rays: [Ray; PAIRS],
+    tmax: [f32; PAIRS],
+    /// The candidate that each pair comes from.
+    sources: [u8; PAIRS],
+}
+
+/// The primitives of the pairs from the given one on.
+struct Gathered<'a>(&'a Pairs, usize);
+
+impl<F: octaray_math::Lanes> Rows<F> for Gathered<'_> {
+    #[inline(always)]
+    fn row(&self, word: usize) -> F {
+        F::load(&self.0.words[word][self.1..])
+    }
+}
+
+impl<'a, F, P, A> StreamLeaves<'a, F, P, A> {
+    #[inline(always)]
+    pub fn new(
+        blocks: Blocks<'a, P>,
+        rules: Rules<'a>,
+        rays: &'a [Ray],
+        answers: &'a mut [A],
+    ) -> Self {
+        let pairs = Pairs {
+            words: [[0.0; PAIRS]; MAX_WORDS],
+            rays: [Ray::new([0.0; 3], [1.0; 3]); PAIRS],
+            tmax: [0.0; PAIRS],
+            sources: [0; PAIRS],
+        };
+        Self { blocks, rules, rays, answers, pairs, lanes: PhantomData }
+    }
+}
+
+impl<F: Octet, P: Primitive, A: Answer, C: Counter> Visitor<F, C> for StreamLeaves<'_, F, P, A> {
+    const ORDERED: bool = A::ORDERED;
+    const PATIENCE: usize = 3;
+
+    #[inline(always)]
+    fn sights(rays: &Rays<F>) -> [F; 8] {
+        P::sights(rays)
+    }
+
+    #[inline(always)]
+    fn screen(&self, sight: &[f32; 8], leaf: Leaf, counter: &mut C) -> u8 {
+        let block = self.blocks.get(leaf);
+        counter.primitives(block.count as u32, 8);
+        (P::screen::<F>(sight, block) & ((1 << block.count) - 1)) as u8
+    }
+
+    #[inline(always)]
+    fn visit(&mut self, candidates: &[Candidate], shortened: &mut Vec<Shortened>, counter: &mut C) {
+        let mut next = 0;
+        while next < candidates.len() {
+            let (pairs, mut count) = (&mut self.pairs, 0);
+            while count <= PAIRS - Leaf::CAPACITY
+                && let Some(candidate) = candidates.get(next)
+            {
+                let block = self.blocks.get(candidate.leaf);
+                for index in set_bits(candidate.places) {
+                    for word in 0..P::WORDS {
+                        pairs.words[word][count % PAIRS] = Splat(block, index).row(word);
+                    }
+                    pairs.rays[count % PAIRS] = self.rays[candidate.ray as usize];
+                    pairs.tmax[count % PAIRS] = candidate.tmax;
+                    pairs.sources[count % PAIRS] = next as u8;
+                    count += 1;
+                }
+                next += 1;
+            }
+
+            for first in (0..count).step_by(8) {
+                let (pairs, first) = (&self.pairs, first & (PAIRS - 8));
+                let mut rays = Rays::<F>::load(&pairs.rays[first..]);
+                rays.tmax = rays.tmax.min(F::load(&pairs.tmax[first..]));
+                let active = (count - first).min(8);
+                counter.primitives(active as u32, 8);
+                let (rows, cull) = (Gathered(pairs, first), self.rules.cull_back_faces);
+                let Some(tested @ Filtered { hits, unsure }) =
+                    P::test(&rays, &rows, (1 << active) - 1, cull)
+                else {
+                    continue;
+                };
+                for lane in set_bits(hits.found.bits() | unsure) {
+                    let pair = first + lane % 8;
+                    let candidate = &candidates[pairs.sources[pair] as usize];
+                    let (index, rows) = (candidate.ray as usize, Gathered(pairs, pair));
+                    let (ray, answer) = (&pairs.rays[pair], &mut self.answers[index]);
+                    if record::<F, P>(
+                        (&tested, lane),
+                        &rows,
+                        (index, ray),
+                        &self.rules,
+                        answer,
+                        counter,
+                    ) {
+                        shortened.push(candidate.shortened(answer.tmax(ray)));
+                    }
+                }
+            }
+        }
+    }
+}
