@@ -144,6 +144,24 @@ impl Node {
         unsafe { *self.orders.get_unchecked(heading.0[3] as usize) }
     }
 
+    #[inline(always)]
+    pub fn copy_slot(&mut self, slot: usize, from: &Self, source: usize) {
+        for (row, from) in self.rows.iter_mut().zip(&from.rows) {
+            row[slot] = from[source];
+        }
+        self.children[slot] = from.children[source];
+    }
+
+    #[inline(always)]
+    pub fn clear_slot(&mut self, slot: usize) {
+        for (row, &bound) in
+            self.rows.iter_mut().zip([f32::INFINITY, f32::NEG_INFINITY].iter().cycle())
+        {
+            row[slot] = bound;
+        }
+        self.children[slot] = Child::NONE;
+    }
+
     /// Counts one ray's test of all children at once.
     #[inline(always)]
     pub fn count(&self, counter: &mut impl Counter) {

@@ -58,7 +58,9 @@ impl Collector for Option<Hit> {
 
     #[inline(always)]
     fn offer(&mut self, hit: Hit, _: bool) {
-        if self.is_none_or(|best| hit.order(&best).is_lt()) {
+        // The first test nearly always decides, and needs no branch on whether there was a hit.
+        let best = *self.as_ref().map_or(&f32::INFINITY, |best| &best.t);
+        if hit.t < best || self.is_none_or(|best| hit.order(&best).is_lt()) {
             *self = Some(hit);
         }
     }

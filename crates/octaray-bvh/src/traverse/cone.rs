@@ -39,7 +39,7 @@ impl Cone {
             length: widened(high.tmax),
             distance: magnitude(&origins),
         };
-        if origins.min != origins.max && high.tmax < f32::MAX {
+        if origins.min != origins.max && high.tmax < f32::MAX && cone.spread() < 1.0 {
             let reversed = cone.reverse::<F>(rays);
             if reversed.apex.size().element_sum() < 0.5 * origins.size().element_sum() {
                 cone = reversed;

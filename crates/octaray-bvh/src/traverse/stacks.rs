@@ -91,7 +91,8 @@ impl RawStacks {
         Child(unsafe { self.children.add(index as usize).read() }.to_bits())
     }
 
-    /// Writes the children that a ray `met` from index `top` on, and returns the index after them.
+    /// Writes the children of a node that a ray `met` from index `top` on, and returns the index
+    /// after them.
     ///
     /// # Safety
     /// As for [`child`](Self::child). Under `top` are only siblings of the node and of its ancestors,
@@ -100,24 +101,44 @@ impl RawStacks {
     pub unsafe fn push<F: Octet>(
         self,
         top: u32,
-        ordered: bool,
-        (node, heading): (&Node, &Heading),
-        (entry, met): (F, F::Mask),
+        node: &Node,
+        order: Order<'_>,
+        (mut entries, met): (F, F::Mask),
     ) -> u32 {
         // SAFETY: as the caller promises.
         let write =
             |row: *mut f32, lanes| unsafe { row.add(top as usize).cast::<[f32; 8]>().write(lanes) };
         let (mut children, mut bits) = (node.child_lanes::<F>(), met.bits());
-        if ordered {
+        if let Order::Octant(heading) = order {
             // The sign carries the mask through the permute. Negative entries become zero, which
             // `cull` allows for.
-            let order = node.order(heading);
-            let entry = entry.by_sign(F::splat(0.0), entry);
-            let entry = F::select(met, entry, F::splat(-1.0)).reorder(order);
-            (children, bits) = (children.reorder(order), !entry.sign_bits() & 0xff);
-            write(self.entries, entry.compress(bits).to_array());
+            let (order, ahead) = (node.order(heading), entries.by_sign(F::splat(0.0), entries));
+            entries = F::select(met, ahead, F::splat(-1.0)).reorder(order);
+            (children, bits) = (children.reorder(order), !entries.sign_bits() & 0xff);
         }
-        write(self.children, children.compress(bits).to_array());
+        let (children, entries) = (children.compress(bits), entries.compress(bits));
+        write(self.children, children.to_array());
+        if !matches!(order, Order::Any) {
+            write(self.entries, entries.to_array());
+        }
         top + bits.count_ones()
+    }
+}
+
+/// The order in which children are pushed.
+#[derive(Clone, Copy)]
+pub(super) enum Order<'a> {
+    /// That of their slots, and without their entries.
+    Any,
+    /// That of their slots.
+    Slots,
+    /// From far to near for a ray with this heading.
+    Octant(&'a Heading),
+}
+
+impl Order<'_> {
+    #[inline(always)]
+    pub fn only_if(self, ordered: bool) -> Self {
+        if ordered { self } else { Self::Any }
     }
 }

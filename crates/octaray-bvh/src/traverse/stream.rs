@@ -5,14 +5,16 @@
 //! the others take their turn.
 #![allow(unsafe_code)]
 
+use std::marker::PhantomData;
+
 use bytemuck::Zeroable;
 use octaray_math::{Aabb, Counter, Mask, Octet, Ray, Rays, set_bits};
 
 use super::bundle::RAYS as RUN;
 use super::slot::Slot;
-use super::stacks::Stacks;
+use super::stacks::{Order, Stacks};
 use super::trunk::Trunk;
-use crate::node::{Child, Node};
+use crate::node::Node;
 use crate::slab::widened;
 use crate::{Leaf, LeafData, Slabs, Tree};
 
@@ -71,8 +73,8 @@ impl Queue {
     const EMPTY: Self = Self { slots: [0; 257], length: 0 };
 }
 
-/// Up to `SLOTS` rays on their way through a tree, where `SLOTS` is a power of two up to 256.
-pub struct Stream<'a, F: Octet, const SLOTS: usize> {
+/// Up to `SLOTS` rays on their way through a tree, where `SLOTS` is 64, 128 or 256.
+pub struct Stream<'a, F, const SLOTS: usize> {
     nodes: &'a [Node],
     bounds: Aabb,
     padding: f32,
@@ -81,7 +83,7 @@ pub struct Stream<'a, F: Octet, const SLOTS: usize> {
     /// The first ray of each packet of eight that has yet to be admitted.
     starts: &'a [u32],
     /// The trunk of the run of rays with this number.
-    trunk: (Trunk<'a, F>, usize),
+    trunk: (Trunk<'a>, usize),
     slots: [Slot; SLOTS],
     sights: [[f32; 8]; SLOTS],
     stacks: Stacks,
@@ -89,13 +91,14 @@ pub struct Stream<'a, F: Octet, const SLOTS: usize> {
     shortened: Vec<Shortened>,
     at_node: Queue,
     at_leaf: Queue,
+    lanes: PhantomData<F>,
 }
 
 impl<'a, F: Octet, const SLOTS: usize> Stream<'a, F, SLOTS> {
     /// A stream of the eight rays from each of `starts`.
     #[inline(always)]
     pub fn new(tree: &'a Tree, leaves: LeafData, rays: &'a [Ray], starts: &'a [u32]) -> Self {
-        const { assert!(SLOTS.is_power_of_two() && 16 <= SLOTS && SLOTS <= 256) };
+        const { assert!(SLOTS.is_power_of_two() && 64 <= SLOTS && SLOTS <= 256) };
         Self {
             nodes: &tree.nodes,
             bounds: tree.padded_bounds(),
@@ -112,6 +115,7 @@ impl<'a, F: Octet, const SLOTS: usize> Stream<'a, F, SLOTS> {
             shortened: Vec::with_capacity(SLOTS),
             at_node: Queue::EMPTY,
             at_leaf: Queue::EMPTY,
+            lanes: PhantomData,
         }
     }
 
@@ -141,15 +145,15 @@ impl<'a, F: Octet, const SLOTS: usize> Stream<'a, F, SLOTS> {
     fn step_nodes<C: Counter, V: Visitor<F, C>>(&mut self, counter: &mut C) {
         let (stacks, nodes) = (self.stacks.raw(), self.nodes);
         for &index in &self.at_node.slots[..self.at_node.length] {
-            // SAFETY: queues hold only indices of slots. A slot in this queue waits at a node, the
-            // builder only refers to nodes that exist, and that node is at the top of its stack.
+            // SAFETY: queues hold only indices of slots. A slot in this queue waits at a node of the
+            // tree, whose children take its place at the top of the slot's stack.
             unsafe {
                 let slot = self.slots.get_unchecked_mut(index as usize);
                 let node = slot.child.node(nodes);
                 node.count(counter);
-                let (entry, met) = slot.slabs::<F>().test(&node.boxes(&slot.heading, 0));
-                slot.top =
-                    stacks.push::<F>(slot.top, V::ORDERED, (node, &slot.heading), (entry, met)) - 1;
+                let tested = slot.slabs::<F>().test(&node.boxes(&slot.heading, 0));
+                let order = Order::Octant(&slot.heading).only_if(V::ORDERED);
+                slot.top = stacks.push::<F>(slot.top, node, order, tested) - 1;
             }
         }
         if self.in_flight() <= SLOTS * 5 / 8 && !self.starts.is_empty() {
@@ -161,16 +165,18 @@ impl<'a, F: Octet, const SLOTS: usize> Stream<'a, F, SLOTS> {
     /// Fills free slots with rays that meet the tree's box, and takes them down the trunk.
     #[inline(always)]
     fn admit<C: Counter, V: Visitor<F, C>>(&mut self, counter: &mut C) {
-        let mut busy = [false; 256];
+        let mut busy = [0u64; 4];
         for queue in [&self.at_node, &self.at_leaf] {
             for &slot in &queue.slots[..queue.length] {
-                busy[slot as usize] = true;
+                busy[slot as usize % SLOTS / 64] |= 1 << (slot % 64);
             }
         }
-        let (mut free, mut available) = ([0; 256], 0);
-        for (slot, &busy) in busy[..SLOTS].iter().enumerate() {
-            free[available % 256] = slot as u8;
-            available += usize::from(!busy);
+        let (mut free, mut available) = ([0; SLOTS], 0);
+        for (word, busy) in busy[..SLOTS / 64].iter().enumerate() {
+            for bit in set_bits(!busy) {
+                free[available % SLOTS] = (64 * word + bit) as u8;
+                available += 1;
+            }
         }
 
         while available >= 8
@@ -186,12 +192,12 @@ impl<'a, F: Octet, const SLOTS: usize> Stream<'a, F, SLOTS> {
             let sights = F::transpose(V::sights(&packet));
             for lane in set_bits(admitted) {
                 available -= 1;
-                let index = free[available % 256];
-                let slot = &mut self.slots[index as usize];
+                let index = free[available % SLOTS];
+                let slot = &mut self.slots[index as usize % SLOTS];
                 *slot = Slot::of(&halves, lane);
                 slot.ray = start + lane as u32;
                 slot.bottom = self.stacks.clear(index);
-                self.sights[index as usize] = sights[lane % 8].to_array();
+                self.sights[index as usize % SLOTS] = sights[lane % 8].to_array();
                 self.at_node.slots[self.at_node.length % 256] = index;
                 self.at_node.length += 1;
             }
@@ -199,28 +205,38 @@ impl<'a, F: Octet, const SLOTS: usize> Stream<'a, F, SLOTS> {
             let run = start as usize / RUN;
             if self.trunk.1 != run {
                 let rays = &self.rays[run * RUN..];
-                self.trunk.0.follow(self.nodes, self.padding, &rays[..rays.len().min(RUN)]);
+                self.trunk.0.follow::<F>(
+                    self.nodes,
+                    self.padding,
+                    &rays[..rays.len().min(RUN)],
+                    V::ORDERED,
+                );
                 self.trunk.1 = run;
             }
-            let stacks = self.stacks.raw();
-            for &index in &self.at_node.slots[queued..self.at_node.length] {
-                let slot = &mut self.slots[index as usize];
-                let (slabs, heading, mut top) = (slot.slabs::<F>(), slot.heading, slot.bottom + 1);
-                // SAFETY: the slot's stack is empty, and the trunk is a path from the root.
-                unsafe {
-                    for &(node, branches) in self.trunk.0.levels() {
-                        node.count(counter);
-                        let (entry, met) = slabs.test(&node.boxes(&heading, 0));
-                        top = stacks.push::<F>(
-                            top,
-                            V::ORDERED,
-                            (node, &heading),
-                            (entry, met & branches),
-                        );
-                    }
-                }
-                slot.top = top - 1;
+            self.descend::<C, V>(queued, counter);
+        }
+    }
+
+    /// Takes the rays from a place in the node queue on down the trunk.
+    #[inline(always)]
+    fn descend<C: Counter, V: Visitor<F, C>>(&mut self, from: usize, counter: &mut C) {
+        let (stacks, trunk) = (self.stacks.raw(), &self.trunk.0);
+        for &index in &self.at_node.slots[from..self.at_node.length] {
+            let slot = &mut self.slots[index as usize % SLOTS];
+            let (slabs, heading, mut top) = (slot.slabs::<F>(), slot.heading, slot.bottom + 1);
+            for node in trunk.branches() {
+                node.count(counter);
+                let tested = slabs.test(&node.boxes(&heading, 0));
+                // SAFETY: the slot's stack was empty, and these are the branches of one path.
+                top = unsafe {
+                    stacks.push::<F>(top, node, Order::Slots.only_if(V::ORDERED), tested)
+                };
             }
+            trunk.end.count(counter);
+            let tested = slabs.test(&trunk.end.boxes(&heading, 0));
+            let order = Order::Octant(&heading).only_if(V::ORDERED);
+            // SAFETY: this node is at the end of that path.
+            slot.top = unsafe { stacks.push::<F>(top, trunk.end, order, tested) } - 1;
         }
     }
 

@@ -9,7 +9,7 @@ use std::ops::Add;
 use std::sync::OnceLock;
 
 pub(crate) use block::{Across, Block, Blocks, Picked, Rows, Splat};
-use octaray_bvh::{Buffer, Leaf, Reference, Settings, Tree};
+use octaray_bvh::{Buffer, Reference, Settings, Tree};
 use octaray_kernel::triangle::{Crossing, Filtered, Label};
 use octaray_math::{Aabb, Lanes, Ray, Rays};
 use rayon::prelude::*;

@@ -141,7 +141,7 @@ struct Judge {
     /// How often in a row that has run out. Each time, bundles rest for twice as many runs.
     failures: u32,
     rest: u32,
-    /// Whether the run just judged was the last of a rest.
+    /// Whether the run just judged ended a first rest, after which the stream's cost is wanted.
     rested: bool,
 }
 
@@ -155,7 +155,7 @@ impl Judge {
 
     /// The steps after which the next bundle gives up, unless bundles are resting.
     fn budget(&mut self) -> Option<u32> {
-        self.rested = self.rest == 1;
+        self.rested = self.rest == 1 && self.failures <= 2;
         let resting = self.rest > 0;
         self.rest = self.rest.saturating_sub(1);
         (!resting).then_some(2 * self.par + self.credit)
@@ -169,7 +169,7 @@ impl Judge {
                 self.failures = if credit >= self.par { 0 } else { self.failures };
             }
             None => {
-                self.failures = (self.failures + 1).min(5);
+                self.failures = (self.failures + if steps.is_some() { 1 } else { 2 }).min(6);
                 (self.credit, self.rest) = (0, 1 << self.failures);
             }
         }

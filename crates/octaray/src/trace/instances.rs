@@ -69,15 +69,16 @@ impl<'a, A: Answer> Instances<'a, A> {
 
     /// Whether the rays are so far apart, where they reach an object, that each is likely to meet
     /// leaves of its own. They then do better in a stream with the rays of other bundles.
-    fn too_fine(&self, leaf: Leaf, active: u64) -> bool {
+    fn too_fine(&self, leaf: Leaf) -> bool {
         let instance = &self.objects[self.ids[leaf.first()] as usize];
         let (bounds, leaves) = (instance.geometry.bounds(), instance.geometry.stats().leaves);
-        let [first, last] = [active.trailing_zeros(), active.ilog2()].map(|lane| {
-            let ray = instance.localise(&self.batch.rays[self.start + lane as usize]);
+        let run = self.start..self.batch.rays.len().min(self.start + bundle::RAYS);
+        let [first, last] = [run.start, run.end - 1].map(|ray| {
+            let ray = instance.localise(&self.batch.rays[ray]);
             ray.origin + (bounds.center() - ray.origin).project_onto(ray.direction)
         });
         let share = first.distance_squared(last) / bounds.size().length_squared();
-        share * leaves as f32 > active.count_ones() as f32
+        share * leaves as f32 > run.len() as f32
     }
 
     /// Traces the rays whose bits are set through the object in a leaf.
@@ -197,7 +198,7 @@ impl<F: Lanes, A: Answer, C: Counter> bundle::Visitor<F, C> for Instances<'_, A>
         packets: &mut [Rays<F>; bundle::PACKETS],
         counter: &mut C,
     ) -> Option<u32> {
-        if self.options.kernel == Kernel::Auto && self.too_fine(leaf, active) {
+        if self.options.kernel == Kernel::Auto && self.too_fine(leaf) {
             return None;
         }
         self.visit_together(leaf, active, counter);
