@@ -20,7 +20,7 @@ fn tree_of(boxes: &[Aabb], leaf_size: usize, splits: Splits<'_>) -> (Tree, Vec<u
     for (id, &bounds) in boxes.iter().enumerate() {
         references[id] = Reference::new(bounds, id as u32);
     }
-    build(references, boxes.len(), settings)
+    build(&mut references, boxes.len(), settings)
 }
 
 /// Mostly small boxes, and a few long ones.

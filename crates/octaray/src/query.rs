@@ -7,8 +7,8 @@ use crate::hit::Answer;
 use crate::trace::{self, Batch, Options};
 use crate::{Hit, Isa, Kernel, Ray, Scene};
 
-/// The most rays that one call of a kernel takes. They and their answers fit a second-level cache.
-const CHUNK: usize = 4096;
+/// The most rays that one call of a kernel takes: enough for `auto` to learn what suits them.
+const CHUNK: usize = 16384;
 
 /// Fewer rays than this are not worth another thread.
 const LEAST_CHUNK: usize = 256;
@@ -152,7 +152,7 @@ impl<'a> Query<'a> {
         answers.resize(rays.len(), A::MISS);
         let parallel = self.parallel && rays.len() > LEAST_CHUNK;
         let threads = if parallel { rayon::current_num_threads() } else { 1 };
-        let share = if threads > 1 { rays.len() / (4 * threads) } else { CHUNK };
+        let share = if threads > 1 { rays.len() / (8 * threads) } else { CHUNK };
         let size = share.next_multiple_of(LEAST_CHUNK).clamp(LEAST_CHUNK, CHUNK);
         let chunk = |(index, answers): (usize, &mut [A])| {
             answers.fill(A::MISS);
@@ -162,7 +162,7 @@ impl<'a> Query<'a> {
             counter
         };
         if threads > 1 {
-            answers.par_chunks_mut(size).enumerate().with_max_len(4).map(chunk).collect()
+            answers.par_chunks_mut(size).enumerate().with_max_len(1).map(chunk).collect()
         } else {
             answers.chunks_mut(size).enumerate().map(chunk).collect()
         }

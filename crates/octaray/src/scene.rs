@@ -78,7 +78,7 @@ impl Scene {
                 slack = slack.max(object.slack());
             }
             let settings = Settings { leaf_size: 1, slack, splits: Splits::Never };
-            top = Some(octaray_bvh::build(references, bounded.len(), settings));
+            top = Some(octaray_bvh::build(&mut references, bounded.len(), settings));
         }
         Ok(Self { objects, loose, top, bounds })
     }

@@ -1,5 +1,7 @@
 //! The binary tree, built from the top down.
 
+use std::sync::Mutex;
+
 use glam::Vec3A;
 use octaray_math::Aabb;
 
@@ -9,6 +11,7 @@ use super::collapse::{Costs, Plan};
 use super::partition::partition;
 use super::reference::{Reference, Spread};
 use super::spatial::{divide, spatial_split};
+use crate::Leaf;
 use crate::node::MAX_DEPTH;
 
 /// Subtrees of more references than this are built in parallel.
@@ -20,17 +23,19 @@ const LEAST_GAIN: f32 = 0.85;
 /// Spatial splits are tried where the two sides overlap by more than this share of the root's area.
 const LEAST_OVERLAP: f32 = 2e-5;
 
-/// A node in a list where each follows its left and then its right subtree.
+/// A node in a list where each comes after its children.
 #[derive(Clone, Copy)]
 pub(super) struct BinaryNode {
     pub bounds: Aabb,
-    /// The number of nodes in the right subtree; zero for a node without children.
-    pub right_size: u32,
+    /// How far before the node its two children are, if it has any.
+    pub children: [u32; 2],
     /// The node's references, if the plan makes it a leaf.
-    pub first: u32,
-    pub count: u8,
+    pub references: Leaf,
     pub plan: Plan,
 }
+
+/// A finished subtree: the place of its root in a list, and its costs.
+type Subtree = (usize, Costs);
 
 /// The references of a subtree, and room behind them for spatial splits.
 struct Span<'a> {
@@ -56,49 +61,47 @@ pub(super) fn build(
     leaf_size: usize,
     clip: Option<&dyn Clip>,
 ) -> Vec<BinaryNode> {
-    let mut nodes = Vec::with_capacity(count / 2);
+    let nodes = Mutex::new(Vec::with_capacity(count / 2));
     if count > 0 {
         let root_scale = clip.map_or(1.0, |_| Spread::of(&room[..count]).scale());
         let span = Span { room, count, offset: 0, depth: 0 };
-        Builder { leaf_size, clip, root_scale }.subtree(span, &mut nodes);
+        Builder { leaf_size, clip, root_scale }.in_parallel(span, &nodes);
     }
-    nodes
+    nodes.into_inner().expect(UNPOISONED)
 }
 
+const UNPOISONED: &str = "a panic would have ended the build";
+
 impl Builder<'_> {
-    fn subtree(&self, mut span: Span<'_>, nodes: &mut Vec<BinaryNode>) -> Costs {
+    /// Threads change where in the list a subtree lies, but not what it is.
+    fn in_parallel(&self, mut span: Span<'_>, nodes: &Mutex<Vec<BinaryNode>>) -> Subtree {
+        if span.count <= TASK {
+            let mut own = Vec::with_capacity(span.count);
+            let (_, costs) = self.in_turn(span, &mut own);
+            let mut nodes = nodes.lock().expect(UNPOISONED);
+            nodes.append(&mut own);
+            return (nodes.len() - 1, costs);
+        }
         let spread = Spread::of(&span.room[..span.count]);
-        let bounds = spread.bounds.into();
-        let (first, count) = (span.offset as u32, span.count);
-        let as_leaf = (count <= self.leaf_size).then_some(count);
-        if as_leaf.is_some() {
-            // With no room to share out, the references stay together in case this becomes a leaf.
-            span.room = &mut span.room[..count];
-        }
-        let (mut right_size, mut children) = (0, None);
-        if let Some(below) = self.split(&mut span, &spread) {
+        let children = self.split(&mut span, &spread).map(|below| {
             let (left, right) = span.divide(below);
-            let (left_costs, right_costs);
-            if count > TASK {
-                let mut right_nodes = Vec::with_capacity(right.count / 2);
-                (left_costs, right_costs) = rayon::join(
-                    || self.subtree(left, nodes),
-                    || self.subtree(right, &mut right_nodes),
-                );
-                right_size = right_nodes.len();
-                nodes.append(&mut right_nodes);
-            } else {
-                left_costs = self.subtree(left, nodes);
-                let start = nodes.len();
-                right_costs = self.subtree(right, nodes);
-                right_size = nodes.len() - start;
-            }
-            children = Some([left_costs, right_costs]);
+            rayon::join(|| self.in_parallel(left, nodes), || self.in_parallel(right, nodes))
+        });
+        push(&mut nodes.lock().expect(UNPOISONED), &spread, None, children)
+    }
+
+    fn in_turn(&self, mut span: Span<'_>, nodes: &mut Vec<BinaryNode>) -> Subtree {
+        let spread = Spread::of(&span.room[..span.count]);
+        let leaf = (span.count <= self.leaf_size).then(|| Leaf::new(span.offset, span.count));
+        if leaf.is_some() {
+            // With no room to share out, the references stay together in case this becomes a leaf.
+            span.room = &mut span.room[..span.count];
         }
-        let (plan, costs) = Plan::new(&bounds, as_leaf, children);
-        let (right_size, count) = (right_size as u32, as_leaf.unwrap_or(0) as u8);
-        nodes.push(BinaryNode { bounds, right_size, first, count, plan });
-        costs
+        let children = self.split(&mut span, &spread).map(|below| {
+            let (left, right) = span.divide(below);
+            (self.in_turn(left, nodes), self.in_turn(right, nodes))
+        });
+        push(nodes, &spread, leaf, children)
     }
 
     /// Divides the references and returns how many go left, or nothing if they are best left whole.
@@ -146,6 +149,23 @@ impl Builder<'_> {
         references.select_nth_unstable_by(count / 2, |a, b| key(a).total_cmp(&key(b)));
         Some(count / 2)
     }
+}
+
+/// Adds a node that could be a leaf, or has children, or both.
+#[inline(always)]
+fn push(
+    nodes: &mut Vec<BinaryNode>,
+    spread: &Spread,
+    leaf: Option<Leaf>,
+    children: Option<(Subtree, Subtree)>,
+) -> Subtree {
+    let (bounds, place) = (spread.bounds.into(), nodes.len());
+    let costs = children.map(|(left, right)| [left.1, right.1]);
+    let (plan, costs) = Plan::new(&bounds, leaf.map(Leaf::count), costs);
+    let back = |(child, _): Subtree| (place - child) as u32;
+    let children = children.map_or([0; 2], |(left, right)| [back(left), back(right)]);
+    nodes.push(BinaryNode { bounds, children, references: leaf.unwrap_or(Leaf::new(0, 1)), plan });
+    (place, costs)
 }
 
 impl<'a> Span<'a> {

@@ -70,6 +70,6 @@ pub(super) fn fill_slots(
     if slots == 1 || left_slots == 0 {
         return child(index);
     }
-    fill_slots(nodes, index - 1 - node.right_size as usize, left_slots, child);
-    fill_slots(nodes, index - 1, slots - left_slots, child);
+    fill_slots(nodes, index - node.children[0] as usize, left_slots, child);
+    fill_slots(nodes, index - node.children[1] as usize, slots - left_slots, child);
 }

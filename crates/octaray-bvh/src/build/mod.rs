@@ -15,7 +15,7 @@ use octaray_math::Aabb;
 pub use reference::Reference;
 
 use crate::slab::PADDING;
-use crate::{Buffer, Leaf, Tree};
+use crate::{Leaf, Tree};
 
 /// Cuts primitives in two, so that long ones can go to several leaves.
 pub trait Clip: Sync {
@@ -66,21 +66,20 @@ impl Settings<'_> {
 /// # Panics
 /// If there are more than [`Leaf::MAX_PLACES`] references, or the leaf size is out of range.
 pub fn build(
-    mut references: Buffer<Reference>,
+    references: &mut [Reference],
     mut count: usize,
     settings: Settings<'_>,
 ) -> (Tree, Vec<u32>) {
     assert!(references.len() <= Leaf::MAX_PLACES);
     assert!((1..=Leaf::CAPACITY).contains(&settings.leaf_size));
     if let Splits::Large(clip) = settings.splits {
-        count = presplit::presplit(&mut references, count, clip);
+        count = presplit::presplit(references, count, clip);
     }
     let (room, clip) = match settings.splits {
         Splits::Spatial(clip) => (references.len(), Some(clip)),
         _ => (count, None),
     };
     let binary = binary::build(&mut references[..room], count, settings.leaf_size, clip);
-    let (layout, ids) = pack::lay_out(&binary, &references, count);
-    drop(references);
+    let (layout, ids) = pack::lay_out(&binary, references, count);
     (layout.fill(&binary, PADDING + settings.slack), ids)
 }

@@ -62,9 +62,9 @@ pub(super) fn lay_out(
         for (slot, &source) in sources[..used].iter().enumerate() {
             let node = &binary[source];
             if node.plan.is_leaf() {
-                let leaf = Leaf::new(ids.len(), node.count.into());
+                let leaf = Leaf::new(ids.len(), node.references.count());
                 ids.extend(
-                    references[node.first as usize..][..leaf.count()].iter().map(Reference::id),
+                    references[node.references.first()..][..leaf.count()].iter().map(Reference::id),
                 );
                 layout.nodes[wide][slot] = (Child::of_leaf(leaf), source as u32);
             } else {

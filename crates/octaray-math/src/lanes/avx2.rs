@@ -150,8 +150,6 @@ impl Lanes for F32x8 {
 }
 
 impl Octet for F32x8 {
-    const PERMUTES: bool = true;
-
     // The permute instruction reads only the low three bits of each index.
     intrinsics! {
         fn reorder(self, order: u32) -> Self {

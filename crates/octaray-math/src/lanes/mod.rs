@@ -118,9 +118,6 @@ pub trait Lanes:
 
 /// Eight lanes, with the operations that move values between them.
 pub trait Octet: Lanes {
-    /// Whether the processor has an instruction for [`reorder`](Self::reorder).
-    const PERMUTES: bool;
-
     /// Lane `i` of the result is the lane that hexadecimal digit `i` of `order` names.
     fn reorder(self, order: u32) -> Self;
     /// Lane `i` of the result is lane `j` of `self`, where lane `i` of `weights` is in

@@ -121,8 +121,6 @@ fn columns_of_eight(rows: &[[f32; 8]]) -> [f32x8; 8] {
 }
 
 impl Octet for f32x8 {
-    const PERMUTES: bool = false;
-
     #[inline(always)]
     fn reorder(self, order: u32) -> Self {
         f32x8::from_array(from_fn(|lane| self.lane((order >> (4 * lane)) as usize)))

@@ -6,7 +6,7 @@
 use std::marker::PhantomData;
 use std::num::NonZeroU8;
 
-use octaray_bvh::{Buffer, Leaf, LeafData, Tree};
+use octaray_bvh::{Leaf, LeafData, Tree};
 use octaray_math::{Lanes, Octet, Vector};
 use rayon::prelude::*;
 
@@ -123,15 +123,19 @@ impl Place {
     }
 }
 
+/// The words that hold this many places.
+pub(super) fn words<P: Primitive>(places: usize) -> usize {
+    places * P::WORDS + WINDOW
+}
+
 /// Writes the blocks of a tree's leaves, given the id at each place.
 pub(super) fn pack<P: Primitive>(
     tree: &Tree,
     ids: &[u32],
     store: impl Fn(u32) -> [f32; MAX_WORDS] + Sync,
-) -> Buffer<f32> {
-    let mut words = Buffer::<f32>::zeroed(ids.len() * P::WORDS + WINDOW);
+    mut rest: &mut [f32],
+) {
     let leaves: Vec<Leaf> = tree.leaves().collect();
-    let mut rest = &mut words[..];
     let mut parts = Vec::new();
     for leaves in leaves.chunks(CHUNK / Leaf::CAPACITY) {
         let length = leaves.iter().map(|leaf| leaf.count() * P::WORDS).sum();
@@ -147,5 +151,4 @@ pub(super) fn pack<P: Primitive>(
             }
         }
     });
-    words
 }

@@ -128,7 +128,8 @@ impl<P: Primitive> Set<P> {
         bounds: impl Fn(usize) -> Result<Aabb, Flaw> + Sync,
         store: impl Fn(u32) -> [f32; MAX_WORDS] + Sync,
     ) -> Self {
-        let mut references = Buffer::<Reference>::zeroed(settings.room(primitives));
+        let room = settings.room(primitives);
+        let mut references = Buffer::<Reference>::with_reserve(room, 4 * block::words::<P>(room));
         let fill = |(index, chunk): (usize, &mut [Reference])| {
             let (mut kept, mut non_finite) = (0, 0);
             for primitive in (index * CHUNK..).take(chunk.len()) {
@@ -153,8 +154,9 @@ impl<P: Primitive> Set<P> {
             (count, non_finite) = (count + kept, non_finite + flawed);
         }
 
-        let (tree, ids) = octaray_bvh::build(references, count, settings);
-        let words = block::pack::<P>(&tree, &ids, store);
+        let (tree, ids) = octaray_bvh::build(&mut references, count, settings);
+        let mut words = references.recycle(block::words::<P>(ids.len()));
+        block::pack::<P>(&tree, &ids, store, &mut words);
         let stats = TreeStats {
             primitives: count,
             non_finite,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use octaray_bvh::bundle::{self, Bundle, Cone};
-use octaray_math::{Backend, Counter, Lanes, Octet};
+use octaray_math::{Backend, Counter, Lanes};
 
 use super::{Options, Target};
 use crate::{Kernel, Ray};
@@ -94,8 +94,6 @@ pub(super) fn runs<B: Backend, C: Counter>(
         }
         if kernel == Kernel::Bundle {
             packets::<B, B::F8, C>(target, rays, range, counter);
-        } else if kernel == Kernel::Auto && !B::F8::PERMUTES {
-            singles::<B, B::F8, C>(target, rays, range, counter);
         } else {
             waiting.extend(range.step_by(8).map(|start| start as u32));
             if judge.rest_ends() {

@@ -73,11 +73,12 @@ impl<'a, A: Answer> Instances<'a, A> {
         let instance = &self.objects[self.ids[leaf.first()] as usize];
         let (bounds, leaves) = (instance.geometry.bounds(), instance.geometry.stats().leaves);
         let run = self.start..self.batch.rays.len().min(self.start + bundle::RAYS);
-        let [first, last] = [run.start, run.end - 1].map(|ray| {
+        let nearest = |ray: usize| {
             let ray = instance.localise(&self.batch.rays[ray]);
             ray.origin + (bounds.center() - ray.origin).project_onto(ray.direction)
-        });
-        let share = first.distance_squared(last) / bounds.size().length_squared();
+        };
+        let share = nearest(run.start).distance_squared(nearest(run.end - 1))
+            / bounds.size().length_squared();
         share * leaves as f32 > run.len() as f32
     }
 
