@@ -4,6 +4,7 @@ use glam::{Affine3A, DMat3, DVec3};
 use octaray_math::ROUNDOFF;
 
 use crate::geometry::{Kind, SHAPE_SLACK};
+use crate::set::Mesh;
 use crate::{Aabb, Geometry, Ray};
 
 /// A [`Geometry`] with a transform, a mask and an id.
@@ -79,6 +80,15 @@ impl Instance {
                 Some(Placement { inverse: matrix.inverse(), translation, forward: transform });
         }
         Some(Self { geometry, placement, mask, id })
+    }
+
+    /// The mesh, if this is one without a transform and a query with this mask sees it.
+    #[inline(always)]
+    pub fn plain_mesh(&self, mask: u32) -> Option<&Mesh> {
+        match (&*self.geometry.0, &self.placement) {
+            (Kind::Mesh(mesh), None) if self.mask & mask != 0 => Some(mesh),
+            _ => None,
+        }
     }
 
     /// The ray in the geometry's coordinates, with the same `t`.

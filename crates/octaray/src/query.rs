@@ -155,7 +155,6 @@ impl<'a> Query<'a> {
         let share = if threads > 1 { rays.len() / (8 * threads) } else { CHUNK };
         let size = share.next_multiple_of(LEAST_CHUNK).clamp(LEAST_CHUNK, CHUNK);
         let chunk = |(index, answers): (usize, &mut [A])| {
-            answers.fill(A::MISS);
             let (rays, mut counter) = (&rays[index * size..][..answers.len()], counter());
             let batch = Batch { rays, skip: self.starting_at(index * size).skip, answers };
             trace::scene(self.scene, &self.options, batch, &mut counter);

@@ -15,7 +15,7 @@ use crate::Leaf;
 use crate::node::MAX_DEPTH;
 
 /// Subtrees of more references than this are built in parallel.
-const TASK: usize = 4096;
+const TASK: usize = 2048;
 
 /// What could be one leaf is divided only if that leaves less than this share of its cost.
 const LEAST_GAIN: f32 = 0.85;
@@ -138,14 +138,14 @@ impl Builder<'_> {
 
         let references = &mut span.room[..count];
         if let Some(ObjectSplit { split, grid, .. }) = object {
-            let below = |r: &Reference| grid.bins(r.extent().centroid())[split.axis] < split.bin;
-            let below = partition(references, below);
+            let plane = grid.plane(split.axis, split.bin);
+            let below = partition(references, |reference| reference.centroid(split.axis) < plane);
             if 0 < below && below < count {
                 return Some(below);
             }
         }
         let axis = (spread.centroids.max - spread.centroids.min).max_position();
-        let key = |reference: &Reference| reference.extent().centroid()[axis];
+        let key = |reference: &Reference| reference.centroid(axis);
         references.select_nth_unstable_by(count / 2, |a, b| key(a).total_cmp(&key(b)));
         Some(count / 2)
     }

@@ -2,6 +2,7 @@
 //! Hierarchies", 2007).
 
 use glam::{Mat3A, Vec3A};
+use octaray_math::{Backend, Isa, Job, Lanes};
 
 use super::reference::{Extent, Reference, Spread, gather};
 
@@ -27,7 +28,7 @@ impl Grid {
         // Adding 2^23 leaves the nearest whole number in the low bits.
         let place = ((point - self.origin) * self.scale - 0.5).max(Vec3A::ZERO).min(self.last);
         let bits: [u32; 4] = bytemuck::cast(place + 8_388_608.0);
-        [bits[0], bits[1], bits[2]].map(|bits| bits as u8 as usize)
+        [bits[0] as u8 as usize, bits[1] as u8 as usize, bits[2] as u8 as usize]
     }
 
     /// The plane under a bin.
@@ -39,9 +40,18 @@ impl Grid {
 /// For each bin, a count on each axis. The fourth only fills the vector.
 pub(super) type Counts<const N: usize> = [[u32; 4]; N];
 
+type Cell = [Vec3A; 2];
+
+#[inline(always)]
+fn extent([low, high]: Cell) -> Extent {
+    Extent { min: -low, max: high }
+}
+
 /// What falls into each bin of each axis.
+#[repr(C, align(32))]
 pub(super) struct Bins<const N: usize> {
-    pub extents: [[Extent; 3]; N],
+    /// Each is a box with its lower corner negated, so that one `max` grows it.
+    cells: [[Cell; 3]; N],
     /// How many references have this as their first bin.
     pub starts: Counts<N>,
 }
@@ -69,21 +79,22 @@ const BLOCK_SHARE: f32 = 0.5;
 
 /// Bins joined from one end, on all three axes at once.
 struct Side {
-    extents: [Extent; 3],
+    cells: [Cell; 3],
     counts: Vec3A,
 }
 
 impl Side {
-    const EMPTY: Self = Self { extents: [Extent::EMPTY; 3], counts: Vec3A::ZERO };
+    const EMPTY: Self = Self { cells: [[Vec3A::NEG_INFINITY; 2]; 3], counts: Vec3A::ZERO };
 
     /// Takes in another bin and returns the side's cost, which is infinite while it is empty.
     #[inline(always)]
-    fn grow(&mut self, bin: &[Extent; 3], counts: [u32; 4], scale: f32, leaf_size: usize) -> Vec3A {
+    fn grow(&mut self, bin: &[Cell; 3], counts: [u32; 4], scale: f32, leaf_size: usize) -> Vec3A {
         self.counts += bytemuck::cast::<_, Vec3A>(counts.map(|count| count as i32 as f32));
-        let sizes: [Vec3A; 3] = std::array::from_fn(|axis| {
-            self.extents[axis] = self.extents[axis].union(bin[axis]);
-            (self.extents[axis].max - self.extents[axis].min) * scale
-        });
+        let mut sizes = [Vec3A::ZERO; 3];
+        for ((size, [low, high]), other) in sizes.iter_mut().zip(&mut self.cells).zip(bin) {
+            (*low, *high) = (low.max(other[0]), high.max(other[1]));
+            *size = (*low + *high) * scale;
+        }
         let Mat3A { x_axis: x, y_axis: y, z_axis: z } =
             Mat3A::from_cols(sizes[0], sizes[1], sizes[2]).transpose();
         let cost = (x * (y + z) + y * z) * price(self.counts, leaf_size);
@@ -92,12 +103,18 @@ impl Side {
 }
 
 impl<const N: usize> Bins<N> {
-    pub const EMPTY: Self = Self { extents: [[Extent::EMPTY; 3]; N], starts: [[0; 4]; N] };
+    pub const EMPTY: Self = Self { cells: [Side::EMPTY.cells; N], starts: [[0; 4]; N] };
+
+    #[inline(always)]
+    pub fn include(&mut self, bin: usize, axis: usize, extent: Extent) {
+        let [low, high] = &mut self.cells[bin][axis];
+        (*low, *high) = (low.max(-extent.min), high.max(extent.max));
+    }
 
     pub fn merge(&mut self, other: &Self) {
         for bin in 0..N {
             for axis in 0..3 {
-                self.extents[bin][axis] = self.extents[bin][axis].union(other.extents[bin][axis]);
+                self.include(bin, axis, extent(other.cells[bin][axis]));
                 self.starts[bin][axis] += other.starts[bin][axis];
             }
         }
@@ -108,12 +125,12 @@ impl<const N: usize> Bins<N> {
     pub fn sweep(&self, ends: &Counts<N>, scale: f32, leaf_size: usize) -> Option<Split> {
         let (mut side, mut above) = (Side::EMPTY, [Vec3A::ZERO; N]);
         for bin in (1..N).rev() {
-            above[bin] = side.grow(&self.extents[bin], ends[bin], scale, leaf_size);
+            above[bin] = side.grow(&self.cells[bin], ends[bin], scale, leaf_size);
         }
         let (mut side, mut least, mut best) = (Side::EMPTY, Vec3A::INFINITY, Vec3A::ZERO);
         for (bin, &above) in above.iter().enumerate().skip(1) {
             let cost =
-                above + side.grow(&self.extents[bin - 1], self.starts[bin - 1], scale, leaf_size);
+                above + side.grow(&self.cells[bin - 1], self.starts[bin - 1], scale, leaf_size);
             let better = cost.cmplt(least);
             least = Vec3A::select(better, cost, least);
             best = Vec3A::select(better, Vec3A::splat(bin as i32 as f32), best);
@@ -124,9 +141,10 @@ impl<const N: usize> Bins<N> {
 
     /// The boxes below and above a plane.
     pub fn sides(&self, Split { axis, bin, .. }: Split) -> [Extent; 2] {
-        let union =
-            |bins: &[[Extent; 3]]| bins.iter().fold(Extent::EMPTY, |all, bin| all.union(bin[axis]));
-        [union(&self.extents[..bin]), union(&self.extents[bin..])]
+        let union = |bins: &[[Cell; 3]]| {
+            bins.iter().fold(Extent::EMPTY, |all, bin| all.union(extent(bin[axis])))
+        };
+        [union(&self.cells[..bin]), union(&self.cells[bin..])]
     }
 }
 
@@ -145,33 +163,59 @@ pub(super) fn object_split(
     leaf_size: usize,
     overlap: bool,
 ) -> Option<ObjectSplit> {
-    match references.len() {
-        0..=8 => with_bins::<4>(references, spread, leaf_size, overlap),
-        9..=40 => with_bins::<8>(references, spread, leaf_size, overlap),
-        41..=512 => with_bins::<16>(references, spread, leaf_size, overlap),
-        _ => with_bins::<32>(references, spread, leaf_size, overlap),
+    // Every back end finds the same split.
+    Isa::best().run(Binning { references, spread, leaf_size, overlap })
+}
+
+struct Binning<'a> {
+    references: &'a [Reference],
+    spread: &'a Spread,
+    leaf_size: usize,
+    overlap: bool,
+}
+
+impl Job for Binning<'_> {
+    type Output = Option<ObjectSplit>;
+
+    #[inline(always)]
+    fn run<B: Backend>(self) -> Self::Output {
+        match self.references.len() {
+            0..=8 => self.with_bins::<B, 4>(),
+            9..=40 => self.with_bins::<B, 8>(),
+            41..=512 => self.with_bins::<B, 16>(),
+            _ => self.with_bins::<B, 32>(),
+        }
     }
 }
 
-#[inline(never)]
-fn with_bins<const N: usize>(
-    references: &[Reference],
-    spread: &Spread,
-    leaf_size: usize,
-    overlap: bool,
-) -> Option<ObjectSplit> {
-    let grid = Grid::new(spread.centroids, N);
-    let fill = |bins: &mut Bins<N>, chunk: &[Reference]| {
-        for extent in chunk.iter().map(Reference::extent) {
-            for (axis, bin) in grid.bins(extent.centroid()).into_iter().enumerate() {
-                bins.extents[bin % N][axis] = bins.extents[bin % N][axis].union(extent);
-                bins.starts[bin % N][axis] += 1;
-            }
+impl Binning<'_> {
+    #[inline(always)]
+    fn with_bins<B: Backend, const N: usize>(self) -> Option<ObjectSplit> {
+        let grid = Grid::new(self.spread.centroids, N);
+        let add = |bins: &mut Bins<N>, chunk: &[Reference]| {
+            B::enter(
+                #[inline(always)]
+                || fill::<B::F8, N>(bins, grid, chunk),
+            );
+        };
+        let mut bins = Bins::EMPTY;
+        gather(self.references, &mut bins, || Bins::EMPTY, add, Bins::merge);
+        let split = bins.sweep(&bins.starts, self.spread.scale(), self.leaf_size)?;
+        let sides = if self.overlap { bins.sides(split) } else { [Extent::EMPTY; 2] };
+        Some(ObjectSplit { split, grid, overlap: sides[0].intersection(sides[1]) })
+    }
+}
+
+#[inline(always)]
+fn fill<F: Lanes, const N: usize>(bins: &mut Bins<N>, grid: Grid, references: &[Reference]) {
+    let signs = F::load(&[-1.0, -1.0, -1.0, 1.0, 1.0, 1.0, 1.0, 1.0]);
+    for reference in references {
+        let cell = F::load(bytemuck::cast_ref::<_, [f32; 8]>(reference)) * signs;
+        for (axis, bin) in grid.bins(reference.extent().centroid()).into_iter().enumerate() {
+            let grown: &mut [f32; 8] = bytemuck::cast_mut(&mut bins.cells[bin % N][axis]);
+            let union = F::load(grown).max(cell);
+            grown.copy_from_slice(union.lanes());
+            bins.starts[bin % N][axis] += 1;
         }
-    };
-    let mut bins = Bins::EMPTY;
-    gather(references, &mut bins, || Bins::EMPTY, fill, Bins::merge);
-    let split = bins.sweep(&bins.starts, spread.scale(), leaf_size)?;
-    let sides = if overlap { bins.sides(split) } else { [Extent::EMPTY; 2] };
-    Some(ObjectSplit { split, grid, overlap: sides[0].intersection(sides[1]) })
+    }
 }

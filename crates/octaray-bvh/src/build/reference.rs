@@ -6,7 +6,7 @@ use octaray_math::Aabb;
 use rayon::prelude::*;
 
 /// References are shared out among threads in chunks of this many.
-pub(super) const CHUNK: usize = 1 << 13;
+pub(super) const CHUNK: usize = 1 << 12;
 
 /// Runs of at most this many references stay on one thread, bar those of subtrees.
 pub(super) const PARALLEL: usize = 4 * CHUNK;
@@ -30,6 +30,12 @@ impl Reference {
     #[inline(always)]
     pub(super) fn id(&self) -> u32 {
         self.0[3].to_bits() & !NORMAL
+    }
+
+    /// Twice the centre along an axis.
+    #[inline(always)]
+    pub(super) fn centroid(&self, axis: usize) -> f32 {
+        self.0[axis % 4] + self.0[4 + axis % 4]
     }
 
     #[inline(always)]

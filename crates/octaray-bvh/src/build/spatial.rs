@@ -42,9 +42,9 @@ pub(super) fn spatial_split(
                         Some(clip) => cut(clip, reference.id(), rest, axis, plane),
                         None => rest.halves(axis, plane),
                     };
-                    bins.extents[bin][axis] = bins.extents[bin][axis].union(below);
+                    bins.include(bin, axis, below);
                 }
-                bins.extents[last][axis] = bins.extents[last][axis].union(rest);
+                bins.include(last, axis, rest);
                 bins.starts[first][axis] += 1;
                 ends.starts[last][axis] += 1;
             }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use octaray_bvh::bundle::{self, Bundle, Cone};
-use octaray_math::{Backend, Counter, Lanes};
+use octaray_math::{Backend, Counter, Lanes, prefetch};
 
 use super::{Options, Target};
 use crate::{Kernel, Ray};
@@ -67,12 +67,16 @@ pub(super) fn runs<B: Backend, C: Counter>(
     let (mut bundle, mut judge, mut waiting) = (None, Judge::new(), Vec::new());
     for (start, run) in (0..).step_by(bundle::RAYS).zip(rays.chunks(bundle::RAYS)) {
         let range = start..start + run.len();
+        target.prepare(range.clone());
         let budget = match kernel {
             Kernel::Bundle => Some(LARGEST_BUDGET),
             Kernel::Auto if bundles && aligned(run) => judge.budget(),
             _ => None,
         };
         if let Some(budget) = budget {
+            for ahead in (range.end..range.end + bundle::RAYS).step_by(2) {
+                prefetch(rays.as_ptr().wrapping_add(ahead).cast());
+            }
             let outcome = B::enter(
                 #[inline(always)]
                 || {

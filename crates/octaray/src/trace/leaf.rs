@@ -103,6 +103,8 @@ impl<F: Lanes> Best<F> {
         else {
             return false;
         };
+        // Read here, or the compiler joins them with their `select` into masked stores, which are slow.
+        let Self { u: old_u, v: old_v, .. } = *self;
         let label = rows.row(P::WORDS - 1);
         let allowed = !label.and_bits(F::splat_bits(!Label::TURNS)).bits_eq(self.skip);
         if unsure != 0 {
@@ -123,8 +125,8 @@ impl<F: Lanes> Best<F> {
         let mut better = hits.found & allowed;
         if A::ORDERED {
             better = better & (hits.t.lt(rays.tmax) | label.bits_lt(self.label));
-            self.u = F::select(better, hits.u, self.u);
-            self.v = F::select(better, hits.v, self.v);
+            self.u = F::select(better, hits.u, old_u);
+            self.v = F::select(better, hits.v, old_v);
         } else {
             hits.t = F::splat(f32::NEG_INFINITY);
         }

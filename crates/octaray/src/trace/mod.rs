@@ -1,6 +1,6 @@
 //! The kernels: traversals joined to leaf tests, and the choice among them.
 //!
-//! Every function here improves the answers that it is given, so objects can be traced in turn.
+//! A traversal improves the answers that it is given, so objects can be traced in turn.
 
 mod auto;
 mod bundle;
@@ -64,8 +64,7 @@ pub(crate) fn one<A: Answer>(
 ) -> A {
     let mut answer = A::MISS;
     if let [only] = &scene.objects[..]
-        && let (Kind::Mesh(mesh), None) = (&*only.geometry.0, &only.placement)
-        && only.mask & options.mask != 0
+        && let Some(mesh) = only.plain_mesh(options.mask)
         && !matches!(
             options.kernel,
             Kernel::Packet4 | Kernel::Packet8 | Kernel::Bundle | Kernel::Stream
@@ -80,20 +79,33 @@ pub(crate) fn one<A: Answer>(
     answer
 }
 
-/// Traces a batch through a scene.
+/// Traces a batch through a scene, whatever its answers held before.
 pub(crate) fn scene<A: Answer, C: Counter>(
     scene: &Scene,
     options: &Options,
     Batch { rays, skip, answers }: Batch<'_, A>,
     counter: &mut C,
 ) {
+    // The answers of a plain mesh are cleared run by run, which hides the wait for their memory.
+    let mut rest = &scene.loose[..];
+    if let (None, [object, others @ ..]) = (&scene.top, rest)
+        && let Some(set) = scene.objects[*object as usize].plain_mesh(options.mask)
+    {
+        let rules = Rules { object: *object, cull_back_faces: options.cull_back_faces, skip };
+        let target = set::Primitives { set, rules, answers: &mut *answers, stale: true };
+        options.isa.run(Traversal { target, options, rays, counter });
+        counter.end_batch();
+        rest = others;
+    } else {
+        answers.fill(A::MISS);
+    }
     if let Some((tree, ids)) = &scene.top {
         let batch = Batch { rays, skip, answers: &mut *answers };
         let target = instances::Instances::new(scene, (tree, ids), options, batch);
         options.isa.run(Traversal { target, options, rays, counter });
     }
     let mut moved = Vec::new();
-    for (turn, &object) in scene.loose.iter().enumerate() {
+    for &object in rest {
         let instance = &scene.objects[object as usize];
         if instance.mask & options.mask == 0 {
             continue;
@@ -102,7 +114,7 @@ pub(crate) fn scene<A: Answer, C: Counter>(
         let has_tree = matches!(*instance.geometry.0, Kind::Mesh(_) | Kind::Spheres(_));
         let mut local = rays;
         let single;
-        if instance.placement.is_some() || (has_tree && turn > 0) {
+        if instance.placement.is_some() || (has_tree && object != scene.loose[0]) {
             let localise = |(ray, answer): (&Ray, &A)| Ray {
                 tmax: answer.tmax(ray),
                 ..instance.localise(ray)
@@ -134,11 +146,11 @@ fn geometry<A: Answer, C: Counter>(
     let (isa, kernel) = (options.isa, options.kernel);
     match &*geometry.0 {
         Kind::Mesh(set) => {
-            let target = set::Primitives { set, rules, answers };
+            let target = set::Primitives { set, rules, answers, stale: false };
             isa.run(Traversal { target, options, rays, counter });
         }
         Kind::Spheres(set) => {
-            let target = set::Primitives { set, rules, answers };
+            let target = set::Primitives { set, rules, answers, stale: false };
             isa.run(Traversal { target, options, rays, counter });
         }
         Kind::Analytic(shape) => {
@@ -155,6 +167,9 @@ fn geometry<A: Answer, C: Counter>(
 
 /// A tree with its leaf tests. Rays are named by their place in `rays`.
 trait Target<C: Counter> {
+    /// Comes before all else for these rays.
+    fn prepare(&mut self, _rays: std::ops::Range<usize>) {}
+
     /// Traces one ray.
     fn single<B: Backend, F: Lanes>(&mut self, rays: &[Ray], index: usize, counter: &mut C);
 
@@ -183,15 +198,19 @@ impl<C: Counter, T: Target<C>> Job for Traversal<'_, T, C> {
     fn run<B: Backend>(self) {
         let Self { mut target, options, rays, counter } = self;
         let (target, all) = (&mut target, 0..rays.len());
-        match options.kernel {
+        let kernel = match options.kernel {
+            Kernel::Auto if rays.len() < auto::FEW_RAYS => Kernel::Simd8,
+            kernel => kernel,
+        };
+        if !matches!(kernel, Kernel::Bundle | Kernel::Stream | Kernel::Auto) {
+            target.prepare(all.clone());
+        }
+        match kernel {
             Kernel::Scalar => auto::singles::<B, B::F1, C>(target, rays, all, counter),
             Kernel::Simd4 => auto::singles::<B, B::F4, C>(target, rays, all, counter),
             Kernel::Simd8 => auto::singles::<B, B::F8, C>(target, rays, all, counter),
             Kernel::Packet4 => auto::packets::<B, B::F4, C>(target, rays, all, counter),
             Kernel::Packet8 => auto::packets::<B, B::F8, C>(target, rays, all, counter),
-            Kernel::Auto if rays.len() < auto::FEW_RAYS => {
-                auto::singles::<B, B::F8, C>(target, rays, all, counter);
-            }
             Kernel::Bundle | Kernel::Stream | Kernel::Auto => {
                 auto::runs::<B, C>(target, options, rays, counter);
             }

@@ -22,9 +22,18 @@ pub(super) struct Primitives<'a, P, A> {
     pub set: &'a Set<P>,
     pub rules: Rules<'a>,
     pub answers: &'a mut [A],
+    /// Whether the answers have yet to be cleared.
+    pub stale: bool,
 }
 
 impl<P: Primitive, A: Answer, C: Counter> Target<C> for Primitives<'_, P, A> {
+    #[inline(always)]
+    fn prepare(&mut self, rays: std::ops::Range<usize>) {
+        if self.stale {
+            self.answers[rays].fill(A::MISS);
+        }
+    }
+
     #[inline(always)]
     fn single<B: Backend, F: Lanes>(&mut self, rays: &[Ray], index: usize, counter: &mut C) {
         let (ray, collector) = ((index, &rays[index]), &mut self.answers[index]);
