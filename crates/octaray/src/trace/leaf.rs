@@ -104,7 +104,7 @@ impl<F: Lanes> Best<F> {
             return false;
         };
         // Read here, or the compiler joins them with their `select` into masked stores, which are slow.
-        let Self { u: old_u, v: old_v, .. } = *self;
+        let Self { u: old_u, v: old_v, label: old_label, .. } = *self;
         let label = rows.row(P::WORDS - 1);
         let allowed = !label.and_bits(F::splat_bits(!Label::TURNS)).bits_eq(self.skip);
         if unsure != 0 {
@@ -124,14 +124,14 @@ impl<F: Lanes> Best<F> {
         }
         let mut better = hits.found & allowed;
         if A::ORDERED {
-            better = better & (hits.t.lt(rays.tmax) | label.bits_lt(self.label));
+            better = better & (hits.t.lt(rays.tmax) | label.bits_lt(old_label));
             self.u = F::select(better, hits.u, old_u);
             self.v = F::select(better, hits.v, old_v);
         } else {
             hits.t = F::splat(f32::NEG_INFINITY);
         }
         rays.tmax = F::select(better, hits.t, rays.tmax);
-        self.label = F::select(better, label, self.label);
+        self.label = F::select(better, label, old_label);
         better.any()
     }
 
