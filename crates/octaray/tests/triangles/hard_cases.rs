@@ -145,7 +145,7 @@ fn bad_triangles_are_counted_and_keep_their_numbers() {
     let triangles = [high(f32::NAN), point, high(f32::NEG_INFINITY), line, TRI];
     assert_eq!(assert_hit(&triangles, down(), 1.0).primitive, 4);
     let stats = meshes::scene(&triangles, Quality::Standard).stats();
-    assert_eq!((stats.non_finite, stats.without_area, stats.references), (2, 2, 1));
+    assert_eq!((stats.non_finite, stats.without_area, stats.primitives), (2, 2, 1));
 }
 
 #[test]
