@@ -38,6 +38,7 @@ pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
     let corners = |[min, max]: [DVec3; 2]| json!({ "min": min.to_array(), "max": max.to_array() });
     let report = json!({
         "format": format,
+        "objects": assembly.objects,
         "triangles": meshes.triangles,
         "vertices": meshes.vertices,
         "area": meshes.area,
@@ -59,8 +60,11 @@ pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
         "warnings": assembly.warnings,
     });
 
-    let mut rows =
-        vec![("format", format), ("triangles", HumanCount(meshes.triangles).to_string())];
+    let mut rows = vec![
+        ("format", format),
+        ("objects", HumanCount(assembly.objects as u64).to_string()),
+        ("triangles", HumanCount(meshes.triangles).to_string()),
+    ];
     if let Some([min, max]) = meshes.bounds {
         let size = (max - min).max_element();
         let open_edges = units::count(survey.open_edges, "open edge");

@@ -30,6 +30,9 @@ pub(crate) fn assemble(
         Assembly::build(&description, &BuildOptions { quality, measure, progress: Some(progress) })
     })?;
     assembly.warnings.iter().for_each(|warning| console.warn(warning));
+    if description.objects.is_empty() {
+        console.warn(format!("{} has no objects; add an [[objects]] table", path.display()));
+    }
     Ok(assembly)
 }
 

@@ -1,6 +1,8 @@
 //! Exact sums and products of floating-point numbers, after Shewchuk, "Adaptive Precision
 //! Floating-Point Arithmetic and Fast Robust Geometric Predicates" (1997).
 
+use std::cmp::Ordering;
+
 use glam::Vec3;
 
 /// A number held exactly, as a sum of `f64` terms.
@@ -28,8 +30,8 @@ impl Expansion {
         sum
     }
 
-    /// Whether `a * b` equals `c * d`.
-    pub fn products_equal([a, b]: [&Self; 2], [c, d]: [&Self; 2]) -> bool {
+    /// How `a * b` compares with `c * d`.
+    pub fn compare_products([a, b]: [&Self; 2], [c, d]: [&Self; 2]) -> Ordering {
         let mut difference = Self::default();
         for (sign, left, right) in [(1.0, a, b), (-1.0, c, d)] {
             for &x in &left.terms {
@@ -38,7 +40,7 @@ impl Expansion {
                 }
             }
         }
-        difference.terms.is_empty()
+        difference.terms.last().map_or(Ordering::Equal, |largest| largest.total_cmp(&0.0))
     }
 
     /// The value, with the right sign and a relative error of a few roundings.
@@ -126,7 +128,8 @@ mod tests {
         let number =
             |x, y| Expansion::of_triple_products(&[[Vec3::X * x, Vec3::Y * y, Vec3::Z * 0.7]]);
         let (a, b, c) = (number(0.1, 0.3), number(0.9, 1e-30), number(0.1, 1e-30));
-        assert!(Expansion::products_equal([&a, &b], [&c, &number(0.9, 0.3)]));
-        assert!(!Expansion::products_equal([&a, &b], [&c, &number(0.9, 0.3f32.next_up())]));
+        let order = |y| Expansion::compare_products([&a, &b], [&c, &number(0.9, y)]);
+        let orders = [0.3f32.next_up(), 0.3, 0.3f32.next_down()].map(order);
+        assert_eq!(orders, [Ordering::Less, Ordering::Equal, Ordering::Greater]);
     }
 }

@@ -1,5 +1,7 @@
 //! Every hit along a ray, in one traversal.
 
+use std::collections::BTreeSet;
+
 use octaray_bvh::{Leaf, LeafData, single};
 use octaray_kernel::Shape;
 use octaray_kernel::triangle::Distance;
@@ -9,15 +11,12 @@ use crate::geometry::Kind;
 use crate::trace::{self, Options, Rules, skipped};
 use crate::{Hit, Ray, Scene};
 
-/// Two triangles that a ray crosses at one point report values of `t` no farther apart than this.
-const SAME_POINT: f32 = 1e-6;
-
 pub(crate) fn find(scene: &Scene, options: &Options, ray: &Ray, skip: &[Option<Hit>]) -> Vec<Hit> {
     let mut search = Search { scene, ids: &[], options, ray, skip, found: Vec::new() };
     for &object in &scene.loose {
         search.object(object);
     }
-    if let Some((tree, ids)) = &scene.top {
+    for (tree, ids) in &scene.trees {
         search.ids = ids;
         single::traverse::<f32, _, _>(
             tree,
@@ -33,25 +32,21 @@ pub(crate) fn find(scene: &Scene, options: &Options, ray: &Ray, skip: &[Option<H
     found.dedup();
 
     // Of the triangles that the ray meets on their boundary at exactly one `t`, the first stays.
-    let mut boundary: Vec<(f32, Distance)> = Vec::new();
+    let mut boundary = BTreeSet::new();
     found.retain(|&(hit, on_boundary)| {
         let object = &scene.objects[hit.object as usize];
         let Some(corners) = on_boundary.then(|| object.geometry.triangle(hit.primitive)).flatten()
         else {
             return true;
         };
-        let distance = Distance::new(&object.localise(ray), corners);
-        let near = |(t, _): &&(f32, _)| hit.t - t <= SAME_POINT * t.abs() + f32::MIN_POSITIVE;
-        let new = boundary.iter().rev().take_while(near).all(|(_, other)| *other != distance);
-        boundary.extend(new.then_some((hit.t, distance)));
-        new
+        boundary.insert(Distance::new(&object.localise(ray), corners))
     });
     found.into_iter().map(|(hit, _)| hit).collect()
 }
 
 struct Search<'a> {
     scene: &'a Scene,
-    /// The object at each place of the top-level tree.
+    /// The object at each place of the top-level tree being searched.
     ids: &'a [u32],
     options: &'a Options,
     ray: &'a Ray,

@@ -16,13 +16,17 @@ const FEW_SHAPES: usize = 8;
 /// The same for all other objects.
 const FEW_OBJECTS: usize = 2;
 
+/// A tree pads all its boxes by the largest slack among its objects, so those with badly conditioned
+/// transforms get trees of their own: one for each of these limits. Beyond the last, no box helps.
+const SLACK_LIMITS: [f32; 3] = [1e-4, 3e-3, 1e-1];
+
 /// Objects, ready to trace. A scene does not change, and threads can share it.
 pub struct Scene {
     pub(crate) objects: Vec<Instance>,
     /// The objects that every ray is tried against.
     pub(crate) loose: Vec<u32>,
-    /// The tree over the others, and the object at each of its places.
-    pub(crate) top: Option<(Tree, Vec<u32>)>,
+    /// The trees over the others, each with the object at each of its places. Most scenes have one.
+    pub(crate) trees: Vec<(Tree, Vec<u32>)>,
     bounds: Aabb,
 }
 
@@ -65,22 +69,18 @@ impl Scene {
         if bounded.iter().filter(|object| plain(object)).count() <= FEW_SHAPES {
             loose.extend(bounded.extract_if(.., |object| plain(object)).map(|(index, _)| index));
         }
-        let mut top = None;
-        if bounded.len() <= FEW_OBJECTS {
-            loose.splice(..0, bounded.iter().map(|&(index, _)| index));
-        } else {
-            let (mut references, mut slack) = (Buffer::zeroed(bounded.len()), 0.0f32);
-            for (reference, &(index, Aabb { min, max })) in references.iter_mut().zip(&bounded) {
-                let object = &objects[index as usize];
-                let shift = object.placement.as_ref().map(|p| p.translation.abs().max_element());
-                let margin = object.slack() * shift.unwrap_or(0.0) as f32;
-                *reference = Reference::new(Aabb { min: min - margin, max: max + margin }, index);
-                slack = slack.max(object.slack());
+        let mut trees = Vec::new();
+        for limit in SLACK_LIMITS {
+            let fits = |(index, _): &mut (u32, Aabb)| objects[*index as usize].slack() <= limit;
+            let members: Vec<_> = bounded.extract_if(.., fits).collect();
+            if members.len() <= FEW_OBJECTS {
+                loose.splice(..0, members.iter().map(|&(index, _)| index));
+            } else {
+                trees.push(tree_over(&objects, &members));
             }
-            let settings = Settings { leaf_size: 1, slack, splits: Splits::Never };
-            top = Some(octaray_bvh::build(&mut references, bounded.len(), settings));
         }
-        Ok(Self { objects, loose, top, bounds })
+        loose.extend(bounded.iter().map(|&(index, _)| index));
+        Ok(Self { objects, loose, trees, bounds })
     }
 
     /// The box around all objects but planes.
@@ -94,8 +94,13 @@ impl Scene {
         let geometries = self.objects.iter().map(|object| &object.geometry);
         let distinct = geometries.filter(|geometry| seen.insert(Arc::as_ptr(&geometry.0)));
         let below = distinct.fold(TreeStats::default(), |sum, geometry| sum + geometry.stats());
-        let Some((tree, ids)) = &self.top else { return below };
-        let top = TreeStats::of(tree, ids.len(), size_of_val(&*self.objects) + size_of_val(&**ids));
+        let top = self.trees.iter().fold(TreeStats::default(), |sum, (tree, ids)| {
+            sum + TreeStats::of(
+                tree,
+                ids.len(),
+                ids.len() * (size_of::<Instance>() + size_of::<u32>()),
+            )
+        });
         TreeStats { depth: top.depth + below.depth, ..top + below }
     }
 
@@ -133,6 +138,20 @@ impl Scene {
     pub fn any_hits(&self, rays: &[Ray]) -> Vec<bool> {
         self.query().any_hits(rays)
     }
+}
+
+/// A tree over some objects with their boxes, and the object at each of its places.
+fn tree_over(objects: &[Instance], members: &[(u32, Aabb)]) -> (Tree, Vec<u32>) {
+    let (mut references, mut slack) = (Buffer::zeroed(members.len()), 0.0f32);
+    for (reference, &(index, Aabb { min, max })) in references.iter_mut().zip(members) {
+        let object = &objects[index as usize];
+        let shift = object.placement.as_ref().map(|placed| placed.translation.abs().max_element());
+        let margin = object.slack() * shift.unwrap_or(0.0) as f32;
+        *reference = Reference::new(Aabb { min: min - margin, max: max + margin }, index);
+        slack = slack.max(object.slack());
+    }
+    let settings = Settings { leaf_size: 1, slack, splits: Splits::Never };
+    octaray_bvh::build(&mut references, members.len(), settings)
 }
 
 impl fmt::Debug for Scene {

@@ -118,7 +118,7 @@ impl Builder<'_> {
         if count <= leaf_size {
             let whole =
                 spread.bounds.area(spread.scale()) * price(Vec3A::splat(count as f32), leaf_size).x;
-            if cost >= whole * LEAST_GAIN {
+            if object.is_none() || cost >= whole * LEAST_GAIN {
                 return None;
             }
         } else if let Some(clip) = clip

@@ -95,13 +95,13 @@ struct Camera {
     /// How rays leave the camera [default: perspective]
     #[arg(long, value_name = "NAME", value_parser = one_of::<Projection>(Projection::NAMES), ignore_case = true)]
     projection: Option<Projection>,
-    /// The height of an orthographic view, in scene units
+    /// Make the view orthographic, and this high in scene units
     #[arg(long, value_name = "LENGTH", value_parser = positive)]
     view_height: Option<f64>,
     /// The radius of the lens, for depth of field [default: 0]
     #[arg(long, value_name = "LENGTH", value_parser = not_negative)]
     aperture: Option<f64>,
-    /// The distance that is sharp [default: that of the picture's centre]
+    /// The distance that is sharp, given an aperture [default: that of the picture's centre]
     #[arg(long, value_name = "LENGTH", value_parser = positive)]
     focus: Option<f64>,
     /// A glTF model's camera, by name or number from 0, or `auto` for none [default: the first]
@@ -114,6 +114,7 @@ struct Camera {
 struct Light {
     /// Light the scene with this linear radiance from every direction
     #[arg(long, value_name = "R,G,B", value_parser = radiance, conflicts_with = "environment")]
+    #[arg(allow_hyphen_values = true)]
     background: Option<DVec3>,
     /// Light the scene with a latitude-longitude image (.hdr, .exr, .png or .jpg)
     #[arg(long, value_name = "FILE")]
@@ -137,7 +138,7 @@ impl Picture {
     pub(crate) fn describe(&self, input: Option<&Path>) -> Result<Description> {
         let mut description = input.map_or_else(|| Ok(Description::builtin()), input::describe)?;
         self.image.apply(&mut description.settings);
-        self.camera.apply(&mut description.camera);
+        self.camera.apply(&mut description.camera)?;
         self.light.apply(&mut description)?;
         Ok(description)
     }
@@ -162,7 +163,10 @@ impl Image {
 }
 
 impl Camera {
-    fn apply(&self, camera: &mut octaray_render::description::Camera) {
+    fn apply(&self, camera: &mut octaray_render::description::Camera) -> Result<()> {
+        if self.eye.is_some() && self.eye == self.target {
+            return Err(flags::usage("--eye and --target are the same point; move one of them"));
+        }
         set(&mut camera.eye, self.eye);
         set(&mut camera.target, self.target);
         set(&mut camera.fov, self.fov);
@@ -170,11 +174,13 @@ impl Camera {
         set(&mut camera.azimuth, self.azimuth);
         set(&mut camera.elevation, self.elevation);
         set(&mut camera.zoom, self.zoom);
-        set(&mut camera.projection, self.projection);
+        let implied = self.view_height.map(|_| Projection::Orthographic);
+        set(&mut camera.projection, self.projection.or(implied));
         set(&mut camera.height, self.view_height);
         set(&mut camera.aperture, self.aperture);
         set(&mut camera.focus, self.focus);
         set(&mut camera.name, self.camera.clone());
+        Ok(())
     }
 }
 

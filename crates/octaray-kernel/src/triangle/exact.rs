@@ -1,5 +1,7 @@
 //! The cold path: the same determinants in `f64`, and exactly where even that leaves doubt.
 
+use std::cmp::Ordering;
+
 use glam::{DVec3, Vec3};
 use octaray_math::{Expansion, Ray};
 
@@ -119,10 +121,26 @@ impl Distance {
     }
 }
 
-impl PartialEq for Distance {
-    fn eq(&self, other: &Self) -> bool {
+impl Ord for Distance {
+    fn cmp(&self, other: &Self) -> Ordering {
         let (left, right) =
             ([&self.numerator, &other.denominator], [&other.numerator, &self.denominator]);
-        Expansion::products_equal(left, right)
+        let order = Expansion::compare_products(left, right);
+        let negative = |distance: &Self| distance.denominator.estimate() < 0.0;
+        if negative(self) == negative(other) { order } else { order.reverse() }
     }
 }
+
+impl PartialOrd for Distance {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Distance {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Distance {}

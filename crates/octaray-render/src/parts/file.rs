@@ -169,8 +169,11 @@ fn reader(path: &Path) -> Result<Reader<BufReader<File>>, Fault> {
     if !path.metadata().map_err(unreadable)?.is_file() {
         return Err(Fault::NotAPart { path: path.into() });
     }
-    let file = File::open(path).map_err(unreadable)?;
-    exr::block::read(BufReader::new(file), false).map_err(|error| damaged(path, error))
+    let open = || File::open(path).map_err(unreadable);
+    if let Ok(false) = exr::meta::magic_number::is_exr(&mut open()?) {
+        return Err(Fault::NotAPart { path: path.into() });
+    }
+    exr::block::read(BufReader::new(open()?), false).map_err(|error| damaged(path, error))
 }
 
 fn record(path: &Path, header: &Header) -> Result<Record, Fault> {

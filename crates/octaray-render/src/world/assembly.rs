@@ -51,6 +51,8 @@ pub struct Assembly {
     pub scene: Scene,
     /// What was subtracted from the user's coordinates so that f32 keeps their detail.
     pub origin: DVec3,
+    /// Shapes and meshes, counted once for each instance.
+    pub objects: usize,
     /// Triangles, counted once for each instance.
     pub triangles: u64,
     /// Present if [`BuildOptions::measure`] asked for it.
@@ -119,6 +121,7 @@ pub(super) fn assemble(
     shading: bool,
 ) -> Result<(Assembly, Contents), Error> {
     let assembly = Assembly {
+        objects: 0,
         scene: scene_of(Vec::new())?,
         origin: DVec3::ZERO,
         triangles: 0,
@@ -248,6 +251,7 @@ impl Builder<'_> {
                 let inverse = transform.inverse();
                 let largest = inverse.matrix3.to_cols_array().map(f64::abs).into_iter();
                 let normal_to_world = inverse.matrix3.transpose() / largest.fold(0.0, f64::max);
+                self.assembly.objects += 1;
                 self.contents.placed.push(Placed {
                     part,
                     to_world,

@@ -81,7 +81,7 @@ impl<F: Lanes> Best<F> {
         let mut skip = none;
         if start < rules.skip.len() {
             for lane in 0..F::WIDTH {
-                let primitive = skipped(rules.skip, start + lane, rules.object).min(NO_LABEL >> 2);
+                let primitive = skipped(rules.skip, start + lane, rules.object).min(NO_LABEL >> 3);
                 skip.set_lane(lane, f32::from_bits(Label::plain(primitive).0));
             }
         }

@@ -88,7 +88,7 @@ pub(crate) fn scene<A: Answer, C: Counter>(
 ) {
     // The answers of a plain mesh are cleared run by run, which hides the wait for their memory.
     let mut rest = &scene.loose[..];
-    if let (None, [object, others @ ..]) = (&scene.top, rest)
+    if let [object, others @ ..] = rest
         && let Some(set) = scene.objects[*object as usize].plain_mesh(options.mask)
     {
         let rules = Rules { object: *object, cull_back_faces: options.cull_back_faces, skip };
@@ -99,7 +99,7 @@ pub(crate) fn scene<A: Answer, C: Counter>(
     } else {
         answers.fill(A::MISS);
     }
-    if let Some((tree, ids)) = &scene.top {
+    for (tree, ids) in &scene.trees {
         let batch = Batch { rays, skip, answers: &mut *answers };
         let target = instances::Instances::new(scene, (tree, ids), options, batch);
         options.isa.run(Traversal { target, options, rays, counter });

@@ -190,3 +190,36 @@ fn an_index_out_of_range_is_an_error() {
     let error = Scene::from_mesh(&[[0.0; 3]; 3], &[[0, 1, 2], [0, 3, 1]]).unwrap_err();
     assert_eq!(error, Error::IndexOutOfRange { triangle: 1, index: 3, vertices: 3 });
 }
+
+#[test]
+fn edges_at_nearly_the_same_distance_each_count() {
+    let edge = |z: f32| triangle([[0.0, -1.0, z], [0.0, 1.0, z], [1.0, 0.0, z]]);
+    let triangles: Vec<_> = (0..4000).map(|index| edge((index / 2) as f32 * 1e-9)).collect();
+    let all = meshes::scene(&triangles, Quality::Standard)
+        .all_hits(&Ray::new([0.0, 0.0, -1000.0], Vec3::Z));
+    assert_eq!(all.len(), 2000);
+}
+
+#[test]
+fn skipping_a_primitive_that_does_not_exist_skips_nothing() {
+    let scene = meshes::scene(&[TRI], Quality::Standard);
+    let skip = [Some(Hit { t: 0.0, u: 0.0, v: 0.0, object: 0, primitive: 1 << 28 })];
+    assert!(closest_everywhere(scene.query().skip(&skip), &[down()])[0].is_some());
+}
+
+#[test]
+#[cfg(feature = "counters")]
+fn a_flattened_instance_does_not_loosen_the_boxes_of_others() {
+    use octaray::glam::Affine3A;
+    use octaray::{Geometry, Object};
+
+    let ball = Object::new(Geometry::sphere([0.0; 3], 0.4).unwrap());
+    let row = (0..1000).map(|x| Affine3A::from_translation(x as f32 * Vec3::X));
+    let flat =
+        [[1.0, 1.0, 1e-6], [1e23, 1e-23, 1.0]].map(|scale| Affine3A::from_scale(scale.into()));
+    let scene =
+        Scene::new(row.chain(flat).map(|transform| ball.clone().transform(transform))).unwrap();
+    let ray = Ray::new([500.0, 0.2, 5.0], [0.0, 0.0, -1.0]);
+    assert_eq!(closest_everywhere(scene.query(), &[ray; 20])[0].map(|hit| hit.object), Some(500));
+    assert!(scene.query().count_closest_hits(&[ray]).primitive_tests <= 4);
+}
