@@ -36,8 +36,9 @@ pub(crate) trait Collector {
     /// The largest `t` that still matters, or negative infinity if none does.
     fn tmax(&self, ray: &Ray) -> f32;
 
-    /// Takes a hit within the ray's own limits, in any order and perhaps more than once.
-    fn offer(&mut self, hit: Hit, on_boundary: bool);
+    /// Takes a hit within the ray's own limits, in any order and perhaps more than once. Returns
+    /// whether it was kept.
+    fn offer(&mut self, hit: Hit, on_boundary: bool) -> bool;
 }
 
 /// The result of a batch query for one ray.
@@ -57,12 +58,14 @@ impl Collector for Option<Hit> {
     }
 
     #[inline(always)]
-    fn offer(&mut self, hit: Hit, _: bool) {
+    fn offer(&mut self, hit: Hit, _: bool) -> bool {
         // The first test nearly always decides, and needs no branch on whether there was a hit.
         let best = *self.as_ref().map_or(&f32::INFINITY, |best| &best.t);
-        if hit.t < best || self.is_none_or(|best| hit.order(&best).is_lt()) {
+        let better = hit.t < best || self.is_none_or(|best| hit.order(&best).is_lt());
+        if better {
             *self = Some(hit);
         }
+        better
     }
 }
 
@@ -84,8 +87,9 @@ impl Collector for bool {
     }
 
     #[inline(always)]
-    fn offer(&mut self, _: Hit, _: bool) {
+    fn offer(&mut self, _: Hit, _: bool) -> bool {
         *self = true;
+        true
     }
 }
 
@@ -107,7 +111,8 @@ impl Collector for Vec<(Hit, bool)> {
     }
 
     #[inline(always)]
-    fn offer(&mut self, hit: Hit, on_boundary: bool) {
+    fn offer(&mut self, hit: Hit, on_boundary: bool) -> bool {
         self.push((hit, on_boundary));
+        true
     }
 }

@@ -1,7 +1,7 @@
 //! Cutting the few primitives that are large against the whole, before the build starts, after
 //! Karras and Aila, "Fast Parallel Construction of High-Quality Bounding Volume Hierarchies" (2013).
 //!
-//! It costs little, and gives about half of what spatial splits do for walls and beams.
+//! It costs little, and keeps walls and beams from swelling the boxes near the root.
 
 use rayon::prelude::*;
 
@@ -9,8 +9,9 @@ use super::Clip;
 use super::reference::{CHUNK, Extent, Reference, Spread};
 use super::spatial::cut;
 
-/// The finest grid has two to this power cells along the longest side.
-const LEVELS: u32 = 4;
+/// The finest grid has two to this power cells along the longest side. Finer ones save steps, but
+/// lose more than that to rays that find the same triangle in several leaves.
+const LEVELS: u32 = 2;
 
 /// Cuts references until they are short or the room behind the first `count` is used up. Returns how
 /// many there are then.

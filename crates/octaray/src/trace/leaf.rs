@@ -8,7 +8,7 @@ use crate::hit::{Answer, Collector};
 use crate::set::{Across, Block, Primitive, Rows, Splat, label};
 use crate::{Hit, Ray};
 
-/// Tests the ray with the given index against a leaf. Returns whether it hit.
+/// Tests the ray with the given index against a leaf. Returns whether a hit was kept.
 #[inline(always)]
 pub(super) fn one_ray<F: Lanes, P: Primitive>(
     block: Block<'_>,
@@ -35,7 +35,7 @@ pub(super) fn one_ray<F: Lanes, P: Primitive>(
     any
 }
 
-/// Offers the hit in a lane that a test found or was unsure of. Returns whether there is one.
+/// Offers the hit in a lane that a test found or was unsure of. Returns whether one was kept.
 #[inline(always)]
 pub(super) fn record<F: Lanes, P: Primitive>(
     (Filtered { hits, unsure }, lane): (&Filtered<F>, usize),
@@ -56,8 +56,7 @@ pub(super) fn record<F: Lanes, P: Primitive>(
         let Some(exact) = P::settle(ray, rows, rules.cull_back_faces) else { return false };
         (t, u, v, on_boundary) = (exact.t, exact.u, exact.v, exact.on_boundary);
     }
-    collector.offer(Hit { t, u, v, object, primitive }, on_boundary);
-    true
+    collector.offer(Hit { t, u, v, object, primitive }, on_boundary)
 }
 
 /// The best hit so far of each ray of a packet. Its `t` is the ray's `tmax`.
