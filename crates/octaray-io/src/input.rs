@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use encoding_rs::UTF_8;
+use rayon::prelude::*;
 
 use crate::error::{Parsed, invalid};
 use crate::{Error, ErrorKind, limits};
@@ -44,18 +45,28 @@ pub(crate) fn read_with_progress(path: &Path, progress: impl Fn(f32)) -> Parsed<
         let text = format!("the file is larger than the limit of {} GiB", limits::FILE_BYTES >> 30);
         return Err(ErrorKind::TooLarge(text).into());
     }
-    let mut bytes = Vec::new();
-    let mut fill = || -> io::Result<()> {
-        bytes.try_reserve_exact(usize::try_from(length).unwrap_or(usize::MAX))?;
-        // Files under /proc claim to be regular and empty, and some never end.
-        let mut file = File::open(path)?.take(length);
-        while file.by_ref().take(STEP).read_to_end(&mut bytes)? > 0 {
-            progress(bytes.len() as f32 / length as f32);
-        }
-        Ok(())
-    };
-    fill().map_err(ErrorKind::Read)?;
+    // Files under /proc claim to be regular and empty, and some never end, so the length decides.
+    let bytes = read_exactly(path, length, progress).map_err(ErrorKind::Read)?;
     refuse_lfs_pointer(&bytes)?;
+    Ok(bytes)
+}
+
+/// Reads on all threads, because touching fresh memory takes as long as parsing it.
+fn read_exactly(path: &Path, length: u64, progress: impl Fn(f32)) -> io::Result<Vec<u8>> {
+    const PART: usize = STEP as usize;
+    let length = usize::try_from(length).unwrap_or(usize::MAX);
+    // `vec!` would abort where this returns an error.
+    Vec::<u8>::new().try_reserve_exact(length)?;
+    let mut bytes = vec![0; length];
+    let wave = 4 * PART * rayon::current_num_threads();
+    for (start, bytes) in (0..).step_by(wave).zip(bytes.chunks_mut(wave)) {
+        bytes.par_chunks_mut(PART).enumerate().try_for_each(|(index, part)| {
+            let mut file = File::open(path)?;
+            file.seek(SeekFrom::Start((start + index * PART) as u64))?;
+            file.read_exact(part)
+        })?;
+        progress((start + bytes.len()) as f32 / length as f32);
+    }
     Ok(bytes)
 }
 

@@ -67,12 +67,12 @@ pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
         Some(shard) => format!("octaray-{shard}.exr").replace('/', "-of-").into(),
         None => "octaray.png".into(),
     });
+    let threads = tracing.building.start_threads()?;
     let description = picture.describe(args.input.as_deref())?;
     let outputs = match args.shard {
         Some(_) => check_part(&path)?,
         None => check_outputs(&path, &description, console)?,
     };
-    let threads = tracing.building.start_threads()?;
     let world = input::world(&description, tracing.building.quality, console)?;
     let (renderer, job) = args.options.plan(&description, &world, &outputs, console)?;
 

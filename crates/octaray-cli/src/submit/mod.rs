@@ -95,11 +95,11 @@ fn check(args: &Args, console: &Console) -> Result<()> {
             "`{option}` would replace the job array or its script; use --shards and --max-running"
         )));
     }
+    args.options.tracing.building.start_threads()?;
     let description = args.options.picture.describe(args.input.as_deref())?;
     let outputs = render::check_outputs(&args.output, &description, console)?;
     if !args.no_check {
         let building = &args.options.tracing.building;
-        building.start_threads()?;
         let world = input::world(&description, building.quality, console)?;
         args.options.plan(&description, &world, &outputs, console)?;
     }
