@@ -42,7 +42,7 @@ pub use glam;
 pub use hit::Hit;
 pub use object::Object;
 pub use octaray_math::{Aabb, Isa, IsaError, Ray};
-pub use options::{Kernel, Quality};
+pub use options::{Choices, Kernel, Quality};
 pub use query::Query;
 pub use scene::Scene;
 pub use set::TreeStats;

@@ -1,21 +1,53 @@
 //! Choices that change speed, and never results.
 
 use std::fmt;
+use std::iter::Copied;
+use std::ops::Deref;
+use std::slice;
 use std::str::FromStr;
 
 use crate::Error;
 
+/// All values of an option, such as [`Kernel::ALL`]: a slice that a `for` loop takes by value.
+#[derive(Clone, Copy, Debug)]
+pub struct Choices<T: 'static>(&'static [T]);
+
+impl<T: Copy> Choices<T> {
+    /// What a function makes of each.
+    pub fn map<U>(self, function: impl FnMut(T) -> U) -> Vec<U> {
+        self.into_iter().map(function).collect()
+    }
+}
+
+impl<T> Deref for Choices<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        self.0
+    }
+}
+
+impl<T: Copy> IntoIterator for Choices<T> {
+    type Item = T;
+    type IntoIter = Copied<slice::Iter<'static, T>>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.iter().copied()
+    }
+}
+
 macro_rules! named_choices {
-    ($(#[$doc:meta])* $choice:ident, $count:literal { $($(#[$meta:meta])* $variant:ident $name:literal,)* }) => {
+    ($(#[$doc:meta])* $choice:ident { $($(#[$meta:meta])* $variant:ident $name:literal,)* }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
         pub enum $choice {
             $($(#[$meta])* $variant,)*
         }
 
         impl $choice {
             /// Every choice, the default first.
-            pub const ALL: [Self; $count] = [$(Self::$variant),*];
+            pub const ALL: Choices<Self> = Choices(&[$(Self::$variant),*]);
 
             /// The name in lower case, as [`FromStr`] reads it.
             pub fn name(self) -> &'static str {
@@ -45,7 +77,7 @@ macro_rules! named_choices {
 
 named_choices! {
     /// How rays go through the tree. All kernels give the same results for any rays.
-    Kernel, 8 {
+    Kernel {
         /// Picks a kernel for each run of 64 rays.
         #[default]
         Auto "auto",
@@ -68,7 +100,7 @@ named_choices! {
 
 named_choices! {
     /// How much work goes into a mesh's tree. Both give the same results.
-    Quality, 2 {
+    Quality {
         /// A quick build, which splits only the very largest triangles.
         #[default]
         Standard "standard",

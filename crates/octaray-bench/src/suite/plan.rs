@@ -27,7 +27,7 @@ impl Plan {
     /// Every kernel on the best back end and one thread, over nine rounds of the whole sets.
     pub fn full() -> Plan {
         Plan {
-            kernels: Kernel::ALL.into(),
+            kernels: Kernel::ALL.to_vec(),
             isas: vec![Isa::best()],
             threads: vec![1],
             rounds: 9,

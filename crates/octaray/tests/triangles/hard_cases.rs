@@ -22,7 +22,7 @@ fn stack(count: usize) -> Vec<Triangle> {
 
 /// The hit of a ray, alone and in a crowd of copies, at both build qualities.
 fn trace(triangles: &[Triangle], ray: Ray) -> Option<Hit> {
-    let [standard, high] = Quality::ALL
+    let [standard, high] = [Quality::Standard, Quality::High]
         .map(|quality| closest_everywhere(meshes::scene(triangles, quality).query(), &[ray; 17]));
     assert!(standard.iter().chain(&high).all(|hit| *hit == standard[0]));
     standard[0]
