@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use octaray_kernel::{Cuboid, Disk, Implicit, Plane, Quad, Shape, Sphere, SurfacePoint};
 use octaray_math::{Hits, Lanes, ROUNDOFF, Rays};
 
@@ -97,21 +97,34 @@ impl Geometry {
     }
 
     /// The surface between `min` and `max` on which an expression in `x`, `y` and `z` is zero, such
-    /// as `"x^2 + y^2 + z^2 - 1"`. The expression is negative inside.
+    /// as `"x^2 + y^2 + z^2 - 1"`. The expression is negative inside. This only parses it, so it is
+    /// also the way to check one.
     ///
     /// # Errors
-    /// If the expression has a fault, or the bounds are empty or not finite.
+    /// If the bounds are empty or not finite, or the expression has a fault. That includes a power
+    /// such as `x^2.5` whose base is negative on one side of a plane through these bounds.
     pub fn implicit(
         expression: &str,
         min: impl Into<Vec3>,
         max: impl Into<Vec3>,
     ) -> Result<Self, Error> {
+        Self::implicit_around(DVec3::ZERO, expression, min, max)
+    }
+
+    /// [`implicit`](Self::implicit) for a surface far from zero. The expression is evaluated at
+    /// `origin + p` in `f64`, and `min`, `max`, rays and hits are all relative to `origin`.
+    pub fn implicit_around(
+        origin: DVec3,
+        expression: &str,
+        min: impl Into<Vec3>,
+        max: impl Into<Vec3>,
+    ) -> Result<Self, Error> {
         let bounds = Aabb { min: min.into(), max: max.into() };
-        if bounds.is_empty() || !bounds.size().is_finite() {
+        if bounds.is_empty() || !bounds.size().is_finite() || !origin.is_finite() {
             let needs = "finite bounds, with min below max";
             return Err(Error::InvalidShape { shape: "surface from an expression", needs });
         }
-        let implicit = Implicit::new(expression, bounds)
+        let implicit = Implicit::around(origin, expression, bounds)
             .map_err(|error| Error::Expression { column: error.column, message: error.message })?;
         Ok(Self::of(Kind::Implicit(implicit)))
     }

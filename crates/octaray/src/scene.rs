@@ -90,10 +90,8 @@ impl Scene {
 
     /// The size of all trees together. Shared geometry counts once.
     pub fn stats(&self) -> TreeStats {
-        let mut seen = HashSet::new();
-        let geometries = self.objects.iter().map(|object| &object.geometry);
-        let distinct = geometries.filter(|geometry| seen.insert(Arc::as_ptr(&geometry.0)));
-        let below = distinct.fold(TreeStats::default(), |sum, geometry| sum + geometry.stats());
+        let below =
+            self.geometries().fold(TreeStats::default(), |sum, geometry| sum + geometry.stats());
         let top = self.trees.iter().fold(TreeStats::default(), |sum, (tree, ids)| {
             sum + TreeStats::of(
                 tree,
@@ -102,6 +100,26 @@ impl Scene {
             )
         });
         TreeStats { depth: top.depth + below.depth, ..top + below }
+    }
+
+    /// How many searches along rays, in the implicit surfaces of this scene, have reached their
+    /// limit of work and so may have missed hits.
+    ///
+    /// The count is kept by each [`Geometry`] from when it is made, whichever scene traces it. It
+    /// can differ between kernels, as a search ends at the nearest hit known so far.
+    pub fn incomplete_searches(&self) -> u64 {
+        let count = |geometry: &Geometry| match &*geometry.0 {
+            Kind::Implicit(implicit) => implicit.incomplete_searches(),
+            _ => 0,
+        };
+        self.geometries().map(count).sum()
+    }
+
+    /// Each geometry once.
+    fn geometries(&self) -> impl Iterator<Item = &Geometry> {
+        let mut seen = HashSet::new();
+        let geometries = self.objects.iter().map(|object| &object.geometry);
+        geometries.filter(move |geometry| seen.insert(Arc::as_ptr(&geometry.0)))
     }
 
     /// A query with default options, which its methods change.

@@ -38,6 +38,11 @@ pub(super) fn integer_power(mut base: f64, mut n: u32) -> f64 {
     }
 }
 
+/// The power of the magnitude, with the sign of the base.
+pub(super) fn odd_power(base: f64, exponent: f64) -> f64 {
+    libm::pow(base.abs(), exponent).copysign(base)
+}
+
 impl Interval {
     #[inline(always)]
     pub fn new(lo: f64, hi: f64) -> Self {
@@ -152,6 +157,11 @@ impl Interval {
         let base = self.not_negative();
         let [a, b] = [base.lo(), base.hi()].map(|end| libm::pow(end, exponent));
         Self::new(a.min(b), a.max(b)).rounded(2.0)
+    }
+
+    /// [`odd_power`] with a positive exponent, which only rises.
+    pub fn odd_pow(self, exponent: f64) -> Self {
+        Self::new(odd_power(self.lo(), exponent), odd_power(self.hi(), exponent)).rounded(2.0)
     }
 
     /// The root of the members that are not negative, of which there must be one.

@@ -1,14 +1,18 @@
 //! Surfaces given by an equation `f(x, y, z) = 0`.
 //!
-//! `parse` turns the text into a `program`, which `roots` evaluates over `interval`s along a
-//! ray. All of it is scalar `f64` with functions from `libm`, so every kernel gets the same bits.
+//! `parse` and `builder` turn the text into a `program`, which `roots` evaluates over `interval`s
+//! along a ray. All of it is scalar `f64` with functions from `libm`, so every kernel gets the same
+//! bits.
 
+mod builder;
 mod interval;
 mod parse;
 mod program;
 mod roots;
 #[cfg(test)]
 mod tests;
+
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::DVec3;
 use octaray_math::{Aabb, Ray};
@@ -20,17 +24,24 @@ use self::roots::Roots;
 use crate::shape::SurfacePoint;
 
 /// The points of a box where a function is zero. The function is negative inside the surface.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Implicit {
     program: Program,
     bounds: Aabb,
+    incomplete_searches: AtomicU64,
 }
 
 impl Implicit {
     /// Parses an expression in `x`, `y` and `z`. No ray hits within bounds that are empty or
     /// not finite.
     pub fn new(expression: &str, bounds: Aabb) -> Result<Self, ExpressionError> {
-        Ok(Self { program: parse::parse(expression)?, bounds })
+        Self::around(DVec3::ZERO, expression, bounds)
+    }
+
+    /// [`new`](Self::new), with the bounds, rays and points relative to a finite `origin`.
+    pub fn around(origin: DVec3, expression: &str, bounds: Aabb) -> Result<Self, ExpressionError> {
+        let program = parse::parse(expression, origin, bounds)?;
+        Ok(Self { program, bounds, incomplete_searches: AtomicU64::new(0) })
     }
 
     /// The box to which the surface is cut.
@@ -38,25 +49,37 @@ impl Implicit {
         self.bounds
     }
 
+    /// How many searches for hits have reached a limit of work, and so may have missed some.
+    pub fn incomplete_searches(&self) -> u64 {
+        self.incomplete_searches.load(Ordering::Relaxed)
+    }
+
     /// The smallest root in the ray's range. Its value does not depend on `ray.tmax`.
     pub fn first_hit(&self, ray: &Ray, cull_back_faces: bool) -> Option<f32> {
-        self.hits(ray, cull_back_faces)?.next()
+        let first = |roots: &mut Roots| roots.find(|root| root.from_outside || !cull_back_faces);
+        self.search(ray, first).map(|root| root.t as f32)
     }
 
     /// Every root in the ray's range, once each and in order.
     pub fn all_hits(&self, ray: &Ray, cull_back_faces: bool) -> Vec<f32> {
-        let mut hits: Vec<f32> = self.hits(ray, cull_back_faces).into_iter().flatten().collect();
+        let mut hits: Vec<f32> = self.search(ray, |roots| {
+            let seen = roots.filter(|root| root.from_outside || !cull_back_faces);
+            seen.map(|root| root.t as f32).collect()
+        });
         hits.dedup();
         hits
     }
 
-    fn hits(&self, ray: &Ray, cull_back_faces: bool) -> Option<impl Iterator<Item = f32>> {
-        let roots = Roots::new(&self.program, &self.bounds, ray)?;
-        Some(
-            roots
-                .filter(move |root| root.from_outside || !cull_back_faces)
-                .map(|root| root.t as f32),
-        )
+    /// What `take` makes of the roots along a ray.
+    fn search<T: Default>(&self, ray: &Ray, take: impl FnOnce(&mut Roots) -> T) -> T {
+        let Some(mut roots) = Roots::new(&self.program, &self.bounds, ray) else {
+            return T::default();
+        };
+        let taken = take(&mut roots);
+        if roots.incomplete {
+            self.incomplete_searches.fetch_add(1, Ordering::Relaxed);
+        }
+        taken
     }
 
     /// The surface where `ray` hit it at `t`. The normal is the gradient.

@@ -8,12 +8,16 @@
 //! atom     = number | name | name "(" sum {"," sum} ")" | "(" sum ")"
 //! ```
 
-use super::program::{Builder, Program, Step, Term};
+use glam::DVec3;
+use octaray_math::Aabb;
+
+use super::builder::{Builder, Term, numerator_over_odd};
+use super::program::{Program, Step};
 
 const MAX_CHARACTERS: usize = 16_384;
 const MAX_NESTING: usize = 128;
-const FUNCTIONS: [&str; 10] =
-    ["sqrt", "abs", "min", "max", "pow", "sin", "cos", "tan", "exp", "ln"];
+const FUNCTIONS: [&str; 11] =
+    ["sqrt", "cbrt", "abs", "min", "max", "pow", "sin", "cos", "tan", "exp", "ln"];
 
 /// A fault in the expression of an implicit surface.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -32,7 +36,8 @@ fn error<T>(position: usize, message: impl Into<String>) -> Parsed<T> {
     Err(ExpressionError { column: position + 1, message: message.into() })
 }
 
-pub(super) fn parse(source: &str) -> Parsed<Program> {
+/// The program for an expression, in coordinates that are relative to `origin`, as `bounds` are.
+pub(super) fn parse(source: &str, origin: DVec3, bounds: Aabb) -> Parsed<Program> {
     // Formulas copied from typeset text have their own minus and times signs.
     let plain = |c: char| match c {
         '−' | '–' => '-',
@@ -43,7 +48,7 @@ pub(super) fn parse(source: &str) -> Parsed<Program> {
     if text.len() > MAX_CHARACTERS {
         return error(MAX_CHARACTERS, format!("longer than {MAX_CHARACTERS} characters"));
     }
-    Parser { text, position: 0, nesting: 0, builder: Builder::default() }.equation()
+    Parser { text, position: 0, nesting: 0, builder: Builder::default(), origin, bounds }.equation()
 }
 
 struct Parser {
@@ -51,6 +56,8 @@ struct Parser {
     position: usize,
     nesting: usize,
     builder: Builder,
+    origin: DVec3,
+    bounds: Aabb,
 }
 
 impl Parser {
@@ -58,7 +65,7 @@ impl Parser {
         let mut result = self.sum()?;
         if let Some(at) = self.eat("=") {
             let right = self.sum()?;
-            result = finite(self.builder.binary(Step::Sub, result, right), at)?;
+            result = finite(self.builder.difference(result, right), at)?;
         }
         match self.peek() {
             None => Ok(self.builder.finish(result)),
@@ -70,15 +77,15 @@ impl Parser {
     fn sum(&mut self) -> Parsed {
         let mut left = self.product()?;
         loop {
-            let (at, step): (_, fn(_, _) -> _) = if let Some(at) = self.eat("+") {
-                (at, Step::Add)
+            let (at, combine): (_, fn(&mut Builder, _, _) -> _) = if let Some(at) = self.eat("+") {
+                (at, Builder::sum)
             } else if let Some(at) = self.eat("-") {
-                (at, Step::Sub)
+                (at, Builder::difference)
             } else {
                 return Ok(left);
             };
             let right = self.product()?;
-            left = finite(self.builder.binary(step, left, right), at)?;
+            left = finite(combine(&mut self.builder, left, right), at)?;
         }
     }
 
@@ -119,6 +126,26 @@ impl Parser {
         let base = self.atom()?;
         let Some(at) = self.eat("^").or_else(|| self.eat("**")) else { return Ok(base) };
         let exponent = self.signed()?;
+        self.raise(base, exponent, at)
+    }
+
+    /// Refuses a power that would cut the surface off at a plane, as in `x^2.5 + y^2.5 - 1`, where
+    /// the magnitude is nearly always meant. A square root is known to do that.
+    fn raise(&mut self, base: Term, exponent: Term, at: usize) -> Parsed {
+        if let Term::Known(p) = exponent
+            && !matches!(base, Term::Known(_))
+            && p.abs() != 0.5
+            && numerator_over_odd(p).is_none()
+            && self.builder.is_plainly_negative(base, &self.bounds)
+        {
+            let message = format!(
+                "a negative number has no power {p}, and this base is negative in part of the \
+                 bounds; write `abs(...)^{p}` for a surface on both sides, or for one side \
+                 narrow the bounds or write `sqrt(...)^{}`",
+                2.0 * p
+            );
+            return error(at, message);
+        }
         finite(self.builder.power(base, exponent), at)
     }
 
@@ -153,7 +180,7 @@ impl Parser {
         let start = self.position;
         let name = self.take_while(|c| c.is_alphabetic() || c.is_ascii_digit() || c == '_');
         if let Some(axis) = ["x", "y", "z"].iter().position(|&axis| axis == name) {
-            return Ok(Term::Computed(self.builder.push(Step::Coordinate(axis))));
+            return Ok(self.builder.coordinate(axis, self.origin[axis]));
         }
         match name.as_str() {
             "pi" | "π" => Ok(Term::Known(std::f64::consts::PI)),
@@ -182,6 +209,7 @@ impl Parser {
         let builder = &mut self.builder;
         let result = match (name, &arguments[..]) {
             ("sqrt", &[a]) => builder.unary(Step::Sqrt, a),
+            ("cbrt", &[a]) => builder.power(a, Term::Known(1.0 / 3.0)),
             ("abs", &[a]) => builder.unary(Step::Abs, a),
             ("sin", &[a]) => builder.unary(Step::Sin, a),
             ("cos", &[a]) => builder.unary(Step::Cos, a),
@@ -191,7 +219,7 @@ impl Parser {
                 let (sin, cos) = (builder.unary(Step::Sin, a), builder.unary(Step::Cos, a));
                 builder.quotient(sin, cos)
             }
-            ("pow", &[base, exponent]) => builder.power(base, exponent),
+            ("pow", &[base, exponent]) => self.raise(base, exponent, start)?,
             ("min" | "max", [first, rest @ ..]) if !rest.is_empty() => {
                 let step = if name == "min" { Step::Min } else { Step::Max };
                 rest.iter().fold(*first, |a, &b| builder.binary(step, a, b))

@@ -1,10 +1,8 @@
 //! An expression as a list of steps, and its evaluation over points and intervals.
 
-use std::collections::HashMap;
-
 use glam::DVec3;
 
-use super::interval::{Interval, integer_power};
+use super::interval::{Interval, integer_power, odd_power};
 
 /// The index of the step whose result is an operand.
 pub(super) type Slot = usize;
@@ -19,7 +17,7 @@ impl Number {
     }
 
     #[inline]
-    fn get(self) -> f64 {
+    pub fn get(self) -> f64 {
         f64::from_bits(self.0)
     }
 }
@@ -40,6 +38,8 @@ pub(super) enum Step {
     PowI(Slot, u32),
     /// The exponent is positive.
     PowF(Slot, Number),
+    /// The power of the magnitude, with the sign of the base. The exponent is positive.
+    OddPow(Slot, Number),
     Sqrt(Slot),
     Abs(Slot),
     Sin(Slot),
@@ -50,7 +50,7 @@ pub(super) enum Step {
 
 impl Step {
     #[inline(always)]
-    fn apply(self, point: DVec3, value: impl Fn(Slot) -> f64) -> f64 {
+    pub fn apply(self, point: DVec3, value: impl Fn(Slot) -> f64) -> f64 {
         match self {
             Self::Constant(c) => c.get(),
             Self::Coordinate(axis) => point[axis],
@@ -64,6 +64,7 @@ impl Step {
             Self::Square(a) => value(a) * value(a),
             Self::PowI(a, n) => integer_power(value(a), n),
             Self::PowF(a, p) => libm::pow(value(a), p.get()),
+            Self::OddPow(a, p) => odd_power(value(a), p.get()),
             Self::Sqrt(a) => value(a).sqrt(),
             Self::Abs(a) => value(a).abs(),
             Self::Sin(a) => libm::sin(value(a)),
@@ -74,108 +75,10 @@ impl Step {
     }
 }
 
-/// A number known while parsing, or the result of a step.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Term {
-    Known(f64),
-    Computed(Slot),
-}
-
-/// Collects steps, folding constants and sharing repeated subexpressions.
-#[derive(Default)]
-pub(super) struct Builder {
-    steps: Vec<Step>,
-    slots: HashMap<Step, Slot>,
-}
-
-impl Builder {
-    pub fn push(&mut self, step: Step) -> Slot {
-        *self.slots.entry(step).or_insert_with(|| {
-            self.steps.push(step);
-            self.steps.len() - 1
-        })
-    }
-
-    fn slot(&mut self, term: Term) -> Slot {
-        match term {
-            Term::Known(value) => self.push(Step::Constant(Number::new(value))),
-            Term::Computed(slot) => slot,
-        }
-    }
-
-    pub fn unary(&mut self, step: impl Fn(Slot) -> Step, a: Term) -> Term {
-        match a {
-            Term::Known(a) => Term::Known(step(0).apply(DVec3::ZERO, |_| a)),
-            Term::Computed(a) => Term::Computed(self.push(step(a))),
-        }
-    }
-
-    pub fn binary(&mut self, step: fn(Slot, Slot) -> Step, a: Term, b: Term) -> Term {
-        if let (Term::Known(a), Term::Known(b)) = (a, b) {
-            return Term::Known(step(0, 1).apply(DVec3::ZERO, |slot| [a, b][slot]));
-        }
-        let step = step(self.slot(a), self.slot(b));
-        Term::Computed(self.push(step))
-    }
-
-    pub fn product(&mut self, a: Term, b: Term) -> Term {
-        match (a, b) {
-            (Term::Known(factor), other) | (other, Term::Known(factor)) => {
-                self.unary(|slot| Step::Scale(slot, Number::new(factor)), other)
-            }
-            // A square is never negative, which a product of two intervals cannot know.
-            _ if a == b => self.unary(Step::Square, a),
-            _ => self.binary(Step::Mul, a, b),
-        }
-    }
-
-    pub fn quotient(&mut self, a: Term, b: Term) -> Term {
-        if let (Term::Known(a), Term::Known(b)) = (a, b) {
-            // One rounding, so that an exponent such as 49/49 is whole.
-            return Term::Known(a / b);
-        }
-        let inverse = self.unary(Step::Recip, b);
-        if inverse == Term::Known(f64::INFINITY) || inverse == Term::Known(f64::NEG_INFINITY) {
-            return inverse;
-        }
-        self.product(a, inverse)
-    }
-
-    pub fn power(&mut self, base: Term, exponent: Term) -> Term {
-        match (base, exponent) {
-            (Term::Known(base), Term::Known(p)) => Term::Known(libm::pow(base, p)),
-            (_, Term::Known(p)) if p < 0.0 => {
-                let positive = self.power(base, Term::Known(-p));
-                self.unary(Step::Recip, positive)
-            }
-            (_, Term::Known(0.0)) => Term::Known(1.0),
-            (_, Term::Known(0.5)) => self.unary(Step::Sqrt, base),
-            (_, Term::Known(1.0)) => base,
-            (_, Term::Known(2.0)) => self.unary(Step::Square, base),
-            (_, Term::Known(p)) if p == f64::from(p as u32) => {
-                self.unary(|slot| Step::PowI(slot, p as u32), base)
-            }
-            (_, Term::Known(p)) => self.unary(|slot| Step::PowF(slot, Number::new(p)), base),
-            (Term::Known(base), _) if base <= 0.0 => Term::Known(f64::NAN),
-            _ => {
-                let logarithm = self.unary(Step::Ln, base);
-                let product = self.product(exponent, logarithm);
-                self.unary(Step::Exp, product)
-            }
-        }
-    }
-
-    pub fn finish(mut self, result: Term) -> Program {
-        let result = self.slot(result);
-        self.steps.truncate(result + 1);
-        Program { steps: self.steps }
-    }
-}
-
 /// Steps whose operands come before them. The last one is the result.
 #[derive(Clone, Debug)]
 pub(super) struct Program {
-    steps: Vec<Step>,
+    pub steps: Vec<Step>,
 }
 
 /// How a function behaves in a box, from best to worst.
@@ -244,6 +147,7 @@ impl<'a> Evaluator<'a> {
                 Step::Scale(a, c) => of(a).scaled(c.get()),
                 Step::Square(a) => of(a).square(),
                 Step::PowI(a, n) => of(a).powi(n),
+                Step::OddPow(a, p) => of(a).odd_pow(p.get()),
                 Step::Abs(a) => of(a).abs(),
                 Step::Exp(a) => of(a).exp(),
                 Step::Recip(a) => {
@@ -302,6 +206,7 @@ impl<'a> Evaluator<'a> {
                 Step::Square(a) => (of(a) * d(a)).scaled(2.0),
                 Step::PowI(a, n) => (of(a).powi(n - 1) * d(a)).scaled(f64::from(n)),
                 Step::PowF(a, p) => (of(a).powf(p.get() - 1.0) * d(a)).scaled(p.get()),
+                Step::OddPow(a, p) => (of(a).abs().powf(p.get() - 1.0) * d(a)).scaled(p.get()),
                 Step::Sqrt(a) => (of(slot).recip() * d(a)).scaled(0.5),
                 Step::Abs(a) if of(a).lo() > 0.0 => d(a),
                 Step::Abs(a) if of(a).hi() < 0.0 => -d(a),

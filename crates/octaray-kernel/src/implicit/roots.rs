@@ -62,6 +62,8 @@ pub(super) struct Roots<'a> {
     cells_left: u32,
     roots_left: u32,
     previous: Option<f64>,
+    /// Whether a limit of work was reached, so that roots may be missing.
+    pub incomplete: bool,
 }
 
 impl<'a> Roots<'a> {
@@ -91,6 +93,7 @@ impl<'a> Roots<'a> {
             cells_left: CELLS,
             roots_left: MAX_ROOTS,
             previous: None,
+            incomplete: false,
         })
     }
 
@@ -185,6 +188,7 @@ impl<'a> Roots<'a> {
     /// can step over a pair of them.
     fn sample(&mut self, end: &mut End) -> Verdict {
         let (a, b) = (self.start.t, end.t);
+        self.incomplete = true;
         if b - a > self.sample_step.max(self.resolution(a)) {
             return Verdict::Split;
         }
@@ -246,8 +250,12 @@ impl Iterator for Roots<'_> {
 
     fn next(&mut self) -> Option<Root> {
         let (first, last) = (f64::from(self.tmin.next_down()), f64::from(self.tmax.next_up()));
-        while self.start.t <= last && self.roots_left > 0 {
+        while self.start.t <= last {
             let mut end = self.ends.pop()?;
+            if self.roots_left == 0 {
+                self.incomplete = true;
+                break;
+            }
             let verdict = if end.t < first {
                 Verdict::Clear
             } else if self.cells_left == 0 {

@@ -3,11 +3,19 @@ use std::f64::consts::PI;
 use glam::{DVec3, Vec3};
 use octaray_math::{Aabb, Ray};
 
-use super::program::{Behaviour, Evaluator};
-use super::{Implicit, Interval, parse::parse};
+use super::program::{Behaviour, Evaluator, Program};
+use super::{ExpressionError, Implicit, Interval};
+
+fn parse(expression: &str) -> Result<Program, ExpressionError> {
+    super::parse::parse(expression, DVec3::ZERO, Aabb::EMPTY)
+}
+
+fn cube(reach: f32) -> Aabb {
+    Aabb { min: Vec3::splat(-reach), max: Vec3::splat(reach) }
+}
 
 fn surface(expression: &str, reach: f32) -> Implicit {
-    Implicit::new(expression, Aabb { min: Vec3::splat(-reach), max: Vec3::splat(reach) }).unwrap()
+    Implicit::new(expression, cube(reach)).unwrap()
 }
 
 /// Checks the roots of a function of `x` between -4 and 4, from several starts and at several speeds.
@@ -44,9 +52,16 @@ fn expressions_follow_the_usual_rules() {
         ("sin(pi*z) + cos(pi*y) + tan(pi*z/2)", 1.0),
         ("ln(exp(y)) + sqrt(8*x)\r\n + ln(e)", 8.0),
         ("x + 0*(y + z)^0", 2.0),
+        ("7 - 2*(x - y)/z + (x*y - z) - (z - x*y) + (x + y)*(y + x)", 47.0),
+        ("(-4*x)^(1/3) + cbrt(-9*y) + (-8)^(1/3)", -7.0),
+        ("(-4*x)^(2/3) + pow(-4*x, -2/3) + (-16*x)^0.4 + (-4*x)^(1 - 1/3)", 12.25),
+        ("(-16*x)^-0.6 + (-4*x)^(10/6)", -32.125),
     ] {
-        let value = Evaluator::new(&parse(text).unwrap()).value(point);
-        assert!((value - expected).abs() < 1e-12, "{text} is {value}");
+        for origin in [DVec3::ZERO, point, DVec3::new(-7.0, 0.0, 2.25)] {
+            let program = super::parse::parse(text, origin, Aabb::EMPTY).unwrap();
+            let value = Evaluator::new(&program).value(point - origin);
+            assert!((value - expected).abs() < 1e-12, "{text} is {value} around {origin}");
+        }
     }
 }
 
@@ -92,6 +107,7 @@ fn enclosures_hold_values_and_slopes() {
         "exp(x)/(y^2 + 0.1) - ln(z + 3)",
         "min(abs(x), y) - max(z, x*y)",
         "sqrt(x + 2) + abs(y)^0.7 + (z + 2)^2.5",
+        "x^(2/3) + y^(1/3)*z^(5/3) - (x*y)^1.2",
     ] {
         let program = parse(text).unwrap();
         let mut evaluator = Evaluator::new(&program);
@@ -153,8 +169,77 @@ fn nothing_is_hit_outside_the_domain() {
     assert_roots("sqrt(1 - x^2) - 0.6", &[-0.8, 0.8]);
     assert_roots("x + 0*sqrt(x^2 - 1)", &[]);
     assert_roots("x*ln(x)", &[1.0]);
-    assert_roots("x^1.5 - 1", &[1.0]);
+    assert_roots("(x^3)^1.5 - 1", &[1.0]);
     assert_roots("sqrt(x - 1)", &[1.0]);
+}
+
+#[test]
+fn odd_roots_of_negative_numbers_are_real() {
+    assert_roots("x^(2/3) - 1", &[-1.0, 1.0]);
+    assert_roots("x^(-2/3) - 4", &[-0.125, 0.125]);
+    assert_roots("cbrt(x) + 1.5", &[-3.375]);
+    assert_roots("(x - 1)^(1/3)", &[1.0]);
+    assert_roots("(x - 1)^0.4", &[1.0]);
+    assert_roots("x^(2/3) + 1e-9", &[]);
+    assert_roots("x^(-1/3)", &[]);
+
+    // Through a face, along a crease and through two tips.
+    let astroid = surface("x^(2/3) + y^(2/3) + z^(2/3) - 1", 2.0);
+    for (x, y) in [(-0.1f32, 0.1f32), (0.0, -0.3), (0.0, 0.0)] {
+        let ray = Ray::new([x, y, 5.0], Vec3::NEG_Z);
+        let [x, y] = [x, y].map(f64::from);
+        let z = libm::pow(1.0 - libm::cbrt(x * x) - libm::cbrt(y * y), 1.5);
+        let hits = astroid.all_hits(&ray, false);
+        assert_eq!(hits, [(5.0 - z) as f32, (5.0 + z) as f32]);
+        let gradient = DVec3::new(x, y, z).map(|c| if c == 0.0 { c } else { 1.0 / libm::cbrt(c) });
+        let normal = astroid.point(&ray, hits[0]).normal;
+        assert!(normal.normalize().distance(gradient.normalize()) < 1e-6, "{normal}");
+    }
+}
+
+#[test]
+fn a_power_that_would_cut_the_surface_off_at_a_plane_is_refused() {
+    for (text, column) in [("x^2.5 + y^2", 2), ("1 - pow(y/2 - z, 0.667)", 5), ("(x + 1)^-pi", 8)] {
+        let error = Implicit::new(text, cube(2.0)).unwrap_err();
+        assert!(error.column == column && error.message.contains("abs("), "{text}: {error}");
+    }
+    let sound = ["abs(x)^2.5", "sqrt(x)^5", "x^0.5", "(x + 0.3)^2.5", "(0.01 - x^2 - y^2)^1.5 - z"];
+    for text in sound {
+        assert!(Implicit::new(text, cube(0.3)).is_ok(), "{text}");
+    }
+    assert!(Implicit::around(DVec3::splat(2.0), "x^2.5", cube(2.0)).is_ok());
+    assert!(Implicit::around(DVec3::splat(1.9), "x^2.5", cube(2.0)).is_err());
+}
+
+#[test]
+fn a_ball_around_a_distant_origin_is_as_clean_as_one_at_zero() {
+    let mut rng = fastrand::Rng::with_seed(4);
+    let near = surface("x^2 + y^2 + z^2 - 0.01", 0.2);
+    let origin = DVec3::new(500_000.3, 5_000_000.2, 100.1);
+    for (text, tolerance) in [
+        ("(x-500000.3)^2 + (y-5000000.2)^2 + (z-100.1)^2 - 0.01", 0.0),
+        ("(1000000.6 - 2*x)^2/4 + (y - z - 4999900.1 + (z - 100.1))^2 + (z-100.1)^2 = 0.01", 1e-7),
+        // Nothing can be cancelled in advance here.
+        ("(abs(x)-500000.3)^2 + (abs(y)-5000000.2)^2 + (z-100.1)^2 - 0.01", 1e-7),
+    ] {
+        let far = Implicit::around(origin, text, cube(0.2)).unwrap();
+        for _ in 0..300 {
+            let from = random_vector(&mut rng).normalize();
+            let ray = Ray::new(from, 0.05 * random_vector(&mut rng) - from);
+            let [expected, found] = [&near, &far].map(|ball| {
+                let hits = ball.all_hits(&ray, false);
+                assert_eq!(hits.len(), 2, "{text}: {ray:?}");
+                ball.point(&ray, hits[0])
+            });
+            assert!(found.position.distance(expected.position) <= tolerance, "{text}: {ray:?}");
+            assert!(found.normal.distance(expected.normal) <= 20.0 * tolerance, "{text}: {ray:?}");
+            assert!(found.clearance <= expected.clearance + 2.0 * tolerance, "{text}: {ray:?}");
+            let start = found.position + (found.clearance + 1e-8) * found.normal.normalize();
+            let onward = Ray::new(start.as_vec3(), found.normal.as_vec3());
+            assert_eq!(far.first_hit(&onward, false), None, "{text}: {ray:?}");
+        }
+        assert_eq!(far.incomplete_searches(), 0);
+    }
 }
 
 #[test]
@@ -163,8 +248,10 @@ fn a_search_that_cannot_finish_still_ends() {
     assert_roots("(sin(999*x)^2 + cos(999*x)^2 - 0.9999999)*(x - 3)", &[3.0]);
     let ray = Ray::new([-5.0, 0.0, 0.0], Vec3::X);
     for text in ["sin(1e12*x)", "sin(1/x)", "sin(x)^2 + cos(x)^2 - 1"] {
-        let hits = surface(text, 4.0).all_hits(&ray, false);
+        let surface = surface(text, 4.0);
+        let hits = surface.all_hits(&ray, false);
         assert!(hits.is_sorted() && (1..=1 << 14).contains(&hits.len()), "{text}");
+        assert_eq!(surface.incomplete_searches(), 1, "{text}");
     }
     assert!(surface("y", 4.0).all_hits(&ray, false).is_empty());
 }
