@@ -1,10 +1,12 @@
 //! Development tasks, run as `cargo xtask TASK`. Each task is one module.
 
+mod arm_test;
 mod bench;
 mod cargo;
 mod ci;
 mod cluster_test;
 mod compare;
+#[allow(clippy::disallowed_methods, reason = "it compares within a tolerance")]
 mod corpus;
 mod gallery;
 mod render;
@@ -22,6 +24,8 @@ enum Task {
     Gallery(gallery::Args),
     /// Run every test of the workspace
     Test(test::Args),
+    /// Check the pinned hashes of hits and pictures on 64-bit Arm, under qemu
+    ArmTest(arm_test::Args),
     /// Run what continuous integration runs: rustfmt, clippy, the tests and rustdoc
     Ci,
     /// Check `octaray info` against a folder of files with known measures
@@ -39,6 +43,7 @@ fn main() -> anyhow::Result<()> {
         Task::Render(args) => render::run(&args),
         Task::Gallery(args) => gallery::run(&args),
         Task::Test(args) => test::run(&args),
+        Task::ArmTest(args) => arm_test::run(&args),
         Task::Ci => ci::run(),
         Task::Corpus(args) => corpus::run(&args),
         Task::ClusterTest(args) => cluster_test::run(&args),

@@ -3,6 +3,8 @@
 //! Each reader goes from a path to positions and triangles in memory. The files are in the page
 //! cache, the readers take turns, and every result is checked against the mesh that was written.
 
+#![allow(clippy::disallowed_methods, reason = "all contenders run in one process")]
+
 use std::f32::consts::TAU;
 use std::fs::File;
 use std::io::{BufReader, BufWriter, Write};

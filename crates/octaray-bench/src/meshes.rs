@@ -66,7 +66,7 @@ impl Mesh {
     /// # Panics
     /// If an index is out of range.
     pub fn subdivided(self, times: u32) -> Result<Mesh, Error> {
-        if self.triangles.len() as f64 * 4f64.powf(times.into()) > MAX_TRIANGLES {
+        if self.triangles.len() as f64 * libm::pow(4.0, times.into()) > MAX_TRIANGLES {
             return Err(Error::TooManyTriangles);
         }
         Ok((0..times).fold(self, |mesh, _| mesh.split()))

@@ -79,10 +79,10 @@ impl Interval {
 fn trimmed(n: usize) -> usize {
     // In logarithms, because 2^-n underflows.
     let mut log_term = -(n as f64) * std::f64::consts::LN_2;
-    let mut tail = log_term.exp();
+    let mut tail = libm::exp(log_term);
     for k in 1..n {
-        log_term += ((n - k + 1) as f64 / k as f64).ln();
-        tail += log_term.exp();
+        log_term += libm::log((n - k + 1) as f64 / k as f64);
+        tail += libm::exp(log_term);
         if 2.0 * tail > 1.0 - CONFIDENCE {
             return k - 1;
         }

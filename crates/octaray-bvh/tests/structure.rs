@@ -1,5 +1,7 @@
 //! The builder's trees pass the structural check, whatever the boxes.
 
+#![allow(clippy::disallowed_methods, reason = "these tests pin no bits")]
+
 use glam::Vec3;
 use octaray_bvh::{Buffer, Clip, Reference, Settings, Splits, Tree, build};
 use octaray_math::Aabb;

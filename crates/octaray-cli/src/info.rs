@@ -109,6 +109,6 @@ fn point(point: DVec3, scale: f64) -> String {
 
 /// Rounds to the sixth digit of `scale`, so that a small model far away keeps its detail.
 fn rounded(value: f64, scale: f64) -> f64 {
-    let decimals = (5.0 - scale.log10().floor()).clamp(0.0, 60.0) as usize;
+    let decimals = (5.0 - libm::log10(scale).floor()).clamp(0.0, 60.0) as usize;
     format!("{value:.decimals$}").parse().unwrap_or(value)
 }

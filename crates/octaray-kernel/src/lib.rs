@@ -1,6 +1,7 @@
 //! Intersection tests of Octaray, written once for every SIMD width.
 
 #![forbid(unsafe_code)]
+#![cfg_attr(test, allow(clippy::disallowed_methods, reason = "the tests pin no bits"))]
 
 mod cuboid;
 mod disk;

@@ -31,6 +31,7 @@ pub mod parts;
 mod renderer;
 mod sampler;
 pub mod scene_file;
+mod vector;
 mod warp;
 mod world;
 

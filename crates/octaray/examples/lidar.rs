@@ -1,5 +1,7 @@
 //! A range scan in an orchard: instances of shared geometry, masks, and the caller's own ids.
 
+#![allow(clippy::disallowed_methods, reason = "an example need not be the same everywhere")]
+
 use std::collections::BTreeSet;
 use std::f32::consts::TAU;
 

@@ -2,6 +2,8 @@
 //!
 //! The method is described in `docs/benchmarks.md`.
 
+#![allow(clippy::disallowed_methods, reason = "all contenders run in one process")]
+
 mod cases;
 mod clock;
 mod contenders;

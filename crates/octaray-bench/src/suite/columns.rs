@@ -154,7 +154,7 @@ pub(super) fn ray_set(row: &Row) -> String {
 
 /// About three significant digits.
 pub(super) fn figure(value: f64) -> String {
-    let decimals = (2.0 - value.log10().floor()).clamp(0.0, 3.0) as usize;
+    let decimals = (2.0 - libm::log10(value).floor()).clamp(0.0, 3.0) as usize;
     format!("{value:.decimals$}")
 }
 

@@ -2,7 +2,7 @@
 
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_4, PI};
 
-use glam::{Affine3A, DAffine3, DVec3, Vec3};
+use glam::{Affine3A, DAffine3, DVec3, Mat3, Vec3};
 
 use super::material::Materials;
 use super::nodes::{self, Copies};
@@ -180,10 +180,10 @@ fn place_meshes(
 }
 
 fn is_invertible(transform: Affine3A) -> bool {
-    let matrix = transform.matrix3;
+    let matrix = Mat3::from(transform.matrix3);
     let volume_if_square = matrix.x_axis.length() * matrix.y_axis.length() * matrix.z_axis.length();
     let volume = matrix.determinant().abs();
-    volume.is_normal() && volume > 1e-6 * volume_if_square && transform.inverse().is_finite()
+    volume.is_normal() && volume > 1e-6 * volume_if_square && matrix.inverse().is_finite()
 }
 
 /// Where a camera or light stands. Both face along their node's -Z.

@@ -18,7 +18,7 @@ impl TryFrom<f64> for Whole {
     type Error = String;
 
     fn try_from(value: f64) -> Result<Whole, String> {
-        let valid = (0.0..=2f64.powi(53)).contains(&value) && value as usize as f64 == value;
+        let valid = (0.0..=(1u64 << 53) as f64).contains(&value) && value as usize as f64 == value;
         if valid {
             Ok(Whole(value as usize))
         } else {

@@ -1,5 +1,7 @@
 //! Every reader against files written here, whose measures follow from their construction.
 
+#![allow(clippy::disallowed_methods, reason = "these tests pin no bits")]
+
 mod arrays;
 mod files;
 mod gltf;

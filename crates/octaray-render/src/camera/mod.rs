@@ -8,6 +8,7 @@ use octaray::Ray;
 
 pub(crate) use probe::Probe;
 
+use crate::vector::normalized;
 use crate::warp;
 
 /// A camera with nothing left open, in the traced scene's coordinates.
@@ -74,7 +75,7 @@ impl View {
     #[inline]
     pub(crate) fn central_ray(&self, place: Vec2) -> Ray {
         let (origin, direction) = self.line(place);
-        Ray::new(origin, direction.normalize())
+        Ray::new(origin, normalized(direction))
     }
 
     /// The ray through a place in the picture and the point of the lens that `u` and `v` choose.
@@ -86,7 +87,7 @@ impl View {
         let (origin, direction) = self.line(place);
         let lens = warp::disk(u, v) * self.aperture;
         let shift = self.right * lens.x + self.up * lens.y;
-        Ray::new(origin + shift, (direction - shift / self.focus).normalize())
+        Ray::new(origin + shift, normalized(direction - shift / self.focus))
     }
 
     /// The squared distance of a place from the picture's centre, as 1 in the corners.

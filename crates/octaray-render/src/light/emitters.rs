@@ -7,10 +7,11 @@
 use std::collections::HashMap;
 use std::f32::consts::PI;
 
-use glam::{Vec2, Vec3, Vec3A, Vec4};
+use glam::{Mat3, Vec2, Vec3, Vec3A, Vec4};
 use octaray::Hit;
 
 use super::Incident;
+use crate::vector::{cross, normalized};
 use crate::warp::{self, Distribution, luminance};
 use crate::world::{Contents, Form, Part, Placed};
 
@@ -60,7 +61,7 @@ impl Emitters {
                 pieces.push(Distribution::new((0..count(part)).map(power)));
                 pieces.len() - 1
             });
-            let volume = placed.to_world.matrix3.determinant().abs();
+            let volume = Mat3::from(placed.to_world.matrix3).determinant().abs();
             emitters.push(Emitter { object: object as u32, pieces: table, volume });
         }
         let by_power = Distribution::new(emitters.iter().map(|emitter| {
@@ -116,7 +117,7 @@ impl Emitters {
         let part = &contents.parts[placed.part];
         let (piece, local) = piece_density(part, placed, hit, from, point, local_normal)?;
         let by_area = self.by_power.as_ref()?.chance(index) * pieces.chance(piece) * local;
-        let cos = normal.dot((point - from).normalize()).abs();
+        let cos = normal.dot(normalized(point - from)).abs();
         let stretch = emitter.volume / local_normal.length();
         Some(by_area * point.distance_squared(from) / (stretch * cos)).filter(|d| !d.is_nan())
     }
@@ -147,7 +148,7 @@ fn sides(part: &Part, piece: usize) -> Option<[Vec3A; 3]> {
 }
 
 fn area(part: &Part, piece: usize) -> f32 {
-    let spanned = || sides(part, piece).map_or(0.0, |[_, u, v]| u.cross(v).length());
+    let spanned = || sides(part, piece).map_or(0.0, |[_, u, v]| cross(u, v).length());
     match part.form {
         Form::Spheres(ref spheres) => 4.0 * PI * spheres[piece][3] * spheres[piece][3],
         Form::Disk { radius, .. } => PI * radius * radius,
@@ -172,7 +173,7 @@ fn sample_piece(part: &Part, piece: usize, viewer: Vec3A, u: f32, v: f32) -> Opt
         _ => (Vec2::new(u, v), 1.0),
     };
     let [corner, side1, side2] = sides(part, piece)?;
-    let normal = side1.cross(side2);
+    let normal = cross(side1, side2);
     let inverse = normal.length_recip();
     let point = corner + side1 * weights.x + side2 * weights.y;
     Some(Local { point, normal: normal * inverse, weights, density: inverse / share })
@@ -192,7 +193,7 @@ fn piece_density(
             let piece = hit.primitive as usize;
             let ball = Ball::new(spheres[piece], placed.to_local.transform_point3a(from))?;
             let point = placed.to_local.transform_point3a(point);
-            return Some((piece, ball.density(point, local_normal.normalize())));
+            return Some((piece, ball.density(point, normalized(local_normal))));
         }
         Form::Mesh(_) => hit.primitive as usize,
         Form::Box { .. } => {
@@ -226,7 +227,7 @@ impl Ball {
         let sin2 = drop * (2.0 - drop);
         let cos = sin2 / self.sin2.sqrt() + (1.0 - drop) * (1.0 - sin2 / self.sin2).max(0.0).sqrt();
         let normal =
-            warp::cone((self.viewer - self.center).normalize(), (1.0 - cos).max(0.0), 1.0, v);
+            warp::cone(normalized(self.viewer - self.center), (1.0 - cos).max(0.0), 1.0, v);
         let point = self.center + normal * self.radius;
         Local { point, normal, weights: Vec2::ZERO, density: self.density(point, normal) }
     }
@@ -234,6 +235,6 @@ impl Ball {
     fn density(&self, point: Vec3A, normal: Vec3A) -> f32 {
         let offset = self.viewer - point;
         let by_angle = warp::cone_density(warp::opening(self.sin2));
-        by_angle * normal.dot(offset.normalize()).abs() / offset.length_squared()
+        by_angle * normal.dot(normalized(offset)).abs() / offset.length_squared()
     }
 }

@@ -9,6 +9,7 @@ use octaray_io::{AlphaMode, Texture};
 use super::mesh::MeshShading;
 use super::texture::Map;
 use super::{Contents, Form, Material, Part, Placed, World};
+use crate::vector::cross;
 
 /// The least cosine between the shading normal and the direction to the viewer.
 const MIN_FACING: f32 = 1e-3;
@@ -195,7 +196,7 @@ impl Spot<'_> {
         let right = ((edge1 * step2.y - edge2 * step1.y) * sign).reject_from_normalized(normal);
         let right = right.try_normalize()?;
         let down = (edge2 * step1.x - edge1 * step2.x) * sign;
-        let up = normal.cross(right) * -normal.cross(right).dot(down).signum();
+        let up = cross(normal, right) * -cross(normal, right).dot(down).signum();
         let tilt = self.texel(&Some(Map::Image(texture)), false).xyz() * 2.0 - 1.0;
         ((right * tilt.x + up * tilt.y) * self.material.normal_scale + normal * tilt.z.max(0.0))
             .try_normalize()

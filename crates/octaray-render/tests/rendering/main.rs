@@ -1,5 +1,7 @@
 //! The renderer against closed forms, and against itself under changes that must not matter.
 
+#![allow(clippy::disallowed_methods, reason = "these tests pin no bits")]
+
 mod cameras;
 mod invariance;
 mod lights;

@@ -1,5 +1,7 @@
 //! Shapes, instances and queries, on every kernel and instruction set.
 
+#![allow(clippy::disallowed_methods, reason = "these tests pin no bits")]
+
 mod analytic;
 mod cases;
 mod crowds;

@@ -1,5 +1,7 @@
 //! Triangles and trees, on every kernel and back end.
 
+#![allow(clippy::disallowed_methods, reason = "these tests pin no bits")]
+
 mod hard_cases;
 mod meshes;
 mod oracle;

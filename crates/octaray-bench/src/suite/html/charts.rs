@@ -57,7 +57,7 @@ pub(super) fn lines(ticks: &[String], series: Vec<Series>) -> Markup {
     let highest = highest(series.iter().flat_map(|series| series.values.iter().copied()));
     let step = round_step(highest / 5.0);
     let steps = (highest / step).ceil();
-    let decimals = -step.log10().floor() as usize;
+    let decimals = -libm::log10(step).floor() as usize;
     let x =
         |tick: usize| (LEFT + (RIGHT - LEFT) * (tick as f64 + 0.5) / ticks.len() as f64).round();
     let y = |value: f64| (BOTTOM - (BOTTOM - TOP) * value / (steps * step)).round();
@@ -91,6 +91,6 @@ fn highest(values: impl Iterator<Item = Option<Interval>>) -> f64 {
 
 /// The first of 1, 2 and 5 times a power of ten that reaches `least`.
 fn round_step(least: f64) -> f64 {
-    let power = 10f64.powf(least.log10().floor());
+    let power = libm::exp10(libm::log10(least).floor());
     power * [1.0, 2.0, 5.0].into_iter().find(|factor| factor * power >= least).unwrap_or(10.0)
 }
