@@ -6,7 +6,7 @@ use fastrand::Rng;
 use glam::Vec3;
 use octaray_bvh::{Boxes, Slabs};
 use octaray_kernel::triangle::{self, Triangles};
-use octaray_math::{Aabb, Backend, Isa, Job, Lanes, Mask, Ray, Rays, Vector, set_bits};
+use octaray_math::{Aabb, Backend, Isa, Lanes, Mask, Ray, Rays, Vector, WithBackend, set_bits};
 
 use crate::rays::{direction, point};
 
@@ -142,7 +142,7 @@ impl Pairs {
     fn boxes<F: Lanes>(&self) -> u32 {
         let mut hits = Tally(0);
         for ray in &self.rays {
-            let slabs = Slabs::new(&Rays::<f32>::splat(ray), 0.0).splat::<F>();
+            let slabs = Slabs::new(&Rays::<F>::splat(ray), 0.0);
             let row = |axis: usize, far: bool| {
                 &self.box_rows[usize::from(ray.direction[axis].is_sign_negative() != far)].0[axis]
             };
@@ -233,7 +233,7 @@ impl Sweep<'_> {
     }
 }
 
-impl Job for Sweep<'_> {
+impl WithBackend for Sweep<'_> {
     type Output = u32;
 
     #[inline(always)]

@@ -1,12 +1,14 @@
 //! The 8-wide bounding volume hierarchy of Octaray and its traversals.
 //!
 //! The builder sees only boxes, and each traversal takes the leaf test as a parameter. Every box
-//! test errs only towards visiting, so all traversals reach every leaf that holds a hit. This crate
-//! serves the `octaray` crate, which is the one to depend on.
+//! test errs only towards visiting, so all traversals reach every leaf that holds a hit.
+//!
+//! This crate is internal: any release may change its API. Depend on `octaray` instead.
 
 mod buffer;
 mod build;
 mod node;
+mod parallel;
 mod slab;
 mod traverse;
 mod tree;
@@ -14,6 +16,7 @@ mod tree;
 pub use buffer::Buffer;
 pub use build::{Clip, Reference, Settings, Splits, build};
 pub use node::Leaf;
+pub use parallel::parallel_map;
 pub use slab::{Boxes, Slabs};
 pub use traverse::{LeafData, bundle, packet, single, stream};
 pub use tree::Tree;

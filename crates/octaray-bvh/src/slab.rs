@@ -56,6 +56,9 @@ pub struct Slabs<F> {
 impl<F: Lanes> Slabs<F> {
     /// Prepares rays for a tree with the given [padding](crate::Tree::padding). The lanes of rays
     /// that are not valid give meaningless results.
+    ///
+    /// For a valid ray `scale` is finite and not zero, and `near` and `far` are finite. So it enters
+    /// [`Aabb::EMPTY`] at infinity and leaves it at negative infinity: it never meets an unused slot.
     #[inline(always)]
     pub fn new(rays: &Rays<F>, padding: f32) -> Self {
         let (speed, distance) = (rays.direction.max_norm(), rays.origin.max_norm());
@@ -73,12 +76,12 @@ impl<F: Lanes> Slabs<F> {
 
         // Where the terms above could overflow, the ray visits every box.
         let huge = F::splat(power_of_two(98));
-        let tame =
+        let in_range =
             speed.lt(huge) & distance.max(F::splat(1.0)).lt(speed * huge) & radius.lt(speed * huge);
-        if (!tame).any() {
-            scale = select(tame, scale, rays.direction.by_sign(-least_t, least_t));
-            near = select(tame, near, Vector::splat(Vec3::MIN));
-            far = select(tame, far, Vector::splat(Vec3::MAX));
+        if (!in_range).any() {
+            scale = Vector::select(in_range, scale, rays.direction.by_sign(-least_t, least_t));
+            near = Vector::select(in_range, near, Vector::splat(Vec3::MIN));
+            far = Vector::select(in_range, far, Vector::splat(Vec3::MAX));
         }
         Self { scale, near, far, tmin: -widened(-rays.tmin), tmax: widened(rays.tmax) }
     }
@@ -107,28 +110,8 @@ impl<F: Lanes> Slabs<F> {
     }
 }
 
-impl Slabs<f32> {
-    /// The same ray in every lane.
-    #[inline(always)]
-    pub fn splat<F: Lanes>(&self) -> Slabs<F> {
-        Slabs {
-            scale: Vector::splat(self.scale.lane(0)),
-            near: Vector::splat(self.near.lane(0)),
-            far: Vector::splat(self.far.lane(0)),
-            tmin: F::splat(self.tmin),
-            tmax: F::splat(self.tmax),
-        }
-    }
-}
-
 /// One over a component whose magnitude is raised to `least`.
 #[inline(always)]
 fn inverse<F: Lanes>(component: F, least: F) -> F {
     F::splat(1.0) / component.abs().max(least).or_bits(component.and_bits(F::splat(-0.0)))
-}
-
-#[inline(always)]
-fn select<F: Lanes>(keep: F::Mask, vector: Vector<F>, other: Vector<F>) -> Vector<F> {
-    let (x, y) = (F::select(keep, vector.x, other.x), F::select(keep, vector.y, other.y));
-    Vector::new(x, y, F::select(keep, vector.z, other.z))
 }

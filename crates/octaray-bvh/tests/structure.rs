@@ -18,7 +18,7 @@ impl Clip for Solid<'_> {
 
 fn tree_of(boxes: &[Aabb], leaf_size: usize, splits: Splits<'_>) -> (Tree, Vec<u32>) {
     let settings = Settings { leaf_size, slack: 0.0, splits };
-    let mut references = Buffer::zeroed(settings.room(boxes.len()));
+    let mut references = Buffer::zeroed(settings.capacity(boxes.len()));
     for (id, &bounds) in boxes.iter().enumerate() {
         references[id] = Reference::new(bounds, id as u32);
     }

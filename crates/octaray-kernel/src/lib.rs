@@ -1,4 +1,6 @@
 //! Intersection tests of Octaray, written once for every SIMD width.
+//!
+//! This crate is internal: any release may change its API. Depend on `octaray` instead.
 
 #![forbid(unsafe_code)]
 #![cfg_attr(test, allow(clippy::disallowed_methods, reason = "the tests pin no bits"))]
@@ -6,6 +8,7 @@
 mod cuboid;
 mod disk;
 mod implicit;
+mod label;
 mod plane;
 mod quad;
 mod shape;
@@ -15,6 +18,7 @@ pub mod triangle;
 pub use cuboid::Cuboid;
 pub use disk::Disk;
 pub use implicit::{ExpressionError, Implicit};
+pub use label::Label;
 pub use plane::Plane;
 pub use quad::Quad;
 pub use shape::{Shape, SurfacePoint};

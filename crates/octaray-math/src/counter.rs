@@ -2,6 +2,9 @@
 
 /// Hears of the work that a traversal does. Each method does nothing unless overridden.
 pub trait Counter {
+    /// Whether any method does anything.
+    const ENABLED: bool = true;
+
     /// A node was visited, by one ray or by several together.
     #[inline(always)]
     fn node(&mut self) {}
@@ -27,4 +30,6 @@ pub trait Counter {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct NoCounter;
 
-impl Counter for NoCounter {}
+impl Counter for NoCounter {
+    const ENABLED: bool = false;
+}

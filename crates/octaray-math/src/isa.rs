@@ -3,10 +3,25 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::sealed::Sealed;
 use crate::{Lanes, Octet};
 
-/// The lane types of one instruction set.
-pub trait Backend {
+/// The lane types of one instruction set. The trait is sealed:
+///
+/// ```compile_fail,E0277
+/// struct Foreign;
+///
+/// impl octaray_math::Backend for Foreign {
+///     type F1 = f32;
+///     type F4 = f32;
+///     type F8 = wide::f32x8;
+///
+///     fn enter<R>(body: impl FnOnce() -> R) -> R {
+///         body()
+///     }
+/// }
+/// ```
+pub trait Backend: Sealed {
     /// One lane, for the scalar control.
     type F1: Lanes;
     /// Four lanes.
@@ -18,11 +33,14 @@ pub trait Backend {
     ///
     /// Mark the closure and all that it calls `#[inline(always)]`: whatever is left out of line is
     /// compiled for the baseline, where each intrinsic becomes a call.
+    ///
+    /// The body is compiled once for each set of type parameters of the function that holds the
+    /// closure, however many callers that has. This is how kernels share code.
     fn enter<R>(body: impl FnOnce() -> R) -> R;
 }
 
 /// Work that is written once for every back end.
-pub trait Job {
+pub trait WithBackend {
     /// What the work returns.
     type Output;
 
@@ -72,23 +90,23 @@ impl Isa {
         }
     }
 
-    /// Runs a job on this instruction set.
+    /// Does some work on this instruction set.
     #[doc(hidden)]
     #[inline(always)]
-    pub fn run<J: Job>(self, job: J) -> J::Output {
+    pub fn run<W: WithBackend>(self, work: W) -> W::Output {
         match self.0 {
-            Level::Portable => start::<Portable, J>(job),
+            Level::Portable => start::<Portable, W>(work),
             #[cfg(target_arch = "x86_64")]
-            Level::Avx2 => start::<avx2::Avx2, J>(job),
+            Level::Avx2 => start::<avx2::Avx2, W>(work),
         }
     }
 }
 
 #[inline(always)]
-fn start<B: Backend, J: Job>(job: J) -> J::Output {
+fn start<B: Backend, W: WithBackend>(work: W) -> W::Output {
     B::enter(
         #[inline(always)]
-        || job.run::<B>(),
+        || work.run::<B>(),
     )
 }
 
@@ -130,7 +148,10 @@ impl FromStr for Isa {
     }
 }
 
-struct Portable;
+/// The back end that every processor has.
+pub struct Portable;
+
+impl Sealed for Portable {}
 
 impl Backend for Portable {
     type F1 = crate::lanes::control::Control<false>;
@@ -166,6 +187,8 @@ mod avx2 {
     fn with_features<R>(body: impl FnOnce() -> R) -> R {
         body()
     }
+
+    impl super::Sealed for Avx2 {}
 
     impl super::Backend for Avx2 {
         type F1 = crate::lanes::control::Control<true>;

@@ -1,7 +1,8 @@
 //! Lane types, rays, boxes and exact arithmetic for Octaray.
 //!
-//! Kernels are written once over [`Lanes`] and reach a back end through [`Isa::run`]. This crate
-//! serves the `octaray` crate, which is the one to depend on.
+//! Kernels are written once over [`Lanes`] and reach a back end through [`Isa::run`].
+//!
+//! This crate is internal: any release may change its API. Depend on `octaray` instead.
 
 mod aabb;
 mod counter;
@@ -12,10 +13,15 @@ mod packet;
 mod ray;
 mod vector;
 
+mod sealed {
+    /// Keeps other crates from implementing a trait whose results unsafe code relies on.
+    pub trait Sealed {}
+}
+
 pub use aabb::Aabb;
 pub use counter::{Counter, NoCounter};
 pub use expansion::Expansion;
-pub use isa::{Backend, Isa, IsaError, Job};
+pub use isa::{Backend, Isa, IsaError, Portable, WithBackend};
 pub use lanes::{Lanes, Mask, Octet, prefetch, set_bits};
 pub use packet::{Hits, Rays};
 pub use ray::Ray;

@@ -73,6 +73,16 @@ impl<F: Lanes> Vector<F> {
         Self::new(self.x.abs(), self.y.abs(), self.z.abs())
     }
 
+    /// [`Lanes::select`] by components.
+    #[inline(always)]
+    pub fn select(mask: F::Mask, if_true: Self, if_false: Self) -> Self {
+        Self::new(
+            F::select(mask, if_true.x, if_false.x),
+            F::select(mask, if_true.y, if_false.y),
+            F::select(mask, if_true.z, if_false.z),
+        )
+    }
+
     /// [`Lanes::by_sign`] by components.
     #[inline(always)]
     pub fn by_sign(self, if_negative: Self, otherwise: Self) -> Self {

@@ -1,6 +1,6 @@
 //! Every back end against plain `f32` arithmetic.
 
-use octaray_math::{Backend, Isa, Job, Lanes, Mask, Octet};
+use octaray_math::{Backend, Isa, Lanes, Mask, Octet, WithBackend};
 
 const VALUES: [f32; 12] =
     [0.0, -0.0, 1.0, -1.5, 0.1, 3e38, -1e-40, 7.25, f32::INFINITY, -3.0, 1e-20, f32::NAN];
@@ -51,7 +51,7 @@ fn check_permutes<F: Octet>() {
 
 struct Check;
 
-impl Job for Check {
+impl WithBackend for Check {
     type Output = ();
 
     fn run<B: Backend>(self) {

@@ -8,6 +8,9 @@ use crate::hit::Answer;
 use crate::{Hit, Query, Ray};
 
 /// The work that some rays took. It needs the `counters` feature.
+///
+/// Work is counted on [`Isa::PORTABLE`](crate::Isa::PORTABLE), whatever the query's instruction
+/// set. Others take the same steps, except where a ray grazes a box to within rounding.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Counts {

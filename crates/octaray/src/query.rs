@@ -1,5 +1,6 @@
 //! Queries with options, and how batches are shared out among threads.
 
+use octaray_bvh::parallel_map;
 use octaray_math::{Counter, NoCounter};
 use rayon::prelude::*;
 
@@ -156,12 +157,12 @@ impl<'a> Query<'a> {
         let size = share.next_multiple_of(LEAST_CHUNK).clamp(LEAST_CHUNK, CHUNK);
         let chunk = |(index, answers): (usize, &mut [A])| {
             let (rays, mut counter) = (&rays[index * size..][..answers.len()], counter());
-            let batch = Batch { rays, skip: self.starting_at(index * size).skip, answers };
+            let batch = Batch::stale(rays, self.starting_at(index * size).skip, answers);
             trace::scene(self.scene, &self.options, batch, &mut counter);
             counter
         };
         if threads > 1 {
-            answers.par_chunks_mut(size).enumerate().with_max_len(1).map(chunk).collect()
+            parallel_map(answers.chunks_mut(size).enumerate(), chunk)
         } else {
             answers.chunks_mut(size).enumerate().map(chunk).collect()
         }

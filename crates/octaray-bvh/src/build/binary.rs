@@ -6,7 +6,7 @@ use glam::Vec3A;
 use octaray_math::Aabb;
 
 use super::Clip;
-use super::bins::{ObjectSplit, object_split, price};
+use super::bins::{ObjectSplit, object_split, test_cost};
 use super::collapse::{Costs, Plan};
 use super::partition::partition;
 use super::reference::{Reference, Spread};
@@ -39,9 +39,9 @@ type Subtree = (usize, Costs);
 
 /// The references of a subtree, and room behind them for spatial splits.
 struct Span<'a> {
-    room: &'a mut [Reference],
+    storage: &'a mut [Reference],
     count: usize,
-    /// Where `room` starts among all references.
+    /// Where `storage` starts among all references.
     offset: usize,
     depth: usize,
 }
@@ -56,15 +56,15 @@ struct Builder<'a> {
 
 /// The nodes over the first `count` references, with the root last.
 pub(super) fn build(
-    room: &mut [Reference],
+    storage: &mut [Reference],
     count: usize,
     leaf_size: usize,
     clip: Option<&dyn Clip>,
 ) -> Vec<BinaryNode> {
     let nodes = Mutex::new(Vec::with_capacity(count / 2));
     if count > 0 {
-        let root_scale = clip.map_or(1.0, |_| Spread::of(&room[..count]).scale());
-        let span = Span { room, count, offset: 0, depth: 0 };
+        let root_scale = clip.map_or(1.0, |_| Spread::of(&storage[..count]).scale());
+        let span = Span { storage, count, offset: 0, depth: 0 };
         Builder { leaf_size, clip, root_scale }.in_parallel(span, &nodes);
     }
     nodes.into_inner().expect(UNPOISONED)
@@ -82,7 +82,7 @@ impl Builder<'_> {
             nodes.append(&mut own);
             return (nodes.len() - 1, costs);
         }
-        let spread = Spread::of(&span.room[..span.count]);
+        let spread = Spread::of(&span.storage[..span.count]);
         let children = self.split(&mut span, &spread).map(|below| {
             let (left, right) = span.divide(below);
             rayon::join(|| self.in_parallel(left, nodes), || self.in_parallel(right, nodes))
@@ -91,11 +91,11 @@ impl Builder<'_> {
     }
 
     fn in_turn(&self, mut span: Span<'_>, nodes: &mut Vec<BinaryNode>) -> Subtree {
-        let spread = Spread::of(&span.room[..span.count]);
+        let spread = Spread::of(&span.storage[..span.count]);
         let leaf = (span.count <= self.leaf_size).then(|| Leaf::new(span.offset, span.count));
         if leaf.is_some() {
             // With no room to share out, the references stay together in case this becomes a leaf.
-            span.room = &mut span.room[..span.count];
+            span.storage = &mut span.storage[..span.count];
         }
         let children = self.split(&mut span, &spread).map(|below| {
             let (left, right) = span.divide(below);
@@ -110,14 +110,14 @@ impl Builder<'_> {
         // Halving ends within this many levels, so it takes over before the depth limit.
         let levels = count.next_power_of_two().ilog2() as usize;
         let free = count > 1 && span.depth + levels < MAX_DEPTH;
-        let clip = self.clip.filter(|_| span.room.len() > count);
-        let references = &span.room[..count];
+        let clip = self.clip.filter(|_| span.storage.len() > count);
+        let references = &span.storage[..count];
         let object =
             free.then(|| object_split(references, spread, leaf_size, clip.is_some())).flatten();
         let cost = object.map_or(f32::INFINITY, |object| object.split.cost);
         if count <= leaf_size {
-            let whole =
-                spread.bounds.area(spread.scale()) * price(Vec3A::splat(count as f32), leaf_size).x;
+            let whole = spread.bounds.area(spread.scale())
+                * test_cost(Vec3A::splat(count as f32), leaf_size).x;
             if object.is_none() || cost >= whole * LEAST_GAIN {
                 return None;
             }
@@ -128,7 +128,7 @@ impl Builder<'_> {
             && let Some(spatial) = spatial_split(references, spread, leaf_size, clip)
             && spatial.cost < cost
         {
-            let (below, total) = divide(span.room, count, spatial, spread.scale(), clip);
+            let (below, total) = divide(span.storage, count, spatial, spread.scale(), clip);
             // A side is empty only if nothing was cut. No side has more than `count` references.
             if 0 < below && below < total {
                 span.count = total;
@@ -136,7 +136,7 @@ impl Builder<'_> {
             }
         }
 
-        let references = &mut span.room[..count];
+        let references = &mut span.storage[..count];
         if let Some(ObjectSplit { split, grid, .. }) = object {
             let plane = grid.plane(split.axis, split.bin);
             let below = partition(references, |reference| reference.centroid(split.axis) < plane);
@@ -171,20 +171,20 @@ fn push(
 impl<'a> Span<'a> {
     /// The spans on either side of `below`, which share the spare room.
     fn divide(self, below: usize) -> (Self, Self) {
-        let Self { room, count, offset, depth } = self;
-        let (spare, above) = (room.len() - count, count - below);
+        let Self { storage, count, offset, depth } = self;
+        let (spare, above) = (storage.len() - count, count - below);
         let mut gap = 0;
         if spare > 0 {
             // Small sides get more than their share, as they often hold the large primitives.
             let (left, right) = ((below as f64).sqrt(), (above as f64).sqrt());
             gap = (spare as f64 * left / (left + right)) as usize;
             let moved = gap.min(above);
-            room.copy_within(below..below + moved, count + gap - moved);
+            storage.copy_within(below..below + moved, count + gap - moved);
         }
-        let (left, right) = room.split_at_mut(below + gap);
+        let (left, right) = storage.split_at_mut(below + gap);
         (
-            Self { room: left, count: below, offset, depth: depth + 1 },
-            Self { room: right, count: above, offset: offset + below + gap, depth: depth + 1 },
+            Self { storage: left, count: below, offset, depth: depth + 1 },
+            Self { storage: right, count: above, offset: offset + below + gap, depth: depth + 1 },
         )
     }
 }

@@ -2,7 +2,7 @@
 //! Hierarchies", 2007).
 
 use glam::{Mat3A, Vec3A};
-use octaray_math::{Backend, Isa, Job, Lanes};
+use octaray_math::{Backend, Isa, Lanes, WithBackend};
 
 use super::reference::{Extent, Reference, Spread, gather};
 
@@ -68,7 +68,7 @@ pub(super) struct Split {
 /// The cost of testing some primitives. Where a leaf's are tested together, whole blocks of eight
 /// count for part of it, which fills leaves at little cost to the boxes.
 #[inline(always)]
-pub(super) fn price(count: Vec3A, leaf_size: usize) -> Vec3A {
+pub(super) fn test_cost(count: Vec3A, leaf_size: usize) -> Vec3A {
     let share = if leaf_size > 1 { BLOCK_SHARE } else { 0.0 };
     // Adding 2^26 and taking it away rounds to a multiple of eight.
     let blocks = (count + 3.5 + 67_108_864.0) - 67_108_864.0;
@@ -97,7 +97,7 @@ impl Side {
         }
         let Mat3A { x_axis: x, y_axis: y, z_axis: z } =
             Mat3A::from_cols(sizes[0], sizes[1], sizes[2]).transpose();
-        let cost = (x * (y + z) + y * z) * price(self.counts, leaf_size);
+        let cost = (x * (y + z) + y * z) * test_cost(self.counts, leaf_size);
         Vec3A::select(self.counts.cmpgt(Vec3A::ZERO), cost, Vec3A::INFINITY)
     }
 }
@@ -167,6 +167,8 @@ pub(super) fn object_split(
     Isa::best().run(Binning { references, spread, leaf_size, overlap })
 }
 
+const MOST_BINS: usize = 32;
+
 struct Binning<'a> {
     references: &'a [Reference],
     spread: &'a Spread,
@@ -174,7 +176,7 @@ struct Binning<'a> {
     overlap: bool,
 }
 
-impl Job for Binning<'_> {
+impl WithBackend for Binning<'_> {
     type Output = Option<ObjectSplit>;
 
     #[inline(always)]
@@ -183,7 +185,7 @@ impl Job for Binning<'_> {
             0..=8 => self.with_bins::<B, 4>(),
             9..=40 => self.with_bins::<B, 8>(),
             41..=512 => self.with_bins::<B, 16>(),
-            _ => self.with_bins::<B, 32>(),
+            _ => self.with_bins::<B, MOST_BINS>(),
         }
     }
 }
@@ -199,7 +201,12 @@ impl Binning<'_> {
             );
         };
         let mut bins = Bins::EMPTY;
-        gather(self.references, &mut bins, || Bins::EMPTY, add, Bins::merge);
+        // Fewer bins mean few references, so only one size needs the parallel code compiled.
+        if const { N == MOST_BINS } {
+            gather(self.references, &mut bins, || Bins::EMPTY, add, Bins::merge);
+        } else {
+            add(&mut bins, self.references);
+        }
         let split = bins.sweep(&bins.starts, self.spread.scale(), self.leaf_size)?;
         let sides = if self.overlap { bins.sides(split) } else { [Extent::EMPTY; 2] };
         Some(ObjectSplit { split, grid, overlap: sides[0].intersection(sides[1]) })

@@ -3,7 +3,6 @@
 
 use octaray_math::Aabb;
 
-use super::binary::BinaryNode;
 use crate::node::WIDTH;
 
 /// The cost of a visit to a leaf, and of each primitive there, where a visit to a node costs one.
@@ -56,20 +55,9 @@ impl Plan {
     pub fn is_leaf(self) -> bool {
         self.0 & 1 != 0
     }
-}
 
-/// Calls `child` with each binary node that fills one of the `slots` given to the node at `index`.
-pub(super) fn fill_slots(
-    nodes: &[BinaryNode],
-    index: usize,
-    slots: usize,
-    child: &mut impl FnMut(usize),
-) {
-    let node = &nodes[index];
-    let left_slots = (node.plan.0 >> (4 * (slots - 1)) & 15) as usize;
-    if slots == 1 || left_slots == 0 {
-        return child(index);
+    /// How many of the subtree's `slots` go to its left child, or zero if it stays in one.
+    pub fn left_slots(self, slots: usize) -> usize {
+        if slots == 1 { 0 } else { (self.0 >> (4 * (slots - 1)) & 15) as usize }
     }
-    fill_slots(nodes, index - node.children[0] as usize, left_slots, child);
-    fill_slots(nodes, index - node.children[1] as usize, slots - left_slots, child);
 }

@@ -40,15 +40,15 @@ pub struct Settings<'a> {
     /// The most primitives in a leaf: 1, or [`Leaf::CAPACITY`].
     pub leaf_size: usize,
     /// How far outside its box a primitive's test may place a hit, relative to the largest
-    /// coordinate of the box plus that of the ray's origin.
+    /// coordinate of the box plus that of the ray's origin. It is finite and not negative.
     pub slack: f32,
     /// Which primitives are cut.
     pub splits: Splits<'a>,
 }
 
 impl Settings<'_> {
-    /// How many references to provide room for, given the number of primitives.
-    pub fn room(&self, count: usize) -> usize {
+    /// How many references to provide, given the number of primitives.
+    pub fn capacity(&self, count: usize) -> usize {
         let spare = match self.splits {
             Splits::Never => 0,
             Splits::Large(_) => count / 16,
@@ -58,28 +58,32 @@ impl Settings<'_> {
     }
 }
 
-/// Builds a tree over the first `count` references, on the current rayon pool. The others are
-/// [room](Settings::room) for splits.
+/// Builds a tree over the first `count` references, on the current rayon pool. Splits use the rest of
+/// the [capacity](Settings::capacity).
+///
+/// A primitive whose box is empty or has a NaN may never be found, and nor may those near it.
 ///
 /// Returns the tree and the id at each place that its leaves refer to.
 ///
 /// # Panics
-/// If there are more than [`Leaf::MAX_PLACES`] references, or the leaf size is out of range.
+/// If there are more than [`Leaf::MAX_PLACES`] references, or fewer than `count`, or a setting is
+/// out of range.
 pub fn build(
     references: &mut [Reference],
     mut count: usize,
     settings: Settings<'_>,
 ) -> (Tree, Vec<u32>) {
-    assert!(references.len() <= Leaf::MAX_PLACES);
+    assert!(count <= references.len() && references.len() <= Leaf::MAX_PLACES);
+    assert!(settings.slack >= 0.0 && settings.slack.is_finite());
     assert!((1..=Leaf::CAPACITY).contains(&settings.leaf_size));
     if let Splits::Large(clip) = settings.splits {
         count = presplit::presplit(references, count, clip);
     }
-    let (room, clip) = match settings.splits {
+    let (capacity, clip) = match settings.splits {
         Splits::Spatial(clip) => (references.len(), Some(clip)),
         _ => (count, None),
     };
-    let binary = binary::build(&mut references[..room], count, settings.leaf_size, clip);
+    let binary = binary::build(&mut references[..capacity], count, settings.leaf_size, clip);
     let (layout, ids) = pack::lay_out(&binary, references, count);
     (layout.fill(&binary, PADDING + settings.slack), ids)
 }

@@ -2,14 +2,15 @@
 
 use glam::Vec3;
 use octaray_math::Aabb;
-use rayon::prelude::*;
 
 use super::binary::BinaryNode;
-use super::collapse::fill_slots;
 use super::reference::Reference;
 use crate::node::{Child, Node, WIDTH};
 use crate::slab::padded;
-use crate::{Buffer, Leaf, Tree};
+use crate::{Buffer, Leaf, Tree, parallel_map};
+
+/// Nodes are shared out among threads in chunks of this many.
+const CHUNK: usize = 512;
 
 /// The children of a wide node, each with the binary node that it stands for.
 type Slots = [(Child, u32); WIDTH];
@@ -75,11 +76,22 @@ pub(super) fn lay_out(
     (layout, ids)
 }
 
+/// Calls `child` with each binary node that fills one of the `slots` given to the node at `index`.
+fn fill_slots(nodes: &[BinaryNode], index: usize, slots: usize, child: &mut impl FnMut(usize)) {
+    let node = &nodes[index];
+    let left_slots = node.plan.left_slots(slots);
+    if left_slots == 0 {
+        return child(index);
+    }
+    fill_slots(nodes, index - node.children[0] as usize, left_slots, child);
+    fill_slots(nodes, index - node.children[1] as usize, slots - left_slots, child);
+}
+
 impl Layout {
     /// The finished tree.
     pub fn fill(self, binary: &[BinaryNode], padding: f32) -> Tree {
         let mut nodes = Buffer::<Node>::zeroed(self.nodes.len());
-        nodes.par_iter_mut().zip(&self.nodes).with_min_len(256).for_each(|(node, slots)| {
+        let write = |(node, slots): (&mut Node, &Slots)| {
             let bounds = slots.map(|(child, source)| match child {
                 Child::NONE => Aabb::EMPTY,
                 _ => padded(binary[source as usize].bounds, padding),
@@ -90,6 +102,9 @@ impl Layout {
             }
             node.children = slots.map(|(child, _)| child);
             node.orders = std::array::from_fn(|octant| far_to_near(&bounds, octant));
+        };
+        parallel_map(nodes.chunks_mut(CHUNK).zip(self.nodes.chunks(CHUNK)), |(nodes, slots)| {
+            nodes.iter_mut().zip(slots).for_each(write)
         });
         let bounds = binary.last().map_or(Aabb::EMPTY, |root| root.bounds);
         Tree { nodes, bounds, padding, depth: self.depth, stack: self.stack }

@@ -1,8 +1,7 @@
 //! Dividing references in place.
 
-use rayon::prelude::*;
-
 use super::reference::{CHUNK, PARALLEL, Reference};
+use crate::parallel_map;
 
 /// Moves the references that pass the test to the front, and returns how many they are.
 #[inline(always)]
@@ -13,8 +12,7 @@ pub(super) fn partition(
     if references.len() <= PARALLEL {
         return sequential(references, &test);
     }
-    let passed: Vec<usize> =
-        references.par_chunks_mut(CHUNK).map(|chunk| sequential(chunk, &test)).collect();
+    let passed = parallel_map(references.chunks_mut(CHUNK), |chunk| sequential(chunk, &test));
     join_chunks(references, &passed)
 }
 
@@ -50,6 +48,6 @@ fn join_chunks(references: &mut [Reference], passed: &[usize]) -> usize {
         early.extend((!a_rest.is_empty()).then_some(a_rest));
         late.extend((!b_rest.is_empty()).then_some(b_rest));
     }
-    pairs.into_par_iter().for_each(|(a, b)| a.swap_with_slice(b));
+    parallel_map(pairs, |(a, b)| a.swap_with_slice(b));
     total
 }

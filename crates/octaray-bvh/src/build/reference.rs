@@ -3,7 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3A;
 use octaray_math::Aabb;
-use rayon::prelude::*;
+
+use crate::parallel_map;
 
 /// References are shared out among threads in chunks of this many.
 pub(super) const CHUNK: usize = 1 << 12;
@@ -162,7 +163,7 @@ pub(super) fn gather<T: Send>(
         add(&mut part, chunk);
         part
     };
-    for part in references.par_chunks(CHUNK).map(summarise).collect::<Vec<T>>() {
+    for part in parallel_map(references.chunks(CHUNK), summarise) {
         merge(summary, &part);
     }
 }

@@ -77,37 +77,37 @@ pub(super) fn spatial_split(
 /// Divides the first `count` references at a plane, cutting them while there is room behind them.
 /// Returns how many are below the plane, and how many there now are in all.
 pub(super) fn divide(
-    room: &mut [Reference],
+    storage: &mut [Reference],
     count: usize,
     split: SpatialSplit,
     scale: f32,
     clip: &dyn Clip,
 ) -> (usize, usize) {
     let SpatialSplit { axis, position, .. } = split;
-    let mut below = partition(&mut room[..count], |r| r.extent().max[axis] <= position);
-    let crossing = partition(&mut room[below..count], |r| r.extent().min[axis] < position);
+    let mut below = partition(&mut storage[..count], |r| r.extent().max[axis] <= position);
+    let crossing = partition(&mut storage[below..count], |r| r.extent().min[axis] < position);
     let mut total = count;
     let areas = split.sides.map(|side| side.area(scale));
     let crossing = below..below + crossing;
     for index in crossing {
-        let (id, extent) = (room[index].id(), room[index].extent());
+        let (id, extent) = (storage[index].id(), storage[index].extent());
         // What it costs to keep the reference whole on one side, over cutting it.
         let whole = |side: usize| {
             let growth = split.sides[side].union(extent).area(scale) - areas[side];
             growth * split.counts[side] as f32 - areas[1 - side]
         };
         let mut goes_below = whole(0) <= whole(1);
-        if whole(0).min(whole(1)) > 0.0 && total < room.len() {
+        if whole(0).min(whole(1)) > 0.0 && total < storage.len() {
             let [low, high] = cut(clip, id, extent, axis, position);
             goes_below = !low.is_empty();
             if !low.is_empty() && !high.is_empty() {
-                room[index] = Reference::new(low.into(), id);
-                room[total] = Reference::new(high.into(), id);
+                storage[index] = Reference::new(low.into(), id);
+                storage[total] = Reference::new(high.into(), id);
                 total += 1;
             }
         }
         if goes_below {
-            room.swap(below, index);
+            storage.swap(below, index);
             below += 1;
         }
     }

@@ -1,10 +1,11 @@
 //! Up to 64 rays that share one interval test at each node, with packet slab tests at the leaves.
 
-use octaray_math::{Counter, Mask, Octet, Ray, Rays, set_bits};
+use glam::Vec3;
+use octaray_math::{Backend, Counter, Lanes, Mask, Octet, Ray, Rays, Vector, set_bits};
 
 pub use super::cone::Cone;
 use super::cone::Faces;
-use super::stack::Room;
+use super::stack::Storage;
 use crate::node::{Child, Heading, WIDTH};
 use crate::{Leaf, Slabs, Tree};
 
@@ -28,54 +29,51 @@ pub trait Visitor<F, C> {
     ) -> Option<u32>;
 }
 
-/// The cone that a bundle of these rays travels in. There is none for rays that start before their
-/// origin or whose numbers come near the limits of `f32`.
-#[inline(always)]
-pub fn cone<F: Octet>(rays: &[Ray]) -> Option<Cone> {
-    Cone::around::<F>(rays)
+/// The rays of a bundle in lanes. The memory is reused from one bundle to the next.
+pub struct Bundle<B: Backend> {
+    packets: [Rays<B::F8>; PACKETS],
+    slabs: [Slabs<B::F8>; PACKETS],
 }
 
-/// Room for the rays of a bundle in lanes, reused from one bundle to the next.
-pub struct Bundle<F> {
-    packets: [Rays<F>; PACKETS],
-    slabs: [Slabs<F>; PACKETS],
-}
-
-impl<F: Octet> Default for Bundle<F> {
+impl<B: Backend> Default for Bundle<B> {
     #[inline(always)]
     fn default() -> Self {
-        let rays = Rays::load(&[]);
-        Self { packets: [rays; PACKETS], slabs: [Slabs::new(&rays, 0.0); PACKETS] }
+        let (zero, zeros) = (B::F8::splat(0.0), Vector::splat(Vec3::ZERO));
+        let rays = Rays { origin: zeros, direction: zeros, tmin: zero, tmax: zero };
+        let slabs = Slabs { scale: zeros, near: zeros, far: zeros, tmin: zero, tmax: zero };
+        Self { packets: [rays; PACKETS], slabs: [slabs; PACKETS] }
     }
 }
 
-impl<F: Octet> Bundle<F> {
+impl<F: Octet, B: Backend<F8 = F>> Bundle<B> {
     /// The rays of the last traversal, if that showed its visitor a leaf.
     #[inline(always)]
     pub fn packets(&self) -> &[Rays<F>; PACKETS] {
         &self.packets
     }
 
-    /// Shows the visitor every leaf that may hold a hit of one of the rays in `cone`.
+    /// Shows the visitor every leaf that may hold a hit of one of 1 to [`RAYS`] rays, given the
+    /// cone [around](Cone::around) them.
     ///
     /// Returns how many nodes and leaves it tested, or `None` if it gave up after `budget` of them.
     #[inline(always)]
     pub fn traverse<C: Counter>(
         &mut self,
         tree: &Tree,
-        (rays, cone): (&[Ray], &Cone),
+        rays: &[Ray],
+        cone: &Cone,
         budget: u32,
         visitor: &mut impl Visitor<F, C>,
         counter: &mut C,
     ) -> Option<u32> {
-        let mut faces = Faces::<F>::new(cone, tree.padding);
+        let mut faces = Faces::new::<B>(cone, tree.padding);
         let heading = Heading::of(rays[rays.len() / 2].direction);
         let nodes = &*tree.nodes;
         let (mut steps, mut loaded) = (0, false);
 
         // An entry is a parent, one of its slots, and where the cone enters that.
-        let mut room = Room::<(Child, u32, f32)>::new();
-        let mut stack = room.stack();
+        let mut storage = Storage::<(Child, u32, f32)>::new();
+        let mut stack = storage.stack();
         let mut parent = Child::ROOT;
         loop {
             counter.node();
@@ -132,20 +130,25 @@ impl<F: Octet> Bundle<F> {
     /// Puts the rays in lanes. Those that are not valid have ended from the start.
     #[inline(always)]
     fn load(&mut self, rays: &[Ray], padding: f32) {
-        for index in 0..PACKETS {
-            let mut packet = Rays::<F>::load(rays.get(8 * index..).unwrap_or(&[]));
-            let valid = packet.valid();
-            if (!valid).any() {
-                let mut ended =
-                    [Ray::new([0.0; 3], [1.0; 3]).with_range(0.0, f32::NEG_INFINITY); 8];
-                for lane in set_bits(valid.bits()) {
-                    ended[lane % 8] = packet.lane(lane);
+        B::enter(
+            #[inline(always)]
+            || {
+                for index in 0..PACKETS {
+                    let mut packet = Rays::<F>::load(rays.get(8 * index..).unwrap_or(&[]));
+                    let valid = packet.valid();
+                    if (!valid).any() {
+                        let mut ended =
+                            [Ray::new([0.0; 3], [1.0; 3]).with_range(0.0, f32::NEG_INFINITY); 8];
+                        for lane in set_bits(valid.bits()) {
+                            ended[lane % 8] = packet.lane(lane);
+                        }
+                        packet = Rays::load(&ended);
+                    }
+                    self.slabs[index] = Slabs::new(&packet, padding);
+                    self.packets[index] = packet;
                 }
-                packet = Rays::load(&ended);
-            }
-            self.slabs[index] = Slabs::new(&packet, padding);
-            self.packets[index] = packet;
-        }
+            },
+        );
     }
 
     /// Takes over the packets' limits, and returns the largest.

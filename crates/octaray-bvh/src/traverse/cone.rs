@@ -2,18 +2,18 @@
 //! Shirley, "Geometric and Arithmetic Culling Methods for Entire Ray Packets", 2006).
 
 use glam::{BVec3, Vec3};
-use octaray_math::{Aabb, Lanes, Octet, ROUNDOFF, Ray, Rays, Vector, power_of_two};
+use octaray_math::{Aabb, Backend, Lanes, Octet, ROUNDOFF, Ray, Rays, Vector, power_of_two};
 
 use crate::node::{Heading, Node};
 use crate::slab::{T_MARGIN, widened};
 
-/// The points `p + s * w` for `p` in `apex`, `w` in `spokes` and `s` from 0 to `length`.
+/// The points `p + s * w` for `p` in `apex`, `w` in `directions` and `s` from 0 to `length`.
 #[derive(Clone, Copy, Debug)]
 pub struct Cone {
     /// Holds each ray's origin, or its far end if the cone is reversed.
     pub apex: Aabb,
-    /// Holds each ray's [spoke](Self::spoke).
-    pub spokes: Aabb,
+    /// Holds each ray's [direction within the cone](Self::direction).
+    pub directions: Aabb,
     /// Whether the cone runs from the rays' ends back to their origins, as it does for shadow
     /// rays that meet at a light. Otherwise `s` is the rays' `t`.
     pub(super) reversed: bool,
@@ -23,9 +23,19 @@ pub struct Cone {
 }
 
 impl Cone {
-    /// The narrower of the two cones around some rays, if they are tame enough to have one.
+    /// The cone that holds these rays. There is none for rays that start before their origin or
+    /// whose numbers come near the limits of `f32`.
     #[inline(always)]
-    pub(super) fn around<F: Octet>(rays: &[Ray]) -> Option<Self> {
+    pub fn around<B: Backend>(rays: &[Ray]) -> Option<Self> {
+        B::enter(
+            #[inline(always)]
+            || Self::narrower::<B::F8>(rays),
+        )
+    }
+
+    /// The narrower of the cones from the rays' origins and from their ends.
+    #[inline(always)]
+    fn narrower<F: Octet>(rays: &[Ray]) -> Option<Self> {
         let (mut low, mut high) = (F::splat(f32::INFINITY), F::splat(f32::NEG_INFINITY));
         for ray in rays {
             extend(&mut low, &mut high, F::load(bytemuck::cast_ref::<_, [f32; 8]>(ray)));
@@ -34,7 +44,7 @@ impl Cone {
         let origins = Aabb { min: low.origin, max: high.origin };
         let mut cone = Self {
             apex: origins,
-            spokes: Aabb { min: low.direction, max: high.direction },
+            directions: Aabb { min: low.direction, max: high.direction },
             reversed: false,
             length: widened(high.tmax),
             distance: magnitude(&origins),
@@ -45,9 +55,10 @@ impl Cone {
                 cone = reversed;
             }
         }
-        let (speed, huge) = (magnitude(&cone.spokes), power_of_two(60));
-        let tame = speed < huge && magnitude(&cone.apex).max(cone.distance).max(1.0) < speed * huge;
-        (tame && low.tmin >= 0.0).then_some(cone)
+        let (speed, huge) = (magnitude(&cone.directions), power_of_two(60));
+        let in_range =
+            speed < huge && magnitude(&cone.apex).max(cone.distance).max(1.0) < speed * huge;
+        (in_range && low.tmin >= 0.0).then_some(cone)
     }
 
     #[inline(always)]
@@ -57,9 +68,10 @@ impl Cone {
         let mut high = [F::splat(f32::NEG_INFINITY); 6];
         for packet in rays.chunks(8) {
             let rays = Rays::<F>::load(packet);
-            let spoke = cone.spoke(&rays);
-            let (end, valid) = (rays.origin - spoke, rays.valid());
-            for (row, value) in [end.x, end.y, end.z, spoke.x, spoke.y, spoke.z].iter().enumerate()
+            let direction = cone.direction(&rays);
+            let (end, valid) = (rays.origin - direction, rays.valid());
+            for (row, value) in
+                [end.x, end.y, end.z, direction.x, direction.y, direction.z].iter().enumerate()
             {
                 extend(&mut low[row], &mut high[row], F::select(valid, *value, F::splat(f32::NAN)));
             }
@@ -73,29 +85,29 @@ impl Cone {
         }
         let [low, high]: [Ray; 2] = bytemuck::cast([low.to_array(), high.to_array()]);
         let ends = Aabb { min: low.origin, max: high.origin };
-        // The rounded ends and spokes are not quite on the rays.
+        // The rounded ends and directions are not quite on the rays.
         let margin = 4.0 * ROUNDOFF * (self.distance + magnitude(&ends)) + f32::MIN_POSITIVE;
         cone.apex = Aabb { min: ends.min - margin, max: ends.max + margin };
-        cone.spokes = Aabb { min: low.direction, max: high.direction };
+        cone.directions = Aabb { min: low.direction, max: high.direction };
         cone
     }
 
     /// The direction in which each ray runs within the cone.
     #[inline(always)]
-    pub fn spoke<F: Lanes>(&self, rays: &Rays<F>) -> Vector<F> {
+    pub fn direction<F: Lanes>(&self, rays: &Rays<F>) -> Vector<F> {
         if self.reversed { rays.direction * -widened(rays.tmax) } else { rays.direction }
     }
 
-    /// The largest component of any spoke.
+    /// The largest component of any direction.
     #[inline(always)]
     pub fn speed(&self) -> f32 {
-        magnitude(&self.spokes)
+        magnitude(&self.directions)
     }
 
-    /// Roughly the angle that the spokes span, in radians.
+    /// Roughly the angle that the directions span, in radians.
     #[inline(always)]
     pub fn spread(&self) -> f32 {
-        self.spokes.size().max_element() / self.speed()
+        self.directions.size().max_element() / self.speed()
     }
 }
 
@@ -114,7 +126,7 @@ fn magnitude(bounds: &Aabb) -> f32 {
 /// A cone, prepared for the boxes of a node.
 ///
 /// On each axis the cone has a leading face, which must have reached a box, and a trailing face,
-/// which must not have passed it. Where the spokes have both signs, both faces lead.
+/// which must not have passed it. Where the directions have both signs, both faces lead.
 pub(super) struct Faces<F> {
     heading: Heading,
     lead_scale: Vector<F>,
@@ -128,12 +140,20 @@ pub(super) struct Faces<F> {
 
 impl<F: Octet> Faces<F> {
     #[inline(always)]
-    pub fn new(cone: &Cone, padding: f32) -> Self {
+    pub fn new<B: Backend<F8 = F>>(cone: &Cone, padding: f32) -> Self {
+        B::enter(
+            #[inline(always)]
+            || Self::of(cone, padding),
+        )
+    }
+
+    #[inline(always)]
+    fn of(cone: &Cone, padding: f32) -> Self {
         let radius = padding * magnitude(&cone.apex).max(cone.distance) + f32::MIN_POSITIVE;
         let (apex_low, apex_high) = (cone.apex.min - radius, cone.apex.max + radius);
         // Moving a face outwards is always safe, and keeps its slope away from zero.
         let least = Vec3::splat(power_of_two(-26) * cone.speed());
-        let (low, high) = (cone.spokes.min, cone.spokes.max);
+        let (low, high) = (cone.directions.min, cone.directions.max);
         let low = Vec3::select(low.abs().cmplt(least), -least, low);
         let high = Vec3::select(high.abs().cmplt(least), least, high);
 

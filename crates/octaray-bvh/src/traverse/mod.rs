@@ -4,6 +4,7 @@ pub mod bundle;
 mod cone;
 mod memory;
 pub mod packet;
+mod queue;
 pub mod single;
 mod slot;
 mod stack;

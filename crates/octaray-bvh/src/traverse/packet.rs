@@ -2,7 +2,7 @@
 
 use octaray_math::{Counter, Lanes, Mask, Rays};
 
-use super::stack::Room;
+use super::stack::Storage;
 use crate::node::{Child, Heading, WIDTH};
 use crate::{Leaf, Slabs, Tree};
 
@@ -28,8 +28,8 @@ pub fn traverse<F: Lanes, C: Counter>(
 
     // Beside each child is where each ray enters it, which is infinity for those that do not.
     let never = F::splat(f32::INFINITY);
-    let mut room = Room::new();
-    let mut stack = room.stack();
+    let mut storage = Storage::new();
+    let mut stack = storage.stack();
     stack.push((Child::ROOT, F::select(valid, slabs.tmin, never)));
     while let Some((child, entry)) = stack.pop() {
         let active = entry.le(slabs.tmax);

@@ -3,7 +3,7 @@
 
 use octaray_math::{Counter, Lanes, Mask, Ray, Rays, prefetch, set_bits};
 
-use super::stack::Room;
+use super::stack::Storage;
 use crate::node::{Child, Heading, WIDTH};
 use crate::{Leaf, LeafData, Slabs, Tree};
 
@@ -37,8 +37,8 @@ pub fn traverse<F: Lanes, C: Counter, V: Visitor<C>>(
     }
     let mut slabs = Slabs::new(&rays, tree.padding);
     let nodes = &*tree.nodes;
-    let mut room = Room::new();
-    let mut stack = room.stack();
+    let mut storage = Storage::new();
+    let mut stack = storage.stack();
     let mut current = Child::ROOT;
     loop {
         if current.is_leaf() {
@@ -50,7 +50,7 @@ pub fn traverse<F: Lanes, C: Counter, V: Visitor<C>>(
         } else {
             counter.node();
             // SAFETY: the child is the root or comes from a node of this tree, and is no leaf.
-            // Unused slots are never met.
+            // A valid ray never meets an unused slot: see `Slabs::new`.
             let node = unsafe { current.node(nodes) };
             prefetch(node.children.as_ptr().cast());
             let (mut met, mut entries) = (0, [0.0; WIDTH]);

@@ -5,8 +5,8 @@ use std::mem::MaybeUninit;
 
 use crate::node::MAX_STACK;
 
-/// Room for the deepest tree. It is apart from the [`Stack`] so that the height stays in a register.
-pub(super) struct Room<T>([MaybeUninit<T>; MAX_STACK]);
+/// Enough for the deepest tree. It is apart from the [`Stack`] so that the height stays in a register.
+pub(super) struct Storage<T>([MaybeUninit<T>; MAX_STACK]);
 
 pub(super) struct Stack<'a, T> {
     /// The first `height` entries are initialised.
@@ -14,7 +14,7 @@ pub(super) struct Stack<'a, T> {
     height: usize,
 }
 
-impl<T: Copy> Room<T> {
+impl<T: Copy> Storage<T> {
     #[inline(always)]
     pub fn new() -> Self {
         Self([const { MaybeUninit::uninit() }; MAX_STACK])

@@ -103,7 +103,8 @@ impl RawStacks {
         top: u32,
         node: &Node,
         order: Order<'_>,
-        (mut entries, met): (F, F::Mask),
+        mut entries: F,
+        met: F::Mask,
     ) -> u32 {
         // SAFETY: as the caller promises.
         let write =

@@ -8,11 +8,12 @@
 use std::marker::PhantomData;
 
 use bytemuck::Zeroable;
-use octaray_math::{Aabb, Counter, Mask, Octet, Ray, Rays, set_bits};
+use octaray_math::{Aabb, Backend, Counter, Mask, Octet, Ray, Rays, set_bits};
 
 use super::bundle::RAYS as RUN;
+use super::queue::{Queue, list_free};
 use super::slot::Slot;
-use super::stacks::{Order, Stacks};
+use super::stacks::{Order, RawStacks, Stacks};
 use super::trunk::Trunk;
 use crate::node::Node;
 use crate::slab::widened;
@@ -26,15 +27,15 @@ pub trait Visitor<F, C> {
     /// Leaves are visited once this many rays wait at one for every four that wait at a node.
     const PATIENCE: usize;
 
-    /// Eight words of each ray, which the stream keeps for [`screen`](Self::screen).
-    fn sights(rays: &Rays<F>) -> [F; 8];
+    /// Eight words for each ray, which the stream keeps for [`screen`](Self::screen).
+    fn precompute(rays: &Rays<F>) -> [F; 8];
 
     /// One bit for each of a leaf's places that needs a closer look, found without a branch.
-    fn screen(&self, sight: &[f32; 8], leaf: Leaf, counter: &mut C) -> u8;
+    fn screen(&self, precomputed: &[f32; 8], leaf: Leaf, counter: &mut C) -> u8;
 
-    /// Takes that look, and lists the rays that have a new `tmax`. In a stream that is not ordered,
-    /// that ends them.
-    fn visit(&mut self, candidates: &[Candidate], shortened: &mut Vec<Shortened>, counter: &mut C);
+    /// Takes that look. `shortened` holds infinity for each candidate, which the visitor replaces if
+    /// the ray has a new `tmax`. In a stream that is not ordered, that ends the ray.
+    fn visit(&mut self, candidates: &[Candidate], shortened: &mut [f32], counter: &mut C);
 }
 
 /// A ray at a leaf that has passed the screen.
@@ -51,53 +52,59 @@ pub struct Candidate {
     slot: u8,
 }
 
-/// A ray in flight and its new `tmax`.
-pub struct Shortened(u8, f32);
-
-impl Candidate {
-    /// This ray with a new `tmax`.
-    #[inline(always)]
-    pub fn shortened(&self, tmax: f32) -> Shortened {
-        Shortened(self.slot, tmax)
+/// Shows the visitor every leaf that may hold a hit of one of the rays in `packets`, where packet `n`
+/// is the eight rays from `8 * n` on. Up to `SLOTS` rays are in flight: 64, 128 or 256.
+///
+/// Returns the steps that it took, where a leaf counts as two.
+#[inline(always)]
+pub fn traverse<B: Backend, C: Counter, V: Visitor<B::F8, C>, const SLOTS: usize>(
+    tree: &Tree,
+    leaves: LeafData,
+    rays: &[Ray],
+    packets: &[u32],
+    visitor: &mut V,
+    counter: &mut C,
+) -> usize {
+    // A step that a panic cuts short leaves the queues unsound, so no stream outlives this call.
+    let mut stream = Stream::<B, SLOTS>::new(tree, leaves, rays, packets);
+    let mut steps = 0;
+    while stream.in_flight() > 0 || !stream.packets.is_empty() {
+        steps += stream.at_node.length;
+        stream.step_nodes::<C, V>(counter);
+        if 4 * stream.at_leaf.length >= V::PATIENCE * stream.at_node.length {
+            steps += 2 * stream.at_leaf.length;
+            stream.step_leaves(visitor, counter);
+        }
     }
+    steps
 }
 
-/// Slots that wait for the same kind of step. No slot is in two queues, or twice in one.
-struct Queue {
-    /// Sorting writes one past the last.
-    slots: [u8; 257],
-    length: usize,
-}
-
-impl Queue {
-    const EMPTY: Self = Self { slots: [0; 257], length: 0 };
-}
-
-/// Up to `SLOTS` rays on their way through a tree, where `SLOTS` is 64, 128 or 256.
-pub struct Stream<'a, F, const SLOTS: usize> {
+/// Up to `SLOTS` rays on their way through a tree.
+struct Stream<'a, B, const SLOTS: usize> {
     nodes: &'a [Node],
     bounds: Aabb,
     padding: f32,
     leaves: LeafData,
     rays: &'a [Ray],
-    /// The first ray of each packet of eight that has yet to be admitted.
-    starts: &'a [u32],
-    /// The trunk of the run of rays with this number.
-    trunk: (Trunk<'a>, usize),
+    /// The packets that have yet to be admitted.
+    packets: &'a [u32],
+    trunk: Trunk<'a>,
+    /// The number of the run of rays that the trunk serves.
+    run: usize,
     slots: [Slot; SLOTS],
-    sights: [[f32; 8]; SLOTS],
+    precomputed: [[f32; 8]; SLOTS],
     stacks: Stacks,
     candidates: [Candidate; SLOTS],
-    shortened: Vec<Shortened>,
+    /// The new `tmax` of each candidate. Between steps, none is below infinity.
+    shortened: [f32; SLOTS],
     at_node: Queue,
     at_leaf: Queue,
-    lanes: PhantomData<F>,
+    backend: PhantomData<B>,
 }
 
-impl<'a, F: Octet, const SLOTS: usize> Stream<'a, F, SLOTS> {
-    /// A stream of the eight rays from each of `starts`.
+impl<'a, F: Octet, B: Backend<F8 = F>, const SLOTS: usize> Stream<'a, B, SLOTS> {
     #[inline(always)]
-    pub fn new(tree: &'a Tree, leaves: LeafData, rays: &'a [Ray], starts: &'a [u32]) -> Self {
+    fn new(tree: &'a Tree, leaves: LeafData, rays: &'a [Ray], packets: &'a [u32]) -> Self {
         const { assert!(SLOTS.is_power_of_two() && 64 <= SLOTS && SLOTS <= 256) };
         Self {
             nodes: &tree.nodes,
@@ -105,33 +112,19 @@ impl<'a, F: Octet, const SLOTS: usize> Stream<'a, F, SLOTS> {
             padding: tree.padding,
             leaves,
             rays,
-            starts,
-            trunk: (Trunk::new(&tree.nodes[0]), usize::MAX),
+            packets,
+            trunk: Trunk::new(&tree.nodes[0]),
+            run: usize::MAX,
             slots: [Slot::zeroed(); SLOTS],
-            sights: [[0.0; 8]; SLOTS],
+            precomputed: [[0.0; 8]; SLOTS],
             stacks: Stacks::new(tree, SLOTS),
             candidates: [Candidate { ray: 0, tmax: 0.0, leaf: Leaf::new(0, 1), places: 0, slot: 0 };
                 SLOTS],
-            shortened: Vec::with_capacity(SLOTS),
+            shortened: [f32::INFINITY; SLOTS],
             at_node: Queue::EMPTY,
             at_leaf: Queue::EMPTY,
-            lanes: PhantomData,
+            backend: PhantomData,
         }
-    }
-
-    /// Takes all rays through the tree. Returns the steps that it took, where a leaf counts as two.
-    #[inline(always)]
-    pub fn run<C: Counter, V: Visitor<F, C>>(&mut self, visitor: &mut V, counter: &mut C) -> usize {
-        let mut steps = 0;
-        while self.in_flight() > 0 || !self.starts.is_empty() {
-            steps += self.at_node.length;
-            self.step_nodes::<C, V>(counter);
-            if 4 * self.at_leaf.length >= V::PATIENCE * self.at_node.length {
-                steps += 2 * self.at_leaf.length;
-                self.step_leaves(visitor, counter);
-            }
-        }
-        steps
     }
 
     #[inline(always)]
@@ -144,19 +137,19 @@ impl<'a, F: Octet, const SLOTS: usize> Stream<'a, F, SLOTS> {
     #[inline(always)]
     fn step_nodes<C: Counter, V: Visitor<F, C>>(&mut self, counter: &mut C) {
         let (stacks, nodes) = (self.stacks.raw(), self.nodes);
-        for &index in &self.at_node.slots[..self.at_node.length] {
+        for &index in self.at_node.waiting() {
             // SAFETY: queues hold only indices of slots. A slot in this queue waits at a node of the
             // tree, whose children take its place at the top of the slot's stack.
             unsafe {
                 let slot = self.slots.get_unchecked_mut(index as usize);
                 let node = slot.child.node(nodes);
                 node.count(counter);
-                let tested = slot.slabs::<F>().test(&node.boxes(&slot.heading, 0));
+                let (entries, met) = slot.slabs::<F>().test(&node.boxes(&slot.heading, 0));
                 let order = Order::Octant(&slot.heading).only_if(V::ORDERED);
-                slot.top = stacks.push::<F>(slot.top, node, order, tested) - 1;
+                slot.top = stacks.push::<F>(slot.top, node, order, entries, met) - 1;
             }
         }
-        if self.in_flight() <= SLOTS * 5 / 8 && !self.starts.is_empty() {
+        if self.in_flight() <= SLOTS * 5 / 8 && !self.packets.is_empty() {
             self.admit::<C, V>(counter);
         }
         self.sort::<true>();
@@ -165,78 +158,47 @@ impl<'a, F: Octet, const SLOTS: usize> Stream<'a, F, SLOTS> {
     /// Fills free slots with rays that meet the tree's box, and takes them down the trunk.
     #[inline(always)]
     fn admit<C: Counter, V: Visitor<F, C>>(&mut self, counter: &mut C) {
-        let mut busy = [0u64; 4];
-        for queue in [&self.at_node, &self.at_leaf] {
-            for &slot in &queue.slots[..queue.length] {
-                busy[slot as usize % SLOTS / 64] |= 1 << (slot % 64);
-            }
-        }
-        let (mut free, mut available) = ([0; SLOTS], 0);
-        for (word, busy) in busy[..SLOTS / 64].iter().enumerate() {
-            for bit in set_bits(!busy) {
-                free[available % SLOTS] = (64 * word + bit) as u8;
-                available += 1;
-            }
-        }
-
+        let mut free = [0; SLOTS];
+        let mut available = list_free::<B>([&self.at_node, &self.at_leaf], &mut free);
         while available >= 8
-            && let Some(&start) = self.starts.split_off_first()
+            && let Some(&number) = self.packets.split_off_first()
         {
-            let packet = Rays::<F>::load(&self.rays[start as usize..]);
+            let start = 8 * number as usize;
+            let packet = Rays::<F>::load(&self.rays[start..]);
             let slabs = Slabs::new(&packet, self.padding);
             let admitted = (packet.valid() & slabs.test_box(&self.bounds).1).bits();
             if admitted == 0 {
                 continue;
             }
             let (halves, queued) = (Slot::halves(&slabs), self.at_node.length);
-            let sights = F::transpose(V::sights(&packet));
+            let precomputed = F::transpose(V::precompute(&packet));
             for lane in set_bits(admitted) {
                 available -= 1;
                 let index = free[available % SLOTS];
                 let slot = &mut self.slots[index as usize % SLOTS];
                 *slot = Slot::of(&halves, lane);
-                slot.ray = start + lane as u32;
+                slot.ray = (start + lane) as u32;
                 slot.bottom = self.stacks.clear(index);
-                self.sights[index as usize % SLOTS] = sights[lane % 8].to_array();
+                self.precomputed[index as usize % SLOTS] = precomputed[lane % 8].to_array();
                 self.at_node.slots[self.at_node.length % 256] = index;
                 self.at_node.length += 1;
             }
 
-            let run = start as usize / RUN;
-            if self.trunk.1 != run {
+            let run = start / RUN;
+            if self.run != run {
                 let rays = &self.rays[run * RUN..];
-                self.trunk.0.follow::<F>(
+                self.trunk.follow::<B>(
                     self.nodes,
                     self.padding,
                     &rays[..rays.len().min(RUN)],
                     V::ORDERED,
                 );
-                self.trunk.1 = run;
+                self.run = run;
             }
-            self.descend::<C, V>(queued, counter);
-        }
-    }
-
-    /// Takes the rays from a place in the node queue on down the trunk.
-    #[inline(always)]
-    fn descend<C: Counter, V: Visitor<F, C>>(&mut self, from: usize, counter: &mut C) {
-        let (stacks, trunk) = (self.stacks.raw(), &self.trunk.0);
-        for &index in &self.at_node.slots[from..self.at_node.length] {
-            let slot = &mut self.slots[index as usize % SLOTS];
-            let (slabs, heading, mut top) = (slot.slabs::<F>(), slot.heading, slot.bottom + 1);
-            for node in trunk.branches() {
-                node.count(counter);
-                let tested = slabs.test(&node.boxes(&heading, 0));
-                // SAFETY: the slot's stack was empty, and these are the branches of one path.
-                top = unsafe {
-                    stacks.push::<F>(top, node, Order::Slots.only_if(V::ORDERED), tested)
-                };
-            }
-            trunk.end.count(counter);
-            let tested = slabs.test(&trunk.end.boxes(&heading, 0));
-            let order = Order::Octant(&heading).only_if(V::ORDERED);
-            // SAFETY: this node is at the end of that path.
-            slot.top = unsafe { stacks.push::<F>(top, trunk.end, order, tested) } - 1;
+            let descend = if V::ORDERED { descend::<B, C, true> } else { descend::<B, C, false> };
+            let (new, stacks) = (&self.at_node.waiting()[queued..], self.stacks.raw());
+            // SAFETY: the stacks of these slots were just cleared, and the trunk is of their tree.
+            unsafe { descend(&self.trunk, new, &mut self.slots, stacks, counter) };
         }
     }
 
@@ -244,22 +206,31 @@ impl<'a, F: Octet, const SLOTS: usize> Stream<'a, F, SLOTS> {
     #[inline(always)]
     fn step_leaves<C: Counter, V: Visitor<F, C>>(&mut self, visitor: &mut V, counter: &mut C) {
         let mut count = 0;
-        for &index in &self.at_leaf.slots[..self.at_leaf.length] {
+        for &index in self.at_leaf.waiting() {
             let slot = &mut self.slots[index as usize % SLOTS];
             let (ray, tmax, leaf) = (slot.ray, slot.tmax, slot.child.leaf());
             slot.top -= 1;
-            let places = visitor.screen(&self.sights[index as usize % SLOTS], leaf, counter);
+            let places = visitor.screen(&self.precomputed[index as usize % SLOTS], leaf, counter);
             self.candidates[count % SLOTS] = Candidate { ray, tmax, leaf, places, slot: index };
             count += usize::from(places != 0);
         }
-        visitor.visit(&self.candidates[..count], &mut self.shortened, counter);
-        for Shortened(index, tmax) in self.shortened.drain(..) {
-            let slot = &mut self.slots[index as usize % SLOTS];
-            if V::ORDERED {
-                slot.tmax = widened(tmax);
-                self.stacks.cull::<F>(slot);
-            } else {
-                slot.top = slot.bottom;
+        visitor.visit(&self.candidates[..count], &mut self.shortened[..count], counter);
+        for first in (0..count).step_by(64) {
+            let mut changed = 0;
+            for (index, tmax) in self.shortened[first..first + 64].chunks_exact(8).enumerate() {
+                changed |=
+                    u64::from(F::load(tmax).lt(F::splat(f32::INFINITY)).bits()) << (8 * index);
+            }
+            for bit in set_bits(changed) {
+                let candidate = (first + bit) % SLOTS;
+                let tmax = std::mem::replace(&mut self.shortened[candidate], f32::INFINITY);
+                let slot = &mut self.slots[self.candidates[candidate].slot as usize % SLOTS];
+                if V::ORDERED {
+                    slot.tmax = widened(tmax);
+                    self.stacks.cull::<F>(slot);
+                } else {
+                    slot.top = slot.bottom;
+                }
             }
         }
         self.sort::<false>();
@@ -292,4 +263,41 @@ impl<'a, F: Octet, const SLOTS: usize> Stream<'a, F, SLOTS> {
         }
         (self.at_node.length, self.at_leaf.length) = (at_node, at_leaf);
     }
+}
+
+/// Takes the rays in the `new` slots down the trunk.
+///
+/// # Safety
+/// Their stacks are empty, and were made for the tree of the trunk.
+#[inline(always)]
+unsafe fn descend<B: Backend, C: Counter, const ORDERED: bool>(
+    trunk: &Trunk<'_>,
+    new: &[u8],
+    slots: &mut [Slot],
+    stacks: RawStacks,
+    counter: &mut C,
+) {
+    B::enter(
+        #[inline(always)]
+        move || {
+            let (branches, end) = (trunk.branches(), trunk.end);
+            for &index in new {
+                let slot = &mut slots[index as usize];
+                let (slabs, heading, mut top) =
+                    (slot.slabs::<B::F8>(), slot.heading, slot.bottom + 1);
+                for node in branches {
+                    node.count(counter);
+                    let (entries, met) = slabs.test(&node.boxes(&heading, 0));
+                    let order = Order::Slots.only_if(ORDERED);
+                    // SAFETY: the slot's stack was empty, and these are the branches of one path.
+                    top = unsafe { stacks.push(top, node, order, entries, met) };
+                }
+                end.count(counter);
+                let (entries, met) = slabs.test(&end.boxes(&heading, 0));
+                let order = Order::Octant(&heading).only_if(ORDERED);
+                // SAFETY: this node is at the end of that path.
+                slot.top = unsafe { stacks.push(top, end, order, entries, met) } - 1;
+            }
+        },
+    );
 }

@@ -7,7 +7,7 @@
 
 use bytemuck::Zeroable;
 use glam::Vec3;
-use octaray_math::{Mask, Octet, Ray, Rays, Vector, set_bits};
+use octaray_math::{Backend, Mask, Octet, Ray, Rays, Vector, set_bits};
 
 use super::cone::{Cone, Faces};
 use super::slot::Slot;
@@ -38,7 +38,21 @@ impl<'a> Trunk<'a> {
     /// Follows the nearest node that all of a few rays of the run meet, for as long as there is one.
     /// If `ordered`, the branches of each level run from far to near.
     #[inline(always)]
-    pub fn follow<F: Octet>(
+    pub fn follow<B: Backend>(
+        &mut self,
+        nodes: &'a [Node],
+        padding: f32,
+        run: &[Ray],
+        ordered: bool,
+    ) {
+        B::enter(
+            #[inline(always)]
+            || self.gather::<B, B::F8>(nodes, padding, run, ordered),
+        );
+    }
+
+    #[inline(always)]
+    fn gather<B: Backend<F8 = F>, F: Octet>(
         &mut self,
         nodes: &'a [Node],
         padding: f32,
@@ -72,9 +86,9 @@ impl<'a> Trunk<'a> {
         let mut faces = None;
         if levels > 1
             && (together || a.tmax < f32::MAX)
-            && let Some(cone) = Cone::around::<F>(run)
+            && let Some(cone) = Cone::around::<B>(run)
         {
-            faces = Some(Faces::<F>::new(&cone, padding));
+            faces = Some(Faces::new::<B>(&cone, padding));
         }
         let mut count = 0;
         for &(node, taken) in &path[..levels] {

@@ -2,7 +2,8 @@
 
 use octaray_math::{Hits, Lanes, Mask, ROUNDOFF, Rays, Vector, power_of_two};
 
-use super::{Label, MAX_T, NORM_FLOOR};
+use super::{MAX_T, NORM_FLOOR};
+use crate::Label;
 
 /// No term of a triple product meets more than eight roundings. The rest covers the rounding of the
 /// bound itself.

@@ -4,17 +4,15 @@
 //! in which rounding could have changed the answer. [`settle`] decides those. Together they are one
 //! function of the ray and the triangle, whatever the width. `docs/exactness.md` derives the bounds.
 
+mod edge_planes;
 mod exact;
 mod filter;
-mod label;
 mod screen;
-mod wedge;
 
+pub use edge_planes::EdgePlanes;
 pub use exact::{Crossing, Distance, has_area, settle};
 pub use filter::{Filtered, Triangles, filter};
-pub use label::Label;
-pub use screen::{screen, sight_axes, sights};
-pub use wedge::Wedges;
+pub use screen::{screen, shear, shear_axes};
 
 /// Hits farther than this are not reported: a box test could overflow on the way to them.
 const MAX_T: f32 = octaray_math::power_of_two(126);

@@ -8,7 +8,7 @@ use octaray_math::{Lanes, Mask, ROUNDOFF, Rays, Vector, power_of_two};
 /// What [`screen`] needs of each ray: three axes as integers, with the direction's largest last,
 /// the origin along them, and two slopes.
 #[inline(always)]
-pub fn sights<F: Lanes>(rays: &Rays<F>) -> [F; 8] {
+pub fn shear<F: Lanes>(rays: &Rays<F>) -> [F; 8] {
     let size = rays.direction.abs();
     let (x_last, y_last) = (size.x.ge(size.y.max(size.z)), size.y.ge(size.z));
     let numbers = Vector::new(F::splat_bits(0), F::splat_bits(1), F::splat_bits(2));
@@ -26,15 +26,15 @@ fn turn<F: Lanes>(Vector { x, y, z }: Vector<F>, x_last: F::Mask, y_last: F::Mas
 
 /// The axes in which [`screen`] wants its corners.
 #[inline(always)]
-pub fn sight_axes(sight: &[f32; 8]) -> [usize; 3] {
-    [sight[0].to_bits() as usize, sight[1].to_bits() as usize, sight[2].to_bits() as usize]
+pub fn shear_axes(shear: &[f32; 8]) -> [usize; 3] {
+    [shear[0].to_bits() as usize, shear[1].to_bits() as usize, shear[2].to_bits() as usize]
 }
 
 /// One bit for each triangle that a ray's line may meet. It only ever errs towards a hit.
 #[inline(always)]
-pub fn screen<F: Lanes>(sight: &[f32; 8], corners: [Vector<F>; 3]) -> u32 {
-    let origin = Vector::splat([sight[3], sight[4], sight[5]].into());
-    let (slope_x, slope_y, zero) = (F::splat(sight[6]), F::splat(sight[7]), F::splat(0.0));
+pub fn screen<F: Lanes>(shear: &[f32; 8], corners: [Vector<F>; 3]) -> u32 {
+    let origin = Vector::splat([shear[3], shear[4], shear[5]].into());
+    let (slope_x, slope_y, zero) = (F::splat(shear[6]), F::splat(shear[7]), F::splat(0.0));
     let (mut x, mut y, mut across, mut along) = ([zero; 3], [zero; 3], [zero; 3], [zero; 3]);
     for (index, corner) in corners.into_iter().enumerate() {
         let way = corner - origin;

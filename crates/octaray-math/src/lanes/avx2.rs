@@ -7,12 +7,14 @@
 use std::arch::x86_64::*;
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
-use super::{COMPRESSING_INDICES, Lanes, Mask, Octet};
+use super::{COMPRESSING_INDICES, Lanes, Mask, Octet, Sealed};
 
 /// Eight `f32` values, or eight truth values of all ones or all zeros.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub(crate) struct F32x8(__m256);
+
+impl Sealed for F32x8 {}
 
 /// Defines inlined methods whose bodies are intrinsics on registers.
 macro_rules! intrinsics {

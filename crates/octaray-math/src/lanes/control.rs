@@ -4,11 +4,13 @@
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use super::Lanes;
+use super::{Lanes, Sealed};
 
 /// An `f32` whose arithmetic is never vectorised. `FUSED` is for back ends that have FMA.
 #[derive(Clone, Copy)]
 pub struct Control<const FUSED: bool>(f32);
+
+impl<const FUSED: bool> Sealed for Control<FUSED> {}
 
 /// Passes a result through an empty assembly block, which costs nothing and takes only a scalar.
 #[inline(always)]

@@ -11,8 +11,33 @@ mod scalar;
 
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
+use crate::sealed::Sealed;
+
 /// One truth value for each lane.
-pub trait Mask: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self> {
+///
+/// Traversals index nodes and stacks by what masks and [`Lanes`] return, so both traits are sealed:
+///
+/// ```compile_fail,E0277
+/// use std::ops::{BitAnd, BitOr, Not};
+///
+/// #[derive(Clone, Copy)]
+/// struct Foreign;
+/// # impl BitAnd for Foreign { type Output = Self; fn bitand(self, _: Self) -> Self { self } }
+/// # impl BitOr for Foreign { type Output = Self; fn bitor(self, _: Self) -> Self { self } }
+/// # impl Not for Foreign { type Output = Self; fn not(self) -> Self { self } }
+///
+/// impl octaray_math::Mask for Foreign {
+///     fn bits(self) -> u32 {
+///         u32::MAX
+///     }
+///     fn from_bits(_: u32) -> Self {
+///         Self
+///     }
+/// }
+/// ```
+pub trait Mask:
+    Sealed + Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output = Self>
+{
     /// Lane `i` as bit `i`.
     fn bits(self) -> u32;
 
@@ -30,7 +55,8 @@ pub trait Mask: Copy + BitAnd<Output = Self> + BitOr<Output = Self> + Not<Output
 ///
 /// Lanes also carry integer ids, as bit patterns that are only moved and compared.
 pub trait Lanes:
-    Copy
+    Sealed
+    + Copy
     + Add<Output = Self>
     + Sub<Output = Self>
     + Mul<Output = Self>

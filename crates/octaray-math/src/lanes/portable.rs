@@ -5,10 +5,12 @@ use std::array::from_fn;
 use bytemuck::cast;
 use wide::{f32x4, f32x8, i32x4, i32x8};
 
-use super::{COMPRESSING_INDICES, Lanes, Mask, Octet};
+use super::{COMPRESSING_INDICES, Lanes, Mask, Octet, Sealed};
 
 macro_rules! wide_lanes {
     ($float:ident, $integer:ident, $width:literal, $columns:ident) => {
+        impl Sealed for $float {}
+
         impl Mask for $float {
             #[inline(always)]
             fn bits(self) -> u32 {

@@ -1,6 +1,9 @@
 //! One lane, for work that has only one ray or one shape.
 
-use super::{Lanes, Mask};
+use super::{Lanes, Mask, Sealed};
+
+impl Sealed for bool {}
+impl Sealed for f32 {}
 
 impl Mask for bool {
     #[inline(always)]

@@ -6,7 +6,7 @@
 
 use glam::{Vec3A, Vec4};
 use octaray::{Hit, Ray};
-use octaray_math::{Backend, Job};
+use octaray_math::{Backend, WithBackend};
 
 use super::Frame;
 use super::direct::Vertex;
@@ -99,7 +99,7 @@ struct Shading<'a> {
     frame: &'a Frame<'a>,
 }
 
-impl Job for Shading<'_> {
+impl WithBackend for Shading<'_> {
     type Output = ();
 
     #[inline(always)]

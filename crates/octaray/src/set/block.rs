@@ -6,9 +6,8 @@
 use std::marker::PhantomData;
 use std::num::NonZeroU8;
 
-use octaray_bvh::{Leaf, LeafData, Tree};
+use octaray_bvh::{Leaf, LeafData, Tree, parallel_map};
 use octaray_math::{Lanes, Octet, Vector};
-use rayon::prelude::*;
 
 use super::{CHUNK, MAX_WORDS, Primitive};
 
@@ -78,6 +77,12 @@ pub(crate) trait Rows<F: Lanes> {
     }
 }
 
+/// Primitives of one leaf in lanes.
+pub(crate) trait LeafRows<F: Lanes>: Rows<F> {
+    /// The primitive in one lane.
+    fn lane(&self, lane: usize) -> Splat<'_>;
+}
+
 /// A leaf's primitives side by side, from the given one on.
 pub(crate) struct Across<'a>(pub Block<'a>, pub usize);
 
@@ -98,6 +103,13 @@ impl<F: Lanes> Rows<F> for Splat<'_> {
     }
 }
 
+impl<F: Lanes> LeafRows<F> for Splat<'_> {
+    #[inline(always)]
+    fn lane(&self, _: usize) -> Splat<'_> {
+        Splat(self.0, self.1)
+    }
+}
+
 /// For each lane, the primitive that its weight [picks](Octet::pick).
 pub(crate) struct Picked<'a, F>(pub Block<'a>, pub F);
 
@@ -105,6 +117,15 @@ impl<F: Octet> Rows<F> for Picked<'_, F> {
     #[inline(always)]
     fn row(&self, word: usize) -> F {
         Rows::<F>::row(&Across(self.0, 0), word).pick(self.1)
+    }
+}
+
+impl<F: Octet> LeafRows<F> for Picked<'_, F> {
+    #[inline(always)]
+    fn lane(&self, lane: usize) -> Splat<'_> {
+        // A copy, so that the weights stay in a register.
+        let weights = self.1;
+        Splat(self.0, (weights.lane(lane).to_bits() >> 23) as usize)
     }
 }
 
@@ -141,7 +162,7 @@ pub(super) fn pack<P: Primitive>(
         let length = leaves.iter().map(|leaf| leaf.count() * P::WORDS).sum();
         parts.push((leaves, rest.split_off_mut(..length).expect("each place is in one leaf")));
     }
-    parts.into_par_iter().for_each(|(leaves, part)| {
+    parallel_map(parts, |(leaves, part)| {
         for leaf in leaves {
             let block = &mut part[(leaf.first() - leaves[0].first()) * P::WORDS..];
             for (index, &id) in ids[leaf.first()..][..leaf.count()].iter().enumerate() {

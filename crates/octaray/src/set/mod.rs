@@ -8,11 +8,11 @@ use std::marker::PhantomData;
 use std::ops::Add;
 use std::sync::OnceLock;
 
-pub(crate) use block::{Across, Block, Blocks, Picked, Rows, Splat};
-use octaray_bvh::{Buffer, Reference, Settings, Tree};
-use octaray_kernel::triangle::{Crossing, Filtered, Label};
+pub(crate) use block::{Across, Block, Blocks, LeafRows, Picked, Rows, Splat};
+use octaray_bvh::{Buffer, Reference, Settings, Tree, parallel_map};
+use octaray_kernel::Label;
+use octaray_kernel::triangle::{Crossing, Filtered};
 use octaray_math::{Aabb, Lanes, Ray, Rays};
-use rayon::prelude::*;
 pub(crate) use spheres::Spheres;
 pub(crate) use triangles::Mesh;
 
@@ -31,10 +31,10 @@ pub(crate) trait Primitive: Send + Sync {
     const TRIANGLE: bool;
 
     /// What `screen` needs of each ray.
-    fn sights<F: Lanes>(rays: &Rays<F>) -> [F; 8];
+    fn precompute<F: Lanes>(rays: &Rays<F>) -> [F; 8];
 
     /// One bit for each of a leaf's primitives that a ray may hit, found without a branch.
-    fn screen<F: Lanes>(sight: &[f32; 8], block: Block<'_>) -> u32;
+    fn screen<F: Lanes>(precomputed: &[f32; 8], block: Block<'_>) -> u32;
 
     /// Tests the ray in each `active` lane against the primitive in that lane.
     fn test<F: Lanes>(
@@ -128,8 +128,9 @@ impl<P: Primitive> Set<P> {
         bounds: impl Fn(usize) -> Result<Aabb, Flaw> + Sync,
         store: impl Fn(u32) -> [f32; MAX_WORDS] + Sync,
     ) -> Self {
-        let room = settings.room(primitives);
-        let mut references = Buffer::<Reference>::with_reserve(room, 4 * block::words::<P>(room));
+        let capacity = settings.capacity(primitives);
+        let mut references =
+            Buffer::<Reference>::with_reserve(capacity, 4 * block::words::<P>(capacity));
         let fill = |(index, chunk): (usize, &mut [Reference])| {
             let (mut kept, mut non_finite) = (0, 0);
             for primitive in (index * CHUNK..).take(chunk.len()) {
@@ -144,8 +145,7 @@ impl<P: Primitive> Set<P> {
             }
             (kept, non_finite)
         };
-        let chunks: Vec<(usize, usize)> =
-            references[..primitives].par_chunks_mut(CHUNK).enumerate().map(fill).collect();
+        let chunks = parallel_map(references[..primitives].chunks_mut(CHUNK).enumerate(), fill);
         let (mut count, mut non_finite) = (0, 0);
         for (start, (kept, flawed)) in (0..).step_by(CHUNK).zip(chunks) {
             if start > count {

@@ -2,8 +2,8 @@
 
 use glam::Vec3;
 use octaray_bvh::{Leaf, Settings, Splits};
-use octaray_kernel::triangle::{Crossing, Filtered, Label};
-use octaray_kernel::{Shape, Sphere, intersect_spheres, screen_spheres};
+use octaray_kernel::triangle::{Crossing, Filtered};
+use octaray_kernel::{Label, Shape, Sphere, intersect_spheres, screen_spheres};
 use octaray_math::{Lanes, Mask, Ray, Rays};
 
 use super::{Across, Block, Flaw, Primitive, Rows, Set};
@@ -20,14 +20,14 @@ impl Primitive for Ball {
     const TRIANGLE: bool = false;
 
     #[inline(always)]
-    fn sights<F: Lanes>(&Rays { origin: o, direction: d, tmin, tmax }: &Rays<F>) -> [F; 8] {
+    fn precompute<F: Lanes>(&Rays { origin: o, direction: d, tmin, tmax }: &Rays<F>) -> [F; 8] {
         [o.x, o.y, o.z, d.x, d.y, d.z, tmin, tmax]
     }
 
     #[inline(always)]
-    fn screen<F: Lanes>(sight: &[f32; 8], block: Block<'_>) -> u32 {
+    fn screen<F: Lanes>(ray: &[f32; 8], block: Block<'_>) -> u32 {
         let rows = Across(block, 0);
-        screen_spheres(&Rays::<F>::splat(bytemuck::cast_ref(sight)), rows.vector(0), rows.row(3))
+        screen_spheres(&Rays::<F>::splat(bytemuck::cast_ref(ray)), rows.vector(0), rows.row(3))
     }
 
     #[inline(always)]

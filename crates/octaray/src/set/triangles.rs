@@ -1,10 +1,10 @@
 //! Triangle meshes.
 
 use glam::{DVec3, Vec3};
-use octaray_bvh::{Clip, Leaf, Settings, Splits};
-use octaray_kernel::triangle::{self, Crossing, Filtered, Label, Triangles};
+use octaray_bvh::{Clip, Leaf, Settings, Splits, parallel_map};
+use octaray_kernel::Label;
+use octaray_kernel::triangle::{self, Crossing, Filtered, Triangles};
 use octaray_math::{Aabb, Lanes, Ray, Rays};
-use rayon::prelude::*;
 
 use super::{Block, CHUNK, Flaw, Primitive, Rows, Set, label};
 use crate::{Error, Quality};
@@ -19,15 +19,15 @@ impl Primitive for Triangle {
     const TRIANGLE: bool = true;
 
     #[inline(always)]
-    fn sights<F: Lanes>(rays: &Rays<F>) -> [F; 8] {
-        triangle::sights(rays)
+    fn precompute<F: Lanes>(rays: &Rays<F>) -> [F; 8] {
+        triangle::shear(rays)
     }
 
     #[inline(always)]
-    fn screen<F: Lanes>(sight: &[f32; 8], block: Block<'_>) -> u32 {
-        let axes = triangle::sight_axes(sight);
+    fn screen<F: Lanes>(shear: &[f32; 8], block: Block<'_>) -> u32 {
+        let axes = triangle::shear_axes(shear);
         triangle::screen::<F>(
-            sight,
+            shear,
             [block.turned(0, axes), block.turned(3, axes), block.turned(6, axes)],
         )
     }
@@ -65,7 +65,7 @@ impl Mesh {
         let vertices = positions.len();
         let highest = |&[a, b, c]: &[u32; 3]| a.max(b).max(c);
         let wrong = |corners: &[u32; 3]| highest(corners) as usize >= vertices;
-        if triangles.par_chunks(CHUNK).any(|chunk| chunk.iter().any(wrong)) {
+        if parallel_map(triangles.chunks(CHUNK), |chunk| chunk.iter().any(wrong)).contains(&true) {
             let triangle = triangles.iter().take_while(|corners| !wrong(corners)).count();
             let index = highest(&triangles[triangle]);
             return Err(Error::IndexOutOfRange { triangle, index, vertices });

@@ -3,26 +3,26 @@
 use glam::Vec3;
 use octaray_bvh::Leaf;
 use octaray_bvh::bundle::{Cone, PACKETS, Visitor};
-use octaray_kernel::triangle::Wedges;
-use octaray_math::{Counter, Mask, Octet, Rays, set_bits};
+use octaray_kernel::triangle::EdgePlanes;
+use octaray_math::{Backend, Counter, Mask, Octet, Rays, Vector, set_bits};
 
-use super::Rules;
-use super::auto::Run;
-use super::leaf::Best;
+use super::batch::Rules;
+use super::leaf::{ActiveRays, Best};
+use super::target::Run;
 use crate::hit::Answer;
-use crate::set::{Across, Block, Blocks, Mesh, Picked, Primitive, Set, Splat};
+use crate::set::{Across, Block, Blocks, Mesh, Picked, Primitive, Set};
 
 /// Traces one bundle through a set.
 #[inline(always)]
-pub(super) fn trace<F: Octet, P: Primitive, A: Answer>(
+pub(super) fn trace<B: Backend, P: Primitive, A: Answer>(
     set: &Set<P>,
     rules: &Rules<'_>,
-    Run { bundle, rays, start, cone, budget }: Run<'_, F>,
+    Run { bundle, rays, start, cone, budget }: Run<'_, B>,
     answers: &mut [A],
     counter: &mut impl Counter,
 ) -> Option<u32> {
     let apex = cone.apex.center();
-    let mut leaves = Leaves::<F, P, A> {
+    let mut leaves = Leaves::<B::F8, P, A> {
         blocks: set.blocks(),
         rules,
         start,
@@ -32,7 +32,7 @@ pub(super) fn trace<F: Octet, P: Primitive, A: Answer>(
         best: None,
         answer: std::marker::PhantomData,
     };
-    let work = bundle.traverse(&set.tree, (rays, cone), budget, &mut leaves, counter);
+    let work = bundle.traverse(&set.tree, rays, cone, budget, &mut leaves, counter);
     if let Some(best) = &leaves.best {
         for (index, answers) in answers[start..start + rays.len()].chunks_mut(8).enumerate() {
             best[index].deliver(&bundle.packets()[index].tmax, rules.object, answers);
@@ -67,14 +67,14 @@ impl<F: Octet, P: Primitive, A: Answer, C: Counter> Visitor<F, C> for Leaves<'_,
         let mut candidates = (1 << block.count) - 1;
         let triangles = Mesh::lanes::<F>(&Across(block, 0));
         let width = self.cone.spread() * (triangles.a.lane(0) - self.apex).abs().max_element();
-        let mut wedges = None;
+        let mut planes = None;
         if P::TRIANGLE && 16.0 * self.radius <= width {
-            let all = Wedges::new(&triangles, self.apex, self.radius, self.cone.speed());
-            candidates &= all.reachable(self.cone.spokes.min, self.cone.spokes.max);
+            let all = EdgePlanes::new(&triangles, self.apex, self.radius, self.cone.speed());
+            candidates &= all.reachable(self.cone.directions.min, self.cone.directions.max);
             if candidates == 0 {
                 return Some(0);
             }
-            wedges = Some(all);
+            planes = Some(all);
         }
 
         if self.best.is_none() {
@@ -93,13 +93,14 @@ impl<F: Octet, P: Primitive, A: Answer, C: Counter> Visitor<F, C> for Leaves<'_,
             let lanes = (rest >> (8 * index)) as u32 & 0xff;
             rest &= !(0xff << (8 * index));
             let (best, rays) = (&mut best[index], &mut packets[index]);
-            let start = self.start + 8 * index;
-            let hit = match &wedges {
-                Some(wedges) => {
-                    let weights = weigh(wedges, candidates, self.cone.spoke(rays), lanes, counter);
-                    test_picked::<F, P, A>(best, (start, rays), block, weights, cull, counter)
+            let rays = ActiveRays { start: self.start + 8 * index, rays, active: lanes };
+            let hit = match &planes {
+                Some(planes) if P::TRIANGLE => {
+                    let weights =
+                        weigh(planes, candidates, self.cone.direction(rays.rays), lanes, counter);
+                    test_picked::<F, P, A>(best, rays, block, weights, cull, counter)
                 }
-                None => best.test_each::<P, A>((start, rays, lanes), block, cull, counter),
+                _ => best.test_each::<P, A>(rays, block, cull, counter),
             };
             changed |= u32::from(hit) << index;
         }
@@ -110,9 +111,9 @@ impl<F: Octet, P: Primitive, A: Answer, C: Counter> Visitor<F, C> for Leaves<'_,
 /// For each active ray, the sum of `2^(j + 1)` over the candidates `j` that it may hit.
 #[inline(always)]
 fn weigh<F: Octet>(
-    wedges: &Wedges<F>,
+    planes: &EdgePlanes<F>,
     candidates: u32,
-    spokes: octaray_math::Vector<F>,
+    directions: Vector<F>,
     active: u32,
     counter: &mut impl Counter,
 ) -> F {
@@ -121,7 +122,7 @@ fn weigh<F: Octet>(
     let mut weights = zero;
     for index in set_bits(candidates) {
         counter.primitives(active.count_ones(), 8);
-        let outside = wedges.splat_lane(index).outside(spokes);
+        let outside = planes.splat_lane(index).outside(directions);
         weights = weights + outside.by_sign(zero, F::splat(WEIGHTS[index % 8]));
     }
     F::select(F::Mask::from_bits(active), weights, zero)
@@ -131,7 +132,7 @@ fn weigh<F: Octet>(
 #[inline(always)]
 fn test_picked<F: Octet, P: Primitive, A: Answer>(
     best: &mut Best<F>,
-    (start, rays): (usize, &mut Rays<F>),
+    ActiveRays { start, rays, .. }: ActiveRays<'_, F>,
     block: Block<'_>,
     mut weights: F,
     cull_back_faces: bool,
@@ -143,9 +144,8 @@ fn test_picked<F: Octet, P: Primitive, A: Answer>(
         if active == 0 {
             return changed;
         }
-        let stored = |lane| Splat(block, (weights.lane(lane).to_bits() >> 23) as usize);
-        let primitives = (&Picked(block, weights), stored);
-        changed |= best.test::<P, A>((start, rays, active), primitives, cull_back_faces, counter);
+        let rays = ActiveRays { start, rays: &mut *rays, active };
+        changed |= best.test::<P, A>(rays, &Picked(block, weights), cull_back_faces, counter);
         // Masking all but the exponent leaves the largest term.
         weights = weights - weights.and_bits(F::splat(f32::INFINITY));
     }

@@ -3,20 +3,29 @@
 //! Rays that reach objects are moved into those objects' coordinates and gathered by geometry, so
 //! that they go on as a batch even where each has reached a different instance.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use octaray_bvh::stream::{Candidate, Shortened, Stream};
+use octaray_bvh::stream::Candidate;
 use octaray_bvh::{Leaf, LeafData, Tree, bundle, packet, single, stream};
-use octaray_math::{Backend, Counter, Lanes, Octet, Rays, set_bits};
+use octaray_math::{Backend, Counter, Lanes, Rays, set_bits};
 
-use super::auto::Run;
-use super::{Batch, Options, Target, skipped};
+use super::batch::{Batch, Options, skipped};
+use super::geometry::geometry;
+use super::target::{Run, Target};
 use crate::hit::Answer;
 use crate::object::Instance;
 use crate::{Hit, Kernel, Ray, Scene};
 
 /// The rays that wait in the top-level tree, at most.
 const SLOTS: usize = 256;
+
+/// A ray that has reached an object.
+#[derive(Clone, Copy)]
+struct Visit {
+    ray: u32,
+    object: u32,
+}
 
 /// A scene's objects, and the rays that go through them.
 pub(super) struct Instances<'a, A> {
@@ -27,8 +36,7 @@ pub(super) struct Instances<'a, A> {
     batch: Batch<'a, A>,
     /// The first ray of the packet or bundle being traced, or the single ray.
     start: usize,
-    /// Each ray that has reached an object, with that object.
-    visits: Vec<(u32, u32)>,
+    visits: Vec<Visit>,
     local_rays: Vec<Ray>,
     local_skip: Vec<Option<Hit>>,
     local_answers: Vec<A>,
@@ -37,7 +45,8 @@ pub(super) struct Instances<'a, A> {
 impl<'a, A: Answer> Instances<'a, A> {
     pub fn new(
         scene: &'a Scene,
-        (tree, ids): (&'a Tree, &'a [u32]),
+        tree: &'a Tree,
+        ids: &'a [u32],
         options: &'a Options,
         batch: Batch<'a, A>,
     ) -> Self {
@@ -86,7 +95,9 @@ impl<'a, A: Answer> Instances<'a, A> {
     #[inline(always)]
     fn visit_together(&mut self, leaf: Leaf, active: u64, counter: &mut impl Counter) {
         if let Some(object) = self.object(leaf) {
-            self.visits.extend(set_bits(active).map(|lane| ((self.start + lane) as u32, object)));
+            self.visits.extend(
+                set_bits(active).map(|lane| Visit { ray: (self.start + lane) as u32, object }),
+            );
             self.flush(self.options, counter);
         }
     }
@@ -94,18 +105,18 @@ impl<'a, A: Answer> Instances<'a, A> {
     /// Traces all visits, as one batch for each run with the same geometry.
     #[inline(never)]
     fn flush(&mut self, options: &Options, counter: &mut impl Counter) {
-        let Batch { rays, skip, answers } = &mut self.batch;
-        let geometry = |&(_, object): &(u32, u32)| &self.objects[object as usize].geometry;
-        for visits in self.visits.chunk_by(|a, b| Arc::ptr_eq(&geometry(a).0, &geometry(b).0)) {
+        let Batch { rays, skip, answers, .. } = &mut self.batch;
+        let reached = |visit: &Visit| &self.objects[visit.object as usize].geometry;
+        for visits in self.visits.chunk_by(|a, b| Arc::ptr_eq(&reached(a).0, &reached(b).0)) {
             self.local_rays.clear();
-            self.local_rays.extend(visits.iter().map(|&(index, object)| {
+            self.local_rays.extend(visits.iter().map(|&Visit { ray: index, object }| {
                 let (ray, answer) = (&rays[index as usize], &answers[index as usize]);
                 Ray { tmax: answer.tmax(ray), ..self.objects[object as usize].localise(ray) }
             }));
             // Within the batch, every instance is object 0.
             self.local_skip.clear();
             if !skip.is_empty() {
-                self.local_skip.extend(visits.iter().map(|&(index, object)| {
+                self.local_skip.extend(visits.iter().map(|&Visit { ray: index, object }| {
                     let primitive = skipped(skip, index as usize, object);
                     Some(Hit { t: 0.0, u: 0.0, v: 0.0, object: 0, primitive })
                 }));
@@ -113,9 +124,9 @@ impl<'a, A: Answer> Instances<'a, A> {
             self.local_answers.clear();
             self.local_answers.resize(visits.len(), A::MISS);
             let (rays, skip) = (&self.local_rays, &self.local_skip);
-            let batch = Batch { rays, skip, answers: &mut self.local_answers };
-            super::geometry(geometry(&visits[0]), 0, options, batch, counter);
-            for (&(index, object), answer) in visits.iter().zip(&self.local_answers) {
+            let batch = Batch::new(rays, skip, &mut self.local_answers);
+            geometry(reached(&visits[0]), 0, options, batch, counter);
+            for (&Visit { ray: index, object }, answer) in visits.iter().zip(&self.local_answers) {
                 if let Some(hit) = answer.hit() {
                     answers[index as usize].offer(Hit { object, ..hit }, false);
                 }
@@ -126,6 +137,13 @@ impl<'a, A: Answer> Instances<'a, A> {
 }
 
 impl<A: Answer, C: Counter> Target<C> for Instances<'_, A> {
+    const EVERY_WIDTH: bool = false;
+
+    #[inline(always)]
+    fn prepare(&mut self, rays: Range<usize>) {
+        self.batch.clear(rays);
+    }
+
     #[inline(always)]
     fn single<B: Backend, F: Lanes>(&mut self, rays: &[Ray], index: usize, counter: &mut C) {
         self.start = index;
@@ -150,15 +168,15 @@ impl<A: Answer, C: Counter> Target<C> for Instances<'_, A> {
     }
 
     #[inline(always)]
-    fn bundle<F: Octet>(&mut self, run: Run<'_, F>, counter: &mut C) -> Option<u32> {
+    fn bundle<B: Backend>(&mut self, run: Run<'_, B>, counter: &mut C) -> Option<u32> {
         self.start = run.start;
-        run.bundle.traverse(self.tree, (run.rays, run.cone), run.budget, self, counter)
+        run.bundle.traverse(self.tree, run.rays, run.cone, run.budget, self, counter)
     }
 
     #[inline(always)]
-    fn stream<F: Octet>(&mut self, rays: &[Ray], starts: &[u32], counter: &mut C) -> usize {
-        Stream::<F, SLOTS>::new(self.tree, LeafData::new(self.ids, 1), rays, starts)
-            .run(self, counter)
+    fn stream<B: Backend>(&mut self, rays: &[Ray], packets: &[u32], counter: &mut C) -> usize {
+        let leaves = LeafData::new(self.ids, 1);
+        stream::traverse::<B, C, _, SLOTS>(self.tree, leaves, rays, packets, self, counter)
     }
 }
 
@@ -172,8 +190,8 @@ impl<A: Answer, C: Counter> single::Visitor<C> for Instances<'_, A> {
         let instance = &self.objects[object as usize];
         let rays = &[Ray { tmax: self.tmax(index), ..instance.localise(&self.batch.rays[index]) }];
         let skip = self.batch.skip.get(index..).unwrap_or(&[]);
-        let batch = Batch { rays, skip, answers: &mut self.batch.answers[index..=index] };
-        super::geometry(&instance.geometry, object, self.options, batch, counter);
+        let batch = Batch::new(rays, skip, &mut self.batch.answers[index..=index]);
+        geometry(&instance.geometry, object, self.options, batch, counter);
         Some(self.tmax(index))
     }
 }
@@ -216,7 +234,7 @@ impl<F: Lanes, A: Answer, C: Counter> stream::Visitor<F, C> for Instances<'_, A>
     const PATIENCE: usize = 16;
 
     #[inline(always)]
-    fn sights(_: &Rays<F>) -> [F; 8] {
+    fn precompute(_: &Rays<F>) -> [F; 8] {
         [F::splat(0.0); 8]
     }
 
@@ -226,17 +244,25 @@ impl<F: Lanes, A: Answer, C: Counter> stream::Visitor<F, C> for Instances<'_, A>
     }
 
     #[inline(always)]
-    fn visit(&mut self, candidates: &[Candidate], shortened: &mut Vec<Shortened>, counter: &mut C) {
-        let (objects, ids) = (self.objects, self.ids);
-        self.visits
-            .extend(candidates.iter().map(|waiting| (waiting.ray, ids[waiting.leaf.first()])));
-        self.visits.sort_by_key(|&(_, object)| Arc::as_ptr(&objects[object as usize].geometry.0));
+    fn visit(&mut self, candidates: &[Candidate], shortened: &mut [f32], counter: &mut C) {
+        gather(&mut self.visits, candidates, self.objects, self.ids);
         // These rays have parted company, so looking for bundles among them would be wasted.
         self.flush(&Options { bundles: false, ..*self.options }, counter);
-        for waiting in candidates {
+        for (waiting, tmax) in candidates.iter().zip(shortened) {
             if self.batch.answers[waiting.ray as usize].hit().is_some() {
-                shortened.push(waiting.shortened(self.tmax(waiting.ray as usize)));
+                *tmax = self.tmax(waiting.ray as usize);
             }
         }
     }
+}
+
+/// Lists the candidates as visits, those to one geometry together.
+#[inline(never)]
+fn gather(visits: &mut Vec<Visit>, candidates: &[Candidate], objects: &[Instance], ids: &[u32]) {
+    visits.extend(
+        candidates
+            .iter()
+            .map(|&Candidate { ray, leaf, .. }| Visit { ray, object: ids[leaf.first()] }),
+    );
+    visits.sort_by_key(|visit| Arc::as_ptr(&objects[visit.object as usize].geometry.0));
 }

@@ -1,18 +1,35 @@
 //! The leaf tests: one ray against several primitives, and several rays against one each.
 
-use octaray_kernel::triangle::{Filtered, Label};
+use octaray_kernel::Label;
+use octaray_kernel::triangle::Filtered;
 use octaray_math::{Counter, Lanes, Mask, Rays, set_bits};
 
-use super::{Rules, skipped};
+use super::batch::{Rules, skipped};
 use crate::hit::{Answer, Collector};
-use crate::set::{Across, Block, Primitive, Rows, Splat, label};
+use crate::set::{Across, Block, LeafRows, Primitive, Rows, Splat, label};
 use crate::{Hit, Ray};
 
-/// Tests the ray with the given index against a leaf. Returns whether a hit was kept.
+/// A ray and its place in the batch.
+#[derive(Clone, Copy)]
+pub(super) struct IndexedRay<'a> {
+    pub index: usize,
+    pub ray: &'a Ray,
+}
+
+/// A packet, and which of its rays a test is for.
+pub(super) struct ActiveRays<'a, F> {
+    /// The place of the first ray in the batch.
+    pub start: usize,
+    pub rays: &'a mut Rays<F>,
+    /// One bit for each lane.
+    pub active: u32,
+}
+
+/// Tests a ray against a leaf. Returns whether a hit was kept.
 #[inline(always)]
 pub(super) fn one_ray<F: Lanes, P: Primitive>(
     block: Block<'_>,
-    (index, ray): (usize, &Ray),
+    indexed @ IndexedRay { ray, .. }: IndexedRay<'_>,
     rules: &Rules<'_>,
     collector: &mut impl Collector,
     counter: &mut impl Counter,
@@ -29,7 +46,7 @@ pub(super) fn one_ray<F: Lanes, P: Primitive>(
         let Some(tested) = tested else { continue };
         for lane in set_bits(tested.hits.found.bits() | tested.unsure) {
             let rows = Splat(block, first + lane);
-            any |= record::<F, P>((&tested, lane), &rows, (index, ray), rules, collector, counter);
+            any |= record::<F, P>(&tested, lane, &rows, indexed, rules, collector, counter);
         }
     }
     any
@@ -38,9 +55,10 @@ pub(super) fn one_ray<F: Lanes, P: Primitive>(
 /// Offers the hit in a lane that a test found or was unsure of. Returns whether one was kept.
 #[inline(always)]
 pub(super) fn record<F: Lanes, P: Primitive>(
-    (Filtered { hits, unsure }, lane): (&Filtered<F>, usize),
+    Filtered { hits, unsure }: &Filtered<F>,
+    lane: usize,
     rows: &impl Rows<f32>,
-    (index, ray): (usize, &Ray),
+    IndexedRay { index, ray }: IndexedRay<'_>,
     rules: &Rules<'_>,
     collector: &mut impl Collector,
     counter: &mut impl Counter,
@@ -87,13 +105,13 @@ impl<F: Lanes> Best<F> {
         Self { u: zero, v: zero, label: none, skip }
     }
 
-    /// Tests each `active` ray against the primitive in its lane, which `stored` can also give on
-    /// its own. Returns whether any ray's `tmax` may have changed.
+    /// Tests each active ray against the primitive in its lane. Returns whether any ray's `tmax` may
+    /// have changed.
     #[inline(always)]
-    pub fn test<'a, P: Primitive, A: Answer>(
+    pub fn test<P: Primitive, A: Answer>(
         &mut self,
-        (start, rays, active): (usize, &mut Rays<F>, u32),
-        (rows, stored): (&impl Rows<F>, impl Fn(usize) -> Splat<'a>),
+        ActiveRays { start, rays, active }: ActiveRays<'_, F>,
+        rows: &impl LeafRows<F>,
         cull_back_faces: bool,
         counter: &mut impl Counter,
     ) -> bool {
@@ -111,7 +129,8 @@ impl<F: Lanes> Best<F> {
             let (mut t, mut u, mut v, mut found) = (hits.t, hits.u, hits.v, 0);
             for lane in set_bits(unsure & allowed.bits()) {
                 counter.exact(start + lane);
-                if let Some(exact) = P::settle(&rays.lane(lane), &stored(lane), cull_back_faces) {
+                if let Some(exact) = P::settle(&rays.lane(lane), &rows.lane(lane), cull_back_faces)
+                {
                     t.set_lane(lane, exact.t);
                     u.set_lane(lane, exact.u);
                     v.set_lane(lane, exact.v);
@@ -134,20 +153,19 @@ impl<F: Lanes> Best<F> {
         better.any()
     }
 
-    /// Tests the `active` rays against each primitive of a leaf in turn.
+    /// Tests the active rays against each primitive of a leaf in turn.
     #[inline(always)]
     pub fn test_each<P: Primitive, A: Answer>(
         &mut self,
-        (start, rays, mut active): (usize, &mut Rays<F>, u32),
+        ActiveRays { start, rays, mut active }: ActiveRays<'_, F>,
         block: Block<'_>,
         cull_back_faces: bool,
         counter: &mut impl Counter,
     ) -> bool {
         let mut changed = false;
         for index in 0..block.count {
-            let primitive = (&Splat(block, index), |_| Splat(block, index));
-            changed |=
-                self.test::<P, A>((start, rays, active), primitive, cull_back_faces, counter);
+            let rays = ActiveRays { start, rays: &mut *rays, active };
+            changed |= self.test::<P, A>(rays, &Splat(block, index), cull_back_faces, counter);
             if !A::ORDERED {
                 active &= !self.found();
                 if active == 0 {

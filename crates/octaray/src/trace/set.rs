@@ -1,15 +1,15 @@
 //! The traversals of a mesh or a set of spheres.
 
 use std::marker::PhantomData;
+use std::ops::Range;
 
-use octaray_bvh::stream::Stream;
-use octaray_bvh::{Leaf, packet, single};
-use octaray_math::{Backend, Counter, Job, Lanes, NoCounter, Octet, Rays};
+use octaray_bvh::{Leaf, packet, single, stream};
+use octaray_math::{Backend, Counter, Lanes, NoCounter, Rays, WithBackend};
 
-use super::auto::Run;
-use super::leaf::{Best, one_ray};
+use super::batch::{Batch, Options, Rules};
+use super::leaf::{ActiveRays, Best, IndexedRay, one_ray};
 use super::stream::StreamLeaves;
-use super::{Options, Rules, Target};
+use super::target::{Run, Target};
 use crate::hit::{Answer, Collector};
 use crate::set::{Blocks, Primitive, Set};
 use crate::{Kernel, Ray};
@@ -17,26 +17,25 @@ use crate::{Kernel, Ray};
 /// The rays that a stream keeps in flight, at most.
 const SLOTS: usize = 64;
 
-/// A set, and the answers of the rays that go through it.
+/// A set, and the rays that go through it.
 pub(super) struct Primitives<'a, P, A> {
     pub set: &'a Set<P>,
     pub rules: Rules<'a>,
-    pub answers: &'a mut [A],
-    /// Whether the answers have yet to be cleared.
-    pub stale: bool,
+    pub batch: Batch<'a, A>,
 }
 
 impl<P: Primitive, A: Answer, C: Counter> Target<C> for Primitives<'_, P, A> {
+    const EVERY_WIDTH: bool = P::TRIANGLE;
+
     #[inline(always)]
-    fn prepare(&mut self, rays: std::ops::Range<usize>) {
-        if self.stale {
-            self.answers[rays].fill(A::MISS);
-        }
+    fn prepare(&mut self, rays: Range<usize>) {
+        self.batch.clear(rays);
     }
 
     #[inline(always)]
     fn single<B: Backend, F: Lanes>(&mut self, rays: &[Ray], index: usize, counter: &mut C) {
-        let (ray, collector) = ((index, &rays[index]), &mut self.answers[index]);
+        let (ray, collector) =
+            (IndexedRay { index, ray: &rays[index] }, &mut self.batch.answers[index]);
         trace_single::<B, F, P, A, C>(self.set, &self.rules, ray, collector, counter);
     }
 
@@ -52,21 +51,25 @@ impl<P: Primitive, A: Answer, C: Counter> Target<C> for Primitives<'_, P, A> {
             answer: PhantomData,
         };
         packet::traverse(&self.set.tree, &rays, &mut visitor, counter);
-        visitor.best.deliver(&visitor.rays.tmax, self.rules.object, &mut self.answers[start..]);
+        visitor.best.deliver(
+            &visitor.rays.tmax,
+            self.rules.object,
+            &mut self.batch.answers[start..],
+        );
     }
 
     #[inline(always)]
-    fn bundle<F: Octet>(&mut self, run: Run<'_, F>, counter: &mut C) -> Option<u32> {
-        super::bundle::trace(self.set, &self.rules, run, self.answers, counter)
+    fn bundle<B: Backend>(&mut self, run: Run<'_, B>, counter: &mut C) -> Option<u32> {
+        super::bundle::trace(self.set, &self.rules, run, self.batch.answers, counter)
     }
 
     #[inline(always)]
-    fn stream<F: Octet>(&mut self, rays: &[Ray], starts: &[u32], counter: &mut C) -> usize {
+    fn stream<B: Backend>(&mut self, rays: &[Ray], packets: &[u32], counter: &mut C) -> usize {
         let (blocks, rules, answers) =
-            (self.set.blocks(), self.rules, &mut self.answers[..rays.len()]);
-        let mut visitor = StreamLeaves::<F, P, A>::new(blocks, rules, rays, answers);
-        let mut stream = Stream::<F, SLOTS>::new(&self.set.tree, blocks.data(), rays, starts);
-        stream.run(&mut visitor, counter)
+            (self.set.blocks(), self.rules, &mut self.batch.answers[..rays.len()]);
+        let mut visitor = StreamLeaves::<B::F8, P, A>::new(blocks, rules, rays, answers);
+        let (tree, leaves) = (&self.set.tree, blocks.data());
+        stream::traverse::<B, C, _, SLOTS>(tree, leaves, rays, packets, &mut visitor, counter)
     }
 }
 
@@ -79,30 +82,38 @@ pub(crate) fn one_in_set<P: Primitive, A: Collector>(
     ray: &Ray,
     collector: &mut A,
 ) {
-    struct One<'a, P, A>(&'a Set<P>, Kernel, &'a Rules<'a>, &'a Ray, &'a mut A);
+    struct One<'a, P, A> {
+        set: &'a Set<P>,
+        kernel: Kernel,
+        rules: &'a Rules<'a>,
+        ray: &'a Ray,
+        collector: &'a mut A,
+    }
 
-    impl<P: Primitive, A: Collector> Job for One<'_, P, A> {
+    impl<P: Primitive, A: Collector> WithBackend for One<'_, P, A> {
         type Output = ();
 
         #[inline(always)]
         fn run<B: Backend>(self) {
-            let Self(set, kernel, rules, ray, collector) = self;
+            let Self { set, kernel, rules, ray, collector } = self;
             let trace = match kernel {
-                Kernel::Scalar => trace_single::<B, B::F1, P, A, NoCounter>,
-                Kernel::Simd4 | Kernel::Packet4 => trace_single::<B, B::F4, P, A, NoCounter>,
+                Kernel::Scalar if P::TRIANGLE => trace_single::<B, B::F1, P, A, NoCounter>,
+                Kernel::Simd4 | Kernel::Packet4 if P::TRIANGLE => {
+                    trace_single::<B, B::F4, P, A, NoCounter>
+                }
                 _ => trace_single::<B, B::F8, P, A, NoCounter>,
             };
-            trace(set, rules, (0, ray), collector, &mut NoCounter);
+            trace(set, rules, IndexedRay { index: 0, ray }, collector, &mut NoCounter);
         }
     }
-    options.isa.run(One(set, options.kernel, &rules, ray, collector));
+    options.isa.run(One { set, kernel: options.kernel, rules: &rules, ray, collector });
 }
 
 #[inline(always)]
 fn trace_single<B: Backend, F: Lanes, P: Primitive, A: Collector, C: Counter>(
     set: &Set<P>,
     rules: &Rules<'_>,
-    ray: (usize, &Ray),
+    ray: IndexedRay<'_>,
     collector: &mut A,
     counter: &mut C,
 ) {
@@ -112,7 +123,7 @@ fn trace_single<B: Backend, F: Lanes, P: Primitive, A: Collector, C: Counter>(
             let blocks = set.blocks();
             let mut visitor =
                 SingleLeaves::<F, P, A> { blocks, rules, ray, collector, lanes: PhantomData };
-            single::traverse::<F, C, _>(&set.tree, blocks.data(), ray.1, &mut visitor, counter);
+            single::traverse::<F, C, _>(&set.tree, blocks.data(), ray.ray, &mut visitor, counter);
         },
     );
 }
@@ -120,7 +131,7 @@ fn trace_single<B: Backend, F: Lanes, P: Primitive, A: Collector, C: Counter>(
 struct SingleLeaves<'a, F, P, A> {
     blocks: Blocks<'a, P>,
     rules: &'a Rules<'a>,
-    ray: (usize, &'a Ray),
+    ray: IndexedRay<'a>,
     collector: &'a mut A,
     lanes: PhantomData<F>,
 }
@@ -134,7 +145,7 @@ impl<F: Lanes, P: Primitive, A: Collector, C: Counter> single::Visitor<C>
     fn visit(&mut self, leaf: Leaf, counter: &mut C) -> Option<f32> {
         let hit =
             one_ray::<F, P>(self.blocks.get(leaf), self.ray, self.rules, self.collector, counter);
-        hit.then(|| self.collector.tmax(self.ray.1))
+        hit.then(|| self.collector.tmax(self.ray.ray))
     }
 }
 
@@ -152,7 +163,7 @@ impl<F: Lanes, P: Primitive, A: Answer, C: Counter> packet::Visitor<F, C>
 {
     #[inline(always)]
     fn visit(&mut self, leaf: Leaf, active: u32, counter: &mut C) -> F {
-        let rays = (self.start, &mut self.rays, active);
+        let rays = ActiveRays { start: self.start, rays: &mut self.rays, active };
         self.best.test_each::<P, A>(rays, self.blocks.get(leaf), self.cull_back_faces, counter);
         self.rays.tmax
     }

@@ -1,9 +1,9 @@
 //! Batches against a single shape, which needs no tree.
 
 use octaray_kernel::{Implicit, Shape};
-use octaray_math::{Backend, Job, Lanes, Mask, Rays, set_bits};
+use octaray_math::{Backend, Lanes, Mask, Rays, WithBackend, set_bits};
 
-use super::{Rules, skipped};
+use super::batch::{Rules, skipped};
 use crate::geometry::Analytic;
 use crate::hit::Answer;
 use crate::{Hit, Kernel, Ray};
@@ -17,7 +17,7 @@ pub(super) struct Formula<'a, A> {
     pub answers: &'a mut [A],
 }
 
-impl<A: Answer> Job for Formula<'_, A> {
+impl<A: Answer> WithBackend for Formula<'_, A> {
     type Output = ();
 
     #[inline(always)]

@@ -6,12 +6,12 @@
 use std::marker::PhantomData;
 
 use octaray_bvh::Leaf;
-use octaray_bvh::stream::{Candidate, Shortened, Visitor};
+use octaray_bvh::stream::{Candidate, Visitor};
 use octaray_kernel::triangle::Filtered;
-use octaray_math::{Counter, Mask, Octet, Rays, set_bits};
+use octaray_math::{Counter, Lanes, Mask, Octet, Rays, set_bits};
 
-use super::Rules;
-use super::leaf::record;
+use super::batch::Rules;
+use super::leaf::{IndexedRay, record};
 use crate::Ray;
 use crate::hit::Answer;
 use crate::set::{Blocks, MAX_WORDS, Primitive, Rows, Splat};
@@ -40,7 +40,7 @@ struct Pairs {
 /// The primitives of the pairs from the given one on.
 struct Gathered<'a>(&'a Pairs, usize);
 
-impl<F: octaray_math::Lanes> Rows<F> for Gathered<'_> {
+impl<F: Lanes> Rows<F> for Gathered<'_> {
     #[inline(always)]
     fn row(&self, word: usize) -> F {
         F::load(&self.0.words[word][self.1..])
@@ -70,19 +70,19 @@ impl<F: Octet, P: Primitive, A: Answer, C: Counter> Visitor<F, C> for StreamLeav
     const PATIENCE: usize = 3;
 
     #[inline(always)]
-    fn sights(rays: &Rays<F>) -> [F; 8] {
-        P::sights(rays)
+    fn precompute(rays: &Rays<F>) -> [F; 8] {
+        P::precompute(rays)
     }
 
     #[inline(always)]
-    fn screen(&self, sight: &[f32; 8], leaf: Leaf, counter: &mut C) -> u8 {
+    fn screen(&self, precomputed: &[f32; 8], leaf: Leaf, counter: &mut C) -> u8 {
         let block = self.blocks.get(leaf);
         counter.primitives(block.count as u32, 8);
-        (P::screen::<F>(sight, block) & ((1 << block.count) - 1)) as u8
+        (P::screen::<F>(precomputed, block) & ((1 << block.count) - 1)) as u8
     }
 
     #[inline(always)]
-    fn visit(&mut self, candidates: &[Candidate], shortened: &mut Vec<Shortened>, counter: &mut C) {
+    fn visit(&mut self, candidates: &[Candidate], shortened: &mut [f32], counter: &mut C) {
         let mut next = 0;
         while next < candidates.len() {
             let (pairs, mut count) = (&mut self.pairs, 0);
@@ -116,18 +116,12 @@ impl<F: Octet, P: Primitive, A: Answer, C: Counter> Visitor<F, C> for StreamLeav
                 };
                 for lane in set_bits(hits.found.bits() | unsure) {
                     let pair = first + lane % 8;
-                    let candidate = &candidates[pairs.sources[pair] as usize];
-                    let (index, rows) = (candidate.ray as usize, Gathered(pairs, pair));
-                    let (ray, answer) = (&pairs.rays[pair], &mut self.answers[index]);
-                    if record::<F, P>(
-                        (&tested, lane),
-                        &rows,
-                        (index, ray),
-                        &self.rules,
-                        answer,
-                        counter,
-                    ) {
-                        shortened.push(candidate.shortened(answer.tmax(ray)));
+                    let source = pairs.sources[pair] as usize;
+                    let (index, rows) = (candidates[source].ray as usize, Gathered(pairs, pair));
+                    let ray = IndexedRay { index, ray: &pairs.rays[pair] };
+                    let answer = &mut self.answers[index];
+                    if record::<F, P>(&tested, lane, &rows, ray, &self.rules, answer, counter) {
+                        shortened[source] = answer.tmax(ray.ray);
                     }
                 }
             }

@@ -10,18 +10,19 @@ use super::{NORM_FLOOR, Triangles};
 /// direction, and some to spare.
 const ERROR: f32 = 12.0 * ROUNDOFF;
 
-/// Triangles as seen from a point: each is the space between three planes through that point.
+/// Triangles as seen from a point: each lies between the three planes through that point and
+/// one of its edges.
 ///
 /// The tests only ever err towards a hit.
 #[derive(Clone, Copy)]
-pub struct Wedges<F> {
+pub struct EdgePlanes<F> {
     /// These point inwards.
     normals: [Vector<F>; 3],
     tolerance: F,
 }
 
-impl<F: Lanes> Wedges<F> {
-    /// The wedges for rays that start within `radius` of `apex`, as a sum over the axes, and whose
+impl<F: Lanes> EdgePlanes<F> {
+    /// The planes for rays that start within `radius` of `apex`, as a sum over the axes, and whose
     /// directions have no component larger than `speed`.
     #[inline(always)]
     pub fn new(triangles: &Triangles<F>, apex: Vec3, radius: f32, speed: f32) -> Self {
@@ -44,15 +45,12 @@ impl<F: Lanes> Wedges<F> {
         let sign = side.by_sign(-one, one);
         let mut normals = [normal - u - v, u, v];
         for n in &mut normals {
-            let inward = *n * sign;
-            n.x = F::select(sure, inward.x, zero);
-            n.y = F::select(sure, inward.y, zero);
-            n.z = F::select(sure, inward.z, zero);
+            *n = Vector::select(sure, *n * sign, Vector::new(zero, zero, zero));
         }
         Self { normals, tolerance: F::select(sure, tolerance, one) }
     }
 
-    /// The wedge in one lane, copied to all.
+    /// The planes in one lane, copied to all.
     #[inline(always)]
     pub fn splat_lane(&self, lane: usize) -> Self {
         let [a, b, c] = &self.normals;

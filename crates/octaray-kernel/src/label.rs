@@ -1,10 +1,10 @@
-//! The order in which a triangle's corners are stored.
+//! The word that is stored with each primitive.
 
 use glam::Vec3;
 
-/// A triangle's number, and by how many places its corners were turned for storage.
+/// A primitive's number and, for a triangle, by how many places its corners were turned for storage.
 ///
-/// The test measures edges from the first corner. From the tip of a needle they are nearly
+/// The triangle test measures edges from the first corner. From the tip of a needle they are nearly
 /// parallel and their cross product cancels, so the corner opposite the longest edge goes first.
 /// Labels compare as their numbers do, also as `i32`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,0 +1,60 @@
+//! How `auto` chooses between bundles and the stream.
+
+use octaray_bvh::bundle;
+
+/// Beyond this many steps, packets do better than a bundle.
+pub(super) const LARGEST_BUDGET: u32 = 1024;
+
+/// Weighs bundles against the stream by the steps that each has taken so far.
+pub(super) struct Judge {
+    /// The steps of a bundle that take as long as streaming its rays.
+    par: u32,
+    /// How far recent bundles have stayed under par.
+    credit: u32,
+    /// How often in a row that has run out. Each time, bundles rest for twice as many runs.
+    failures: u32,
+    rest: u32,
+    /// Whether the run just judged ended a first rest, after which the stream's cost is wanted.
+    rested: bool,
+}
+
+impl Judge {
+    /// Par where the stream has little to do.
+    const LEAST_PAR: u32 = 56;
+
+    pub fn new() -> Self {
+        Self { par: Self::LEAST_PAR, credit: Self::LEAST_PAR, failures: 0, rest: 0, rested: false }
+    }
+
+    /// The steps after which the next bundle gives up, unless bundles are resting.
+    pub fn budget(&mut self) -> Option<u32> {
+        self.rested = self.rest == 1 && self.failures <= 2;
+        let resting = self.rest > 0;
+        self.rest = self.rest.saturating_sub(1);
+        (!resting).then_some(2 * self.par + self.credit)
+    }
+
+    /// Notes the steps of a bundle, or that it gave up.
+    pub fn bundled(&mut self, steps: Option<u32>) {
+        match steps.and_then(|steps| (self.credit + self.par).checked_sub(steps)) {
+            Some(credit) => {
+                self.credit = credit.min(3 * self.par);
+                self.failures = if credit >= self.par { 0 } else { self.failures };
+            }
+            None => {
+                self.failures = (self.failures + if steps.is_some() { 1 } else { 2 }).min(6);
+                (self.credit, self.rest) = (0, 1 << self.failures);
+            }
+        }
+    }
+
+    pub fn rest_ends(&mut self) -> bool {
+        std::mem::take(&mut self.rested)
+    }
+
+    /// Notes the steps that the stream took for some packets. A bundle's step costs about ten of its.
+    pub fn streamed(&mut self, steps: usize, packets: usize) {
+        let par = 24 + steps * bundle::PACKETS / packets / 10;
+        self.par = par.clamp(Self::LEAST_PAR as usize, LARGEST_BUDGET as usize) as u32;
+    }
+}
