@@ -3,7 +3,7 @@
 use glam::{DVec3, Vec3};
 use octaray_math::{Aabb, Hits, Lanes, Mask, ROUNDOFF, Ray, Rays, Vector};
 
-use crate::shape::{Shape, SurfacePoint, point_on_ray, saturate};
+use crate::shape::{Intersection, Shape, SurfacePoint, point_on_ray, saturate};
 
 /// The six faces of an axis-aligned box, edges included.
 ///
@@ -28,6 +28,12 @@ impl<F: Lanes> Slab<F> {
         let to_min = (F::splat(min) - origin) / direction;
         let to_max = (F::splat(max) - origin) / direction;
         Self { near: direction.by_sign(to_max, to_min), far: direction.by_sign(to_min, to_max) }
+    }
+
+    /// Each distance is rounded twice, so at an edge the exit can come out before the entry.
+    #[inline(always)]
+    fn is_met(self) -> F::Mask {
+        (self.near - self.far).le(F::splat(4.0 * ROUNDOFF) * self.near.abs())
     }
 }
 
@@ -65,45 +71,69 @@ impl Cuboid {
             Slab::new(self.min.z, self.max.z, rays.origin.z, rays.direction.z),
         ]
     }
+
+    /// `u` and `v` on the face through which the rays enter or leave at `t`.
+    #[inline(always)]
+    fn coordinates<F: Lanes>(
+        &self,
+        rays: &Rays<F>,
+        slabs: &[Slab<F>; 3],
+        leaves: F::Mask,
+        t: F,
+    ) -> [F; 2] {
+        let across_x = F::select(leaves, slabs[0].far, slabs[0].near).eq(t);
+        let across_y = F::select(leaves, slabs[1].far, slabs[1].near).eq(t) & !across_x;
+        let offset = rays.origin - Vector::splat(self.min) + rays.direction * t;
+        let share = offset * Vector::splat((self.max - self.min).recip());
+        [
+            saturate(F::select(across_x, share.z, share.x)),
+            saturate(F::select(across_y, share.z, share.y)),
+        ]
+    }
 }
 
 impl Shape for Cuboid {
     #[inline(always)]
     fn intersect<F: Lanes>(&self, rays: &Rays<F>, cull_back_faces: bool) -> Hits<F> {
         let slabs = self.slabs(rays);
-        let Slab { near, far } = overlap(&slabs);
-        // Each distance is rounded twice, so at an edge the exit can come out before the entry.
-        let meets = (near - far).le(F::splat(4.0 * ROUNDOFF) * near.abs());
+        let within @ Slab { near, far } = overlap(&slabs);
         let leaves = if cull_back_faces { F::Mask::from_bits(0) } else { near.lt(rays.tmin) };
         let t = F::select(leaves, far, near);
         let infinity = F::splat(f32::INFINITY);
-        let found = meets & rays.spans(t) & near.lt(infinity) & t.abs().lt(infinity);
+        let found = within.is_met() & rays.spans(t) & near.lt(infinity) & t.abs().lt(infinity);
         if !found.any() {
             return Hits::none();
         }
 
-        let across_x = F::select(leaves, slabs[0].far, slabs[0].near).eq(t);
-        let across_y = F::select(leaves, slabs[1].far, slabs[1].near).eq(t) & !across_x;
-        let offset = rays.origin - Vector::splat(self.min) + rays.direction * t;
-        let share = offset * Vector::splat((self.max - self.min).recip());
-        let u = saturate(F::select(across_x, share.z, share.x));
-        let v = saturate(F::select(across_y, share.z, share.y));
+        let [u, v] = self.coordinates(rays, &slabs, leaves, t);
         Hits { found, t, u, v }
     }
 
-    fn point(&self, ray: &Ray, t: f32) -> SurfacePoint {
+    fn exit(&self, ray: &Ray) -> Option<Intersection> {
+        let rays = Rays::<f32>::splat(ray);
+        let slabs = self.slabs(&rays);
+        let within @ Slab { near, far } = overlap(&slabs);
+        let [u, v] = self.coordinates(&rays, &slabs, true, far);
+        let exit = Intersection { t: if far < near { near } else { far }, u, v };
+        (within.is_met() && exit.t.is_finite())
+            .then(|| exit.apart_from(Intersection::entry(self, ray)))
+    }
+
+    fn point(&self, ray: &Ray, hit: Intersection) -> SurfacePoint {
         let slabs = self.slabs(&Rays::<f32>::splat(ray));
-        let leaves = t != overlap(&slabs).near;
+        let Slab { near, far } = overlap(&slabs);
+        let leaves = hit.t != near || (far <= near && self.exit(ray) == Some(hit));
+        let t = if leaves { far } else { near };
         let is_face = |slab: &Slab<f32>| t == if leaves { slab.far } else { slab.near };
         let axis = slabs.iter().position(is_face).unwrap_or(2);
         let high = ray.direction[axis].is_sign_positive() == leaves;
 
         let (min, max) = (self.min.as_dvec3(), self.max.as_dvec3());
-        let (point, clearance) = point_on_ray(ray, t);
+        let (point, clearance) = point_on_ray(ray, hit.t);
         let mut position = point.clamp(min, max);
         position[axis] = if high { max[axis] } else { min[axis] };
         let normal = if high { DVec3::AXES[axis] } else { -DVec3::AXES[axis] };
-        SurfacePoint { position, normal, clearance }
+        SurfacePoint { position, normal, front_face: !leaves, clearance }
     }
 
     fn bounds(&self) -> Option<Aabb> {

@@ -4,7 +4,7 @@ use glam::Vec3;
 use octaray_math::{Aabb, Hits, Lanes, Mask, Ray, Rays};
 
 use crate::plane::{Chart, tangents};
-use crate::shape::{Shape, SurfacePoint, enclosing, turns};
+use crate::shape::{Intersection, Shape, SurfacePoint, enclosing, turns};
 
 /// A disk. `u` is the share of a turn about the normal, and `v` the share of the radius.
 #[derive(Clone, Copy, Debug)]
@@ -42,8 +42,8 @@ impl Shape for Disk {
         Hits { found, t, u: turns(x, y), v: square.sqrt() }
     }
 
-    fn point(&self, ray: &Ray, t: f32) -> SurfacePoint {
-        self.chart.point(ray, t)
+    fn point(&self, ray: &Ray, hit: Intersection) -> SurfacePoint {
+        self.chart.point(ray, hit.t)
     }
 
     fn bounds(&self) -> Option<Aabb> {

@@ -21,5 +21,5 @@ pub use implicit::{ExpressionError, Implicit};
 pub use label::Label;
 pub use plane::Plane;
 pub use quad::Quad;
-pub use shape::{Shape, SurfacePoint};
+pub use shape::{Intersection, Shape, SurfacePoint};
 pub use sphere::{Sphere, intersect_spheres, screen_spheres};

@@ -3,7 +3,7 @@
 use glam::{DVec3, Vec3};
 use octaray_math::{Aabb, Hits, Lanes, Mask, ROUNDOFF, Ray, Rays, Vector};
 
-use crate::shape::{Shape, SurfacePoint, point_on_ray};
+use crate::shape::{Intersection, Shape, SurfacePoint, point_on_ray};
 
 /// A plane. `u` and `v` are distances from its point along two perpendicular directions.
 #[derive(Clone, Copy, Debug)]
@@ -28,8 +28,8 @@ impl Shape for Plane {
         }
     }
 
-    fn point(&self, ray: &Ray, t: f32) -> SurfacePoint {
-        self.chart.point(ray, t)
+    fn point(&self, ray: &Ray, hit: Intersection) -> SurfacePoint {
+        self.chart.point(ray, hit.t)
     }
 
     fn bounds(&self) -> Option<Aabb> {
@@ -92,7 +92,9 @@ impl Chart {
         let offset = point - self.origin.as_dvec3();
         // The side of a new origin is the sign of a sum whose terms are rounded four times each.
         let clearance = 5.0 * f64::from(ROUNDOFF) * offset.abs().dot(normal.abs()) + slack;
-        SurfacePoint { position: point - offset.dot(normal) * normal, normal, clearance }
+        let position = point - offset.dot(normal) * normal;
+        let front_face = self.normal.as_dvec3().dot(ray.direction.as_dvec3()) < 0.0;
+        SurfacePoint { position, normal, front_face, clearance }
     }
 }
 

@@ -4,7 +4,7 @@ use glam::{DVec3, Vec3};
 use octaray_math::{Aabb, Hits, Lanes, Mask, ROUNDOFF, Ray, Rays, Vector};
 
 use crate::plane::Chart;
-use crate::shape::{Shape, SurfacePoint, enclosing, saturate};
+use crate::shape::{Intersection, Shape, SurfacePoint, enclosing, saturate};
 
 /// The points `corner + u * side_u + v * side_v` for `u` and `v` from 0 to 1, edges included.
 /// The normal is `side_u x side_v`.
@@ -80,8 +80,8 @@ impl Shape for Quad {
         Hits { found, t, u: saturate(u), v: saturate(v) }
     }
 
-    fn point(&self, ray: &Ray, t: f32) -> SurfacePoint {
-        self.chart.point(ray, t)
+    fn point(&self, ray: &Ray, hit: Intersection) -> SurfacePoint {
+        self.chart.point(ray, hit.t)
     }
 
     fn bounds(&self) -> Option<Aabb> {

@@ -4,18 +4,54 @@
 //! wherever a result depends on it, because `min` and `max` differ on NaN and on the sign of zero.
 
 use glam::{DVec3, Vec3};
-use octaray_math::{Aabb, Hits, Lanes, Ray, Rays};
+use octaray_math::{Aabb, Hits, Lanes, ROUNDOFF, Ray, Rays};
 
 /// A surface with a closed formula for its crossings.
 pub trait Shape {
     /// The nearest crossing of each ray with `tmin <= t <= tmax`. The rays must be valid.
     fn intersect<F: Lanes>(&self, rays: &Rays<F>, cull_back_faces: bool) -> Hits<F>;
 
-    /// The surface where [`intersect`](Self::intersect) found `ray` to cross it at `t`.
-    fn point(&self, ray: &Ray, t: f32) -> SurfacePoint;
+    /// Where the line of a valid ray leaves the shape, if that is a solid. It is never before the
+    /// entry and never equal to it, even if the ray only touches.
+    fn exit(&self, _ray: &Ray) -> Option<Intersection> {
+        None
+    }
+
+    /// The surface at a crossing that [`intersect`](Self::intersect) or [`exit`](Self::exit) found.
+    fn point(&self, ray: &Ray, hit: Intersection) -> SurfacePoint;
 
     /// A box around the shape, unless it has no end.
     fn bounds(&self) -> Option<Aabb>;
+}
+
+/// Where one ray crosses a shape.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Intersection {
+    /// The ray's parameter.
+    pub t: f32,
+    /// The first surface coordinate.
+    pub u: f32,
+    /// The second surface coordinate.
+    pub v: f32,
+}
+
+impl Intersection {
+    /// [`Shape::intersect`] for one ray.
+    pub fn nearest(shape: &impl Shape, ray: &Ray, cull_back_faces: bool) -> Option<Self> {
+        let Hits { found, t, u, v } = shape.intersect::<f32>(&Rays::splat(ray), cull_back_faces);
+        found.then_some(Self { t, u, v })
+    }
+
+    /// Where the ray's line enters a solid.
+    pub(crate) fn entry(shape: &impl Shape, ray: &Ray) -> Option<Self> {
+        Self::nearest(shape, &ray.with_range(f32::NEG_INFINITY, f32::INFINITY), true)
+    }
+
+    /// This exit, with `u` one rounding away if nothing else tells it from the entry.
+    pub(crate) fn apart_from(self, entry: Option<Self>) -> Self {
+        let step = if self.u < 0.5 { ROUNDOFF } else { -ROUNDOFF };
+        if entry == Some(self) { Self { u: self.u + step, ..self } } else { self }
+    }
 }
 
 /// A point on a surface, in the surface's own coordinates.
@@ -25,6 +61,8 @@ pub struct SurfacePoint {
     pub position: DVec3,
     /// The outward normal, of any length.
     pub normal: DVec3,
+    /// Whether the ray came from outside. Where it grazes, the rounded normal cannot tell.
+    pub front_face: bool,
     /// A ray that starts this far along the normal, or against it, and leads away from the
     /// surface does not meet this spot again. Rounding its origin to `f32` is not allowed for.
     pub clearance: f64,

@@ -3,7 +3,10 @@
 use glam::Vec3;
 use octaray_math::{Aabb, Hits, Lanes, Mask, ROUNDOFF, Ray, Rays, Vector, power_of_two};
 
-use crate::shape::{Shape, SurfacePoint, enclosing, point_on_ray, turns};
+use crate::shape::{Intersection, Shape, SurfacePoint, enclosing, point_on_ray, turns};
+
+/// The share of the radius by which a point may be off before its normal is too rough to use.
+const COARSE: f64 = 1.0 / 1024.0;
 
 /// A sphere. `u` is the longitude about +Y, from -X through +Z, and `v` the latitude from -Y.
 #[derive(Clone, Copy, Debug)]
@@ -28,14 +31,35 @@ impl Shape for Sphere {
         intersect_spheres(rays, Vector::splat(self.center), F::splat(self.radius), cull_back_faces)
     }
 
-    fn point(&self, ray: &Ray, t: f32) -> SurfacePoint {
+    fn exit(&self, ray: &Ray) -> Option<Intersection> {
+        // Every rounding of the test is the same for the ray that goes the other way.
+        let back = Intersection::entry(self, &Ray { direction: -ray.direction, ..*ray })?;
+        Some(Intersection { t: 0.0 - back.t, ..back }.apart_from(Intersection::entry(self, ray)))
+    }
+
+    fn point(&self, ray: &Ray, hit: Intersection) -> SurfacePoint {
         let (center, radius) = (self.center.as_dvec3(), f64::from(self.radius));
-        let (point, slack) = point_on_ray(ray, t);
-        let normal = (point - center).normalize_or(-ray.direction.as_dvec3().normalize());
+        let (direction, (point, slack)) = (ray.direction.as_dvec3(), point_on_ray(ray, hit.t));
+        let (mut outwards, speed) = (point - center, direction.length());
+        let along = outwards.dot(direction) / speed;
+        let mut front_face = along < 0.0;
+
+        // Rounding `t` moves the point along the ray. That can take it past the middle of the
+        // chord, or far round a small and distant sphere. Then the chord's end is found again.
+        let rounding = f64::from(ROUNDOFF) * (f64::from(hit.t.abs()) * speed + radius);
+        if along.abs() <= 16.0 * rounding || rounding > COARSE * radius {
+            let beyond_middle = along > 16.0 * rounding;
+            front_face = !beyond_middle && self.exit(ray) != Some(hit);
+            let closest = outwards - along / speed * direction;
+            let half_chord = (radius * radius - closest.length_squared()).max(0.0).sqrt();
+            outwards =
+                closest + if front_face { -half_chord } else { half_chord } / speed * direction;
+        }
+        let normal = outwards.normalize_or(-direction / speed);
         // From the surface, the terms that decide the sign of a root are off by at most
         // 24 u r^2, and a start `c` above or below it moves their difference by 2 c r.
         let clearance = 12.0 * f64::from(ROUNDOFF) * radius + slack;
-        SurfacePoint { position: center + radius * normal, normal, clearance }
+        SurfacePoint { position: center + radius * normal, normal, front_face, clearance }
     }
 
     fn bounds(&self) -> Option<Aabb> {

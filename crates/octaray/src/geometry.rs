@@ -4,7 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
-use octaray_kernel::{Cuboid, Disk, Implicit, Plane, Quad, Shape, Sphere, SurfacePoint};
+use octaray_kernel::{
+    Cuboid, Disk, Implicit, Intersection, Plane, Quad, Shape, Sphere, SurfacePoint,
+};
 use octaray_math::{Hits, Lanes, ROUNDOFF, Rays};
 
 use crate::set::{Mesh, Spheres};
@@ -217,8 +219,12 @@ impl Shape for Analytic {
         with_shape!(self, shape => shape.intersect(rays, cull_back_faces))
     }
 
-    fn point(&self, ray: &Ray, t: f32) -> SurfacePoint {
-        with_shape!(self, shape => shape.point(ray, t))
+    fn exit(&self, ray: &Ray) -> Option<Intersection> {
+        with_shape!(self, shape => shape.exit(ray))
+    }
+
+    fn point(&self, ray: &Ray, hit: Intersection) -> SurfacePoint {
+        with_shape!(self, shape => shape.point(ray, hit))
     }
 
     fn bounds(&self) -> Option<Aabb> {

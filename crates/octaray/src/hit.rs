@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use octaray_kernel::Intersection;
+
 use crate::Ray;
 
 /// Where a ray meets a surface. [`Scene::surface`](crate::Scene::surface) tells more.
@@ -20,6 +22,11 @@ pub struct Hit {
 }
 
 impl Hit {
+    /// The hit without its object and primitive.
+    pub(crate) fn intersection(&self) -> Intersection {
+        Intersection { t: self.t, u: self.u, v: self.v }
+    }
+
     /// By `t`, then object, then primitive.
     #[inline(always)]
     pub(crate) fn order(&self, other: &Self) -> Ordering {

@@ -49,13 +49,13 @@ impl From<Geometry> for Object {
 pub(crate) struct Instance {
     pub geometry: Geometry,
     /// None for the identity.
-    pub placement: Option<Placement>,
+    pub transform: Option<Transform>,
     pub mask: u32,
     pub id: u64,
 }
 
 /// An affine map, in `f64` so that a transformed ray is rounded only once.
-pub(crate) struct Placement {
+pub(crate) struct Transform {
     pub inverse: DMat3,
     pub translation: DVec3,
     pub forward: Affine3A,
@@ -63,29 +63,27 @@ pub(crate) struct Placement {
 
 impl Instance {
     /// None if the transform is singular or takes the object out of range.
-    pub fn new(Object { geometry, transform, mask, id }: Object) -> Option<Self> {
-        let mut placement = None;
-        if transform != Affine3A::IDENTITY {
-            let matrix = transform.matrix3.as_dmat3();
+    pub fn new(Object { geometry, transform: forward, mask, id }: Object) -> Option<Self> {
+        let mut transform = None;
+        if forward != Affine3A::IDENTITY {
+            let matrix = forward.matrix3.as_dmat3();
             let volume = matrix.x_axis.length() * matrix.y_axis.length() * matrix.z_axis.length();
-            let bounds = geometry.bounds().transformed(&transform);
-            let in_range =
-                transform.is_finite() && (bounds.is_empty() || bounds.size().is_finite());
+            let bounds = geometry.bounds().transformed(&forward);
+            let in_range = forward.is_finite() && (bounds.is_empty() || bounds.size().is_finite());
             // A determinant this small is what rounding leaves of zero.
             if !in_range || matrix.determinant().abs() <= 1e-14 * volume {
                 return None;
             }
-            let translation = transform.translation.as_dvec3();
-            placement =
-                Some(Placement { inverse: matrix.inverse(), translation, forward: transform });
+            let translation = forward.translation.as_dvec3();
+            transform = Some(Transform { inverse: matrix.inverse(), translation, forward });
         }
-        Some(Self { geometry, placement, mask, id })
+        Some(Self { geometry, transform, mask, id })
     }
 
     /// The mesh, if this is one without a transform and a query with this mask sees it.
     #[inline(always)]
     pub fn plain_mesh(&self, mask: u32) -> Option<&Mesh> {
-        match (&*self.geometry.0, &self.placement) {
+        match (&*self.geometry.0, &self.transform) {
             (Kind::Mesh(mesh), None) if self.mask & mask != 0 => Some(mesh),
             _ => None,
         }
@@ -94,7 +92,7 @@ impl Instance {
     /// The ray in the geometry's coordinates, with the same `t`.
     #[inline(always)]
     pub fn localise(&self, ray: &Ray) -> Ray {
-        let Some(Placement { inverse, translation, .. }) = &self.placement else { return *ray };
+        let Some(Transform { inverse, translation, .. }) = &self.transform else { return *ray };
         Ray {
             origin: (*inverse * (ray.origin.as_dvec3() - *translation)).as_vec3(),
             direction: (*inverse * ray.direction.as_dvec3()).as_vec3(),
@@ -102,17 +100,29 @@ impl Instance {
         }
     }
 
+    /// The map of directions from this geometry's coordinates to another's. It is exactly the
+    /// identity for instances that differ by a translation.
+    pub fn directions_to(&self, other: &Self) -> DMat3 {
+        let forward = |instance: &Self| {
+            instance.transform.as_ref().map_or(DMat3::IDENTITY, |t| t.forward.matrix3.as_dmat3())
+        };
+        if forward(self) == forward(other) {
+            return DMat3::IDENTITY;
+        }
+        other.transform.as_ref().map_or(DMat3::IDENTITY, |t| t.inverse) * forward(self)
+    }
+
     /// The box in the scene's coordinates, unless the object has no end.
     pub fn bounds(&self) -> Option<Aabb> {
         let bounds = self.geometry.extent()?;
-        Some(self.placement.as_ref().map_or(bounds, |placed| bounds.transformed(&placed.forward)))
+        Some(self.transform.as_ref().map_or(bounds, |placed| bounds.transformed(&placed.forward)))
     }
 
     /// How far from the scene's ray a hit of the local ray may be, relative to the largest
     /// coordinates of the ray's origin, of the object's box and of its translation, added up.
     pub fn slack(&self) -> f32 {
         let own = if matches!(*self.geometry.0, Kind::Mesh(_)) { 0.0 } else { SHAPE_SLACK };
-        let Some(Placement { inverse, forward, .. }) = &self.placement else { return own };
+        let Some(Transform { inverse, forward, .. }) = &self.transform else { return own };
         let (forward, inverse) = (forward.matrix3.as_dmat3().abs(), inverse.abs());
         let norm = |matrix: DMat3| (matrix * DVec3::ONE).max_element();
         // Rounding the local ray is relative to each coordinate; a shape's slack, to the largest.

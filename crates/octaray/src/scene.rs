@@ -63,8 +63,8 @@ impl Scene {
             }
         }
         let plain = |&(index, _): &(u32, Aabb)| {
-            let Instance { geometry, placement, .. } = &objects[index as usize];
-            matches!(*geometry.0, Kind::Analytic(_)) && placement.is_none()
+            let Instance { geometry, transform, .. } = &objects[index as usize];
+            matches!(*geometry.0, Kind::Analytic(_)) && transform.is_none()
         };
         if bounded.iter().filter(|object| plain(object)).count() <= FEW_SHAPES {
             loose.extend(bounded.extract_if(.., |object| plain(object)).map(|(index, _)| index));
@@ -140,7 +140,11 @@ impl Scene {
         self.query().any_hit(ray)
     }
 
-    /// Every hit, closest first. A point on an edge or a corner of several triangles counts once.
+    /// Every hit, closest first.
+    ///
+    /// A ray from outside a closed mesh, a sphere or a box has as many entries as exits, which
+    /// [`Surface::front_face`](crate::Surface::front_face) tells apart. A crossing through a shared
+    /// edge or corner is one hit, and a touch is an entry and an exit.
     pub fn all_hits(&self, ray: &Ray) -> Vec<Hit> {
         self.query().all_hits(ray)
     }
@@ -163,7 +167,7 @@ fn tree_over(objects: &[Instance], members: &[(u32, Aabb)]) -> (Tree, Vec<u32>) 
     let (mut references, mut slack) = (Buffer::zeroed(members.len()), 0.0f32);
     for (reference, &(index, Aabb { min, max })) in references.iter_mut().zip(members) {
         let object = &objects[index as usize];
-        let shift = object.placement.as_ref().map(|placed| placed.translation.abs().max_element());
+        let shift = object.transform.as_ref().map(|placed| placed.translation.abs().max_element());
         let margin = object.slack() * shift.unwrap_or(0.0) as f32;
         *reference = Reference::new(Aabb { min: min - margin, max: max + margin }, index);
         slack = slack.max(object.slack());

@@ -20,8 +20,8 @@ use octaray_math::{Aabb, Ray};
 use self::interval::Interval;
 pub use self::parse::ExpressionError;
 use self::program::{Evaluator, Program};
-use self::roots::Roots;
-use crate::shape::SurfacePoint;
+use self::roots::{Root, Roots};
+use crate::shape::{Intersection, SurfacePoint};
 
 /// The points of a box where a function is zero. The function is negative inside the surface.
 #[derive(Debug)]
@@ -60,13 +60,20 @@ impl Implicit {
         self.search(ray, first).map(|root| root.t as f32)
     }
 
-    /// Every root in the ray's range, once each and in order.
-    pub fn all_hits(&self, ray: &Ray, cull_back_faces: bool) -> Vec<f32> {
-        let mut hits: Vec<f32> = self.search(ray, |roots| {
-            let seen = roots.filter(|root| root.from_outside || !cull_back_faces);
-            seen.map(|root| root.t as f32).collect()
-        });
-        hits.dedup();
+    /// Every crossing in the ray's range, in order. `u` counts those before it that round to the
+    /// same `t`, which is how [`point`](Self::point) tells them apart.
+    pub fn all_hits(&self, ray: &Ray, cull_back_faces: bool) -> Vec<Intersection> {
+        let crossings = self.search(ray, |roots| roots.crossings());
+        let mut hits = Vec::new();
+        for together in crossings.chunk_by(|a, b| a.0.t as f32 == b.0.t as f32) {
+            for (rank, &(root, repeated)) in together.iter().enumerate() {
+                if !cull_back_faces || (root.from_outside && !repeated) {
+                    // The first is the closest hit, which has no `u` whatever was culled.
+                    let u = if hits.is_empty() { 0.0 } else { rank as f32 };
+                    hits.push(Intersection { t: root.t as f32, u, v: 0.0 });
+                }
+            }
+        }
         hits
     }
 
@@ -82,30 +89,57 @@ impl Implicit {
         taken
     }
 
-    /// The surface where `ray` hit it at `t`. The normal is the gradient.
-    pub fn point(&self, ray: &Ray, t: f32) -> SurfacePoint {
-        let (origin, direction) = (ray.origin.as_dvec3(), ray.direction.as_dvec3());
+    /// The surface where `ray` hit it. The normal is the gradient.
+    pub fn point(&self, ray: &Ray, Intersection { t, u, .. }: Intersection) -> SurfacePoint {
         // Finding the root again recovers the digits that rounding `t` lost.
         let search = || Roots::new(&self.program, &self.bounds, &ray.with_range(t, t));
-        let first = |mut roots: Roots| roots.next().map(|root| (root, roots.resolution(root.t)));
-        let found = search().map(Roots::narrowed).and_then(first).or_else(|| first(search()?));
-        let (exact, step, simple) = match found {
-            Some((root, resolution)) => (root.t, 2.0 * resolution, root.simple),
-            None => (t.into(), f64::from(t.abs() * f32::EPSILON), true),
-        };
-        let position = origin + exact * direction;
+        if u == 0.0
+            && let Some(mut roots) = search().map(Roots::narrowed)
+            && let Some(root) = roots.next()
+            && let point = self.point_at(ray, root, 2.0 * roots.resolution(root.t))
+            && !grazes(ray, point.normal)
+        {
+            return point;
+        }
+        // Only the cells of the first search are sure to give the same crossings in the same order.
+        if let Some(mut roots) = search()
+            && let Some(&(root, _)) = roots.crossings().get(u as usize)
+        {
+            let point = self.point_at(ray, root, 2.0 * roots.resolution(root.t));
+            let by_normal = u == 0.0 && !grazes(ray, point.normal);
+            return if by_normal {
+                point
+            } else {
+                SurfacePoint { front_face: root.from_outside, ..point }
+            };
+        }
+        let root = Root { t: t.into(), from_outside: true, simple: true };
+        self.point_at(ray, root, f64::from(t.abs() * f32::EPSILON))
+    }
+
+    /// The surface at a root that may be off by `step`.
+    fn point_at(&self, ray: &Ray, root: Root, step: f64) -> SurfacePoint {
+        let (origin, direction) = (ray.origin.as_dvec3(), ray.direction.as_dvec3());
+        let position = origin + root.t * direction;
         let uncertainty = 4.0 * step * direction.length();
 
         // Where the function only touches zero, as `abs(g)` and `g^2` do, it has no gradient.
         // The side that the ray came from has one, unless it is outside the function's domain.
         let offsets = [0.0, -step, step];
         let mut evaluator = Evaluator::new(&self.program);
-        let (normal, noise) = offsets[usize::from(!simple)..]
+        let (normal, noise) = offsets[usize::from(!root.simple)..]
             .iter()
             .find_map(|&offset| gradient(&mut evaluator, position + offset * direction))
             .unwrap_or((-direction, 0.0));
-        SurfacePoint { position, normal, clearance: uncertainty + 16.0 * noise }
+        let front_face = normal.dot(direction) < 0.0;
+        SurfacePoint { position, normal, front_face, clearance: uncertainty + 16.0 * noise }
     }
+}
+
+/// Whether the ray is so near the tangent plane that the normal may not show its side.
+fn grazes(ray: &Ray, normal: DVec3) -> bool {
+    let direction = ray.direction.as_dvec3();
+    normal.dot(direction).abs() <= 1e-4 * normal.length() * direction.length()
 }
 
 /// The gradient's direction, and the distance over which rounding hides the function's sign.

@@ -97,6 +97,19 @@ impl<'a> Roots<'a> {
         })
     }
 
+    /// The roots, with each point where the ray [is tangent](Self::is_tangent) given again as the
+    /// crossing back. The flag marks those.
+    pub fn crossings(&mut self) -> Vec<(Root, bool)> {
+        let mut crossings = Vec::new();
+        while let Some(root) = self.next() {
+            crossings.push((root, false));
+            if self.is_tangent(root.t) {
+                crossings.push((Root { from_outside: !root.from_outside, ..root }, true));
+            }
+        }
+        crossings
+    }
+
     /// Starts from a cell that just covers the ray's range. That is quicker for a short range,
     /// but the last digits of the roots then depend on it.
     pub fn narrowed(mut self) -> Self {
@@ -231,6 +244,28 @@ impl<'a> Roots<'a> {
             (b, fb) = (t, value);
         }
         Root { t: 0.5 * (a + b), from_outside, simple: true }
+    }
+
+    /// Whether the ray is tangent to a solid at a root: the function has one sign before and after
+    /// it, and the other beside it. That of a sheet such as `g^2` has only one.
+    fn is_tangent(&mut self, t: f64) -> bool {
+        let step = self.resolution(t);
+        let [before, after] = [-step, step].map(|step| {
+            let mut values = (1..40).map(|doubling| self.value(t + libm::ldexp(step, doubling)));
+            values.find(|value| !value.contains_zero())
+        });
+        let Some((before, _)) = before.zip(after).filter(|&(a, b)| !changes_sign(a, b)) else {
+            return false;
+        };
+        let point = self.origin + t * self.direction;
+        let neighbours =
+            (0..27).map(|i| DVec3::from([i % 3, i / 3 % 3, i / 9].map(f64::from)) - 1.0);
+        let reach = step * self.direction.length();
+        neighbours.flat_map(|way| [16.0 * way, 4096.0 * way]).any(|way| {
+            let beside =
+                self.evaluator.enclose((point + reach * way).to_array().map(Interval::point));
+            beside.is_some_and(|beside| changes_sign(before, beside.range))
+        })
     }
 
     /// Neighbouring cells can show the same root. Two are distinct if the function is clearly

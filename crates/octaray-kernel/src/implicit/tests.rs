@@ -4,7 +4,7 @@ use glam::{DVec3, Vec3};
 use octaray_math::{Aabb, Ray};
 
 use super::program::{Behaviour, Evaluator, Program};
-use super::{ExpressionError, Implicit, Interval};
+use super::{ExpressionError, Implicit, Intersection, Interval};
 
 fn parse(expression: &str) -> Result<Program, ExpressionError> {
     super::parse::parse(expression, DVec3::ZERO, Aabb::EMPTY)
@@ -25,8 +25,8 @@ fn assert_roots(expression: &str, expected: &[f64]) {
     for (start, speed) in [(-5.0, 1.0), (-4.37, 0.7), (-9.1, 1e-9), (-6.3, 1e9)] {
         let ray = Ray::new([start, 0.3, 0.1], [speed, 0.0, 0.0]);
         let hits = surface.all_hits(&ray, false);
-        assert_eq!(hits.first().copied(), surface.first_hit(&ray, false), "{expression}");
-        let found: Vec<f64> = hits.iter().map(|&t| surface.point(&ray, t).position.x).collect();
+        assert_eq!(hits.first().map(|hit| hit.t), surface.first_hit(&ray, false), "{expression}");
+        let found: Vec<f64> = hits.iter().map(|&hit| surface.point(&ray, hit).position.x).collect();
         let close = found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-6);
         assert!(close && found.len() == expected.len(), "{expression} from {start}: {found:?}");
     }
@@ -190,7 +190,7 @@ fn odd_roots_of_negative_numbers_are_real() {
         let [x, y] = [x, y].map(f64::from);
         let z = libm::pow(1.0 - libm::cbrt(x * x) - libm::cbrt(y * y), 1.5);
         let hits = astroid.all_hits(&ray, false);
-        assert_eq!(hits, [(5.0 - z) as f32, (5.0 + z) as f32]);
+        assert!(hits.iter().map(|hit| hit.t).eq([(5.0 - z) as f32, (5.0 + z) as f32]), "{hits:?}");
         let gradient = DVec3::new(x, y, z).map(|c| if c == 0.0 { c } else { 1.0 / libm::cbrt(c) });
         let normal = astroid.point(&ray, hits[0]).normal;
         assert!(normal.normalize().distance(gradient.normalize()) < 1e-6, "{normal}");
@@ -250,7 +250,10 @@ fn a_search_that_cannot_finish_still_ends() {
     for text in ["sin(1e12*x)", "sin(1/x)", "sin(x)^2 + cos(x)^2 - 1"] {
         let surface = surface(text, 4.0);
         let hits = surface.all_hits(&ray, false);
-        assert!(hits.is_sorted() && (1..=1 << 14).contains(&hits.len()), "{text}");
+        assert!(
+            hits.is_sorted_by_key(|hit| hit.t) && (1..=1 << 15).contains(&hits.len()),
+            "{text}"
+        );
         assert_eq!(surface.incomplete_searches(), 1, "{text}");
     }
     assert!(surface("y", 4.0).all_hits(&ray, false).is_empty());
@@ -264,13 +267,13 @@ fn roots_do_not_depend_on_the_range() {
     for _ in 0..300 {
         let ray = Ray::new(9.0 * random_vector(&mut rng), random_vector(&mut rng));
         let hits = gyroid.all_hits(&ray, false);
-        for (index, &t) in hits.iter().enumerate() {
+        for (index, &Intersection { t, .. }) in hits.iter().enumerate() {
             assert_eq!(gyroid.all_hits(&ray.with_range(0.0, t), false), hits[..=index]);
             assert_eq!(gyroid.all_hits(&ray.with_range(0.0, t.next_down()), false), hits[..index]);
             assert_eq!(gyroid.first_hit(&ray.with_range(t, f32::INFINITY), false), Some(t));
             count += 1;
         }
-        let front = |t: &f32| gyroid.point(&ray, *t).normal.dot(ray.direction.as_dvec3()) < 0.0;
+        let front = |hit: &Intersection| gyroid.point(&ray, *hit).front_face;
         assert_eq!(gyroid.all_hits(&ray, true), hits.into_iter().filter(front).collect::<Vec<_>>());
     }
     assert!(count > 100);
@@ -297,9 +300,9 @@ fn every_way_to_write_a_sphere_gives_the_sphere() {
             let half = ((1.0 - (o + middle * d).length_squared()) / d.dot(d)).sqrt();
             let hits = sphere.all_hits(&ray, false);
             assert_eq!(hits.len(), if half.is_nan() { 0 } else { 2 }, "{text}: {ray:?}");
-            if let Some(&t) = hits.first() {
-                assert!((f64::from(t) / (middle - half) - 1.0).abs() < 1e-7, "{text}: {ray:?}");
-                let normal = sphere.point(&ray, t).normal.normalize();
+            if let Some(&hit) = hits.first() {
+                assert!((f64::from(hit.t) / (middle - half) - 1.0).abs() < 1e-7, "{text}: {ray:?}");
+                let normal = sphere.point(&ray, hit).normal.normalize();
                 assert!(normal.distance(o + (middle - half) * d) < 1e-6, "{text}: {ray:?}");
             }
         }

@@ -1,8 +1,8 @@
 //! The cold path: the same determinants in `f64`, and exactly where even that leaves doubt.
 
-use std::cmp::Ordering;
+use std::iter;
 
-use glam::{DVec3, Vec3};
+use glam::{DMat3, DVec3, Vec3};
 use octaray_math::{Expansion, Ray};
 
 use super::MAX_T;
@@ -64,7 +64,7 @@ pub fn settle(ray: &Ray, corners: [Vec3; 3], cull_back_faces: bool) -> Option<Cr
         if ((t + doubt) as f32) < ray.tmin || ((t - doubt) as f32) > ray.tmax {
             return None;
         }
-        scaled_t = exact_scaled_t(ray.origin, corners).estimate();
+        scaled_t = exact_scaled_t(ray.origin, corners);
     }
     // Adding zero clears the sign of a zero, but a hit behind the origin has to stay there.
     let [mut t, u, v] = [scaled_t, weights[1], weights[2]].map(|value| (value / det) as f32 + 0.0);
@@ -75,20 +75,25 @@ pub fn settle(ray: &Ray, corners: [Vec3; 3], cull_back_faces: bool) -> Option<Cr
     in_range.then(|| Crossing { t, u, v, on_boundary: weights.contains(&0.0) })
 }
 
+/// A sum of triple products, with the right sign and a relative error of a few roundings.
+fn exact_sum(triples: &[[Vec3; 3]]) -> f64 {
+    Expansion::of_triple_products(triples).estimate()
+}
+
 /// The unscaled weight of the corner opposite the edge from `p` to `q`: `d . ((q - o) x (p - o))`.
 fn exact_weight(ray: &Ray, p: Vec3, q: Vec3) -> f64 {
     let (o, d) = (ray.origin, ray.direction);
-    Expansion::of_triple_products(&[[d, q, p], [d, p, o], [d, o, q]]).estimate()
+    exact_sum(&[[d, q, p], [d, p, o], [d, o, q]])
 }
 
 /// `(o - a) . ((b - a) x (c - a))`, multiplied out so that no difference is rounded.
-fn exact_scaled_t(o: Vec3, [a, b, c]: [Vec3; 3]) -> Expansion {
-    Expansion::of_triple_products(&[[o, a, b], [o, b, c], [o, c, a], [a, c, b]])
+fn exact_scaled_t(o: Vec3, [a, b, c]: [Vec3; 3]) -> f64 {
+    exact_sum(&[[o, a, b], [o, b, c], [o, c, a], [a, c, b]])
 }
 
 /// `-d . ((b - a) x (c - a))`
-fn exact_det(d: Vec3, [a, b, c]: [Vec3; 3]) -> Expansion {
-    Expansion::of_triple_products(&[[d, b, a], [d, c, b], [d, a, c]])
+fn exact_det(d: Vec3, [a, b, c]: [Vec3; 3]) -> f64 {
+    exact_sum(&[[d, b, a], [d, c, b], [d, a, c]])
 }
 
 /// Whether three finite points are not on one line.
@@ -101,46 +106,82 @@ pub fn has_area(corners: [Vec3; 3]) -> bool {
         return true;
     }
     let distinct = a != b && b != c && c != a;
-    distinct && Vec3::AXES.iter().any(|&axis| exact_det(axis, corners).estimate() != 0.0)
+    distinct && Vec3::AXES.iter().any(|&axis| exact_det(axis, corners) != 0.0)
 }
 
-/// The exact `t` at which a ray crosses a triangle's plane.
-#[derive(Clone, Debug)]
-pub struct Distance {
-    numerator: Expansion,
-    denominator: Expansion,
+/// [`exact_det`], or a rounded value that has its sign.
+#[inline]
+fn signed_det(direction: Vec3, corners: [Vec3; 3]) -> f64 {
+    let ([a, b, c], d) = (corners.map(DVec3::from), direction.as_dvec3());
+    let (back, forth) = (a - b, c - a);
+    let det = d.dot(back.cross(forth));
+    let error =
+        ERROR * d.abs().max_element() * back.abs().element_sum() * forth.abs().element_sum();
+    if det.abs() > error { det } else { exact_det(direction, corners) }
 }
 
-impl Distance {
-    /// The distance for a ray that is not parallel to the plane.
-    pub fn new(ray: &Ray, corners: [Vec3; 3]) -> Self {
-        Self {
-            numerator: exact_scaled_t(ray.origin, corners),
-            denominator: exact_det(ray.direction, corners),
-        }
+/// Decides exactly whether a finite direction meets the front of a triangle.
+#[inline]
+pub fn faces(direction: Vec3, corners: [Vec3; 3]) -> bool {
+    signed_det(direction, corners) > 0.0
+}
+
+/// Decides exactly whether a valid ray's line lies in a triangle's plane and meets the triangle.
+pub fn runs_within(ray: &Ray, corners: [Vec3; 3]) -> bool {
+    let (o, d) = (ray.origin, ray.direction);
+    // Seen along an axis that is not in the plane, each corner is on the line or on one side of it.
+    let passes_by = |axis: &Vec3| {
+        let sides = corners.map(|corner| exact_sum(&[[*axis, d, corner], [*axis, o, d]]));
+        sides.iter().all(|&side| side > 0.0) || sides.iter().all(|&side| side < 0.0)
+    };
+    signed_det(d, corners) == 0.0
+        && exact_scaled_t(o, corners) == 0.0
+        && !Vec3::AXES.iter().any(passes_by)
+}
+
+/// An infinitely small move of a ray's origin that takes the ray off every edge and corner:
+/// Edelsbrunner and Mücke (1990), "Simulation of simplicity".
+///
+/// The origin moves by `e` towards the centroid of a triangle, by `e^2` and `e^3` towards two of its
+/// corners, and by higher powers along the axes. The axes count only where the triangle was rounded
+/// on its way from other coordinates.
+#[derive(Clone, Copy, Debug)]
+pub struct Perturbation {
+    origin: Vec3,
+    corners: [Vec3; 3],
+}
+
+impl Perturbation {
+    /// The move that takes a ray from `origin` on a triangle's boundary into its interior.
+    pub fn into_triangle(origin: Vec3, corners: [Vec3; 3]) -> Self {
+        Self { origin, corners }
+    }
+
+    /// The same move in other coordinates, given the linear part of the map to them.
+    #[must_use]
+    pub fn transformed(&self, matrix: DMat3) -> Self {
+        let map = |point: Vec3| {
+            let mapped = (matrix * point.as_dvec3()).as_vec3();
+            if mapped.is_finite() { mapped } else { Vec3::ZERO }
+        };
+        Self { origin: map(self.origin), corners: self.corners.map(map) }
+    }
+
+    /// Whether a ray that [hits](settle) a triangle still does so once it is moved.
+    pub fn keeps(&self, ray: &Ray, corners: [Vec3; 3]) -> bool {
+        let (d, front) = (ray.direction, faces(ray.direction, corners));
+        let [a, b, c] = corners;
+        [(b, c), (c, a), (a, b)].into_iter().all(|(p, q)| {
+            // A weight is affine in the origin, so each move adds a term of its own order.
+            let change = |from: Vec3, targets: &[Vec3]| {
+                let terms = |&to: &Vec3| [[d, p, to], [d, to, q], [d, from, p], [d, q, from]];
+                exact_sum(&targets.iter().flat_map(terms).collect::<Vec<_>>())
+            };
+            let inwards = [&self.corners[..], &self.corners[..1], &self.corners[1..2]];
+            let mut terms = iter::once(exact_weight(ray, p, q))
+                .chain(inwards.into_iter().map(|targets| change(self.origin, targets)))
+                .chain(Vec3::AXES.into_iter().map(|axis| change(Vec3::ZERO, &[axis])));
+            terms.find(|&term| term != 0.0).is_some_and(|weight| (weight > 0.0) == front)
+        })
     }
 }
-
-impl Ord for Distance {
-    fn cmp(&self, other: &Self) -> Ordering {
-        let (left, right) =
-            ([&self.numerator, &other.denominator], [&other.numerator, &self.denominator]);
-        let order = Expansion::compare_products(left, right);
-        let negative = |distance: &Self| distance.denominator.estimate() < 0.0;
-        if negative(self) == negative(other) { order } else { order.reverse() }
-    }
-}
-
-impl PartialOrd for Distance {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for Distance {
-    fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
-    }
-}
-
-impl Eq for Distance {}

@@ -10,7 +10,7 @@ mod filter;
 mod screen;
 
 pub use edge_planes::EdgePlanes;
-pub use exact::{Crossing, Distance, has_area, settle};
+pub use exact::{Crossing, Perturbation, faces, has_area, runs_within, settle};
 pub use filter::{Filtered, Triangles, filter};
 pub use screen::{screen, shear, shear_axes};
 

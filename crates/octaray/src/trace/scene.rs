@@ -68,7 +68,7 @@ pub(crate) fn scene<A: Answer, C: Counter>(
         let has_tree = matches!(*instance.geometry.0, Kind::Mesh(_) | Kind::Spheres(_));
         let mut local = rays;
         let single;
-        if instance.placement.is_some() || (has_tree && object != scene.loose[0]) {
+        if instance.transform.is_some() || (has_tree && object != scene.loose[0]) {
             let localise = |(ray, answer): (&Ray, &A)| Ray {
                 tmax: answer.tmax(ray),
                 ..instance.localise(ray)

@@ -4,8 +4,8 @@ use fastrand::Rng;
 use octaray::glam::Vec3;
 use octaray::{Hit, Quality, Ray};
 
-use crate::closest_everywhere;
-use crate::meshes::{self, Triangle, point};
+use crate::harness::closest_hits;
+use crate::meshes::{self, Solid, Triangle, point};
 use crate::rational::{Crossing, Oracle};
 
 /// A corner, a point on an edge, or a point inside.
@@ -50,8 +50,30 @@ fn aimed_rays(triangles: &[Triangle], size: f32, random: &mut Rng) -> Vec<Ray> {
     rays
 }
 
+/// How far `u` and `v` may be off, by the bounds of `docs/exactness.md`.
+fn weight_error(ray: &Ray, corners: Triangle, det: f64) -> f64 {
+    let roundoff = f64::from(f32::EPSILON) / 2.0;
+    let sum = |from: Vec3, to: Vec3| (to.as_dvec3() - from.as_dvec3()).abs().element_sum();
+    // The filter's bound over `det`, for whichever corner is stored first.
+    let shares = [0, 1, 2].map(|first| {
+        let [a, b, c] = [0, 1, 2].map(|corner| corners[(first + corner) % 3]);
+        let terms = sum(ray.origin, a) * (sum(a, b) + sum(a, c)) + sum(a, b) * sum(a, c);
+        8.25 * roundoff * f64::from(ray.direction.abs().max_element()) * terms / det.abs()
+    });
+    // Three weights above the bound add up to more than twice it. Otherwise the fallback decides.
+    let filtered = shares.into_iter().filter(|&share| share < 0.5).fold(0.0, f64::max);
+    // A weight and `det` each bring the bound, and two roundings follow.
+    2.0 * filtered + 2.0 * roundoff
+}
+
 /// Checks one ray's hits against the exact crossings of its line.
-fn check(ray: &Ray, all: &[Hit], crossings: &[&Crossing]) {
+fn check(
+    triangles: &[Triangle],
+    ray: &Ray,
+    all: &[Hit],
+    crossings: &[&Crossing],
+    in_a_plane: bool,
+) {
     let error = |crossing: &Crossing| 1e-4 * crossing.t.abs() + 1e-44;
     for hit in all {
         let exact = crossings.iter().find(|crossing| crossing.primitive == hit.primitive);
@@ -60,20 +82,18 @@ fn check(ray: &Ray, all: &[Hit], crossings: &[&Crossing]) {
         assert!(ray.tmin <= hit.t && hit.t <= ray.tmax);
         assert!(hit.u >= 0.0 && hit.v >= 0.0 && hit.u + hit.v <= 1.0 + f32::EPSILON, "{hit:?}");
         let off = (f64::from(hit.u) - exact.u).abs().max((f64::from(hit.v) - exact.v).abs());
-        assert!(off < 0.02, "{hit:?}, not {exact:?}");
+        let allowed = weight_error(ray, triangles[hit.primitive as usize], exact.det);
+        assert!(off <= allowed, "{hit:?} is more than {allowed} from {exact:?}");
     }
     for exact in crossings {
         let in_range = f64::from(ray.tmin) <= exact.t - error(exact)
             && exact.t + error(exact) <= f64::from(ray.tmax)
             || (exact.t == 0.0 && ray.tmin <= 0.0);
-        let same = |other: &Crossing| {
-            other.primitive == exact.primitive
-                || (other.on_boundary && exact.on_boundary && other.t == exact.t)
-        };
-        let stands_for_it =
-            |hit: &&Hit| crossings.iter().any(|c| c.primitive == hit.primitive && same(c));
-        let reports = all.iter().filter(stands_for_it).count();
-        assert!(reports == 1 || (reports == 0 && !in_range), "{reports} of {exact:?}, {ray:?}");
+        let reports = all.iter().filter(|hit| hit.primitive == exact.primitive).count();
+        // On a boundary, another triangle may stand for this one.
+        let there = all.iter().any(|hit| (f64::from(hit.t) - exact.t).abs() <= error(exact));
+        let excused = !in_range || (exact.on_boundary && (there || in_a_plane));
+        assert!(reports == 1 || (reports == 0 && excused), "{reports} of {exact:?}, {ray:?}");
     }
 }
 
@@ -81,16 +101,21 @@ fn agree_with_the_oracle(triangles: &[Triangle], size: f32, random: &mut Rng) {
     let oracle = Oracle::new(triangles);
     let rays = aimed_rays(triangles, size, random);
     let crossings: Vec<_> = rays.iter().map(|ray| oracle.crossings(ray)).collect();
+    let in_a_plane: Vec<_> = rays.iter().map(|ray| oracle.in_a_plane(ray)).collect();
     assert!(crossings.iter().filter(|found| !found.is_empty()).count() > rays.len() / 3);
     for (quality, cull) in
         [(Quality::Standard, false), (Quality::High, false), (Quality::High, true)]
     {
         let scene = meshes::scene(triangles, quality);
         let query = scene.query().cull_back_faces(cull);
-        let (closest, all) = (closest_everywhere(query, &rays), query.all_hits_batch(&rays));
+        let (closest, all) = (closest_hits(query, &rays), query.all_hits_batch(&rays));
         for (index, ray) in rays.iter().enumerate() {
-            let seen: Vec<_> = crossings[index].iter().filter(|c| c.front || !cull).collect();
-            check(ray, &all[index], &seen);
+            let seen: Vec<_> = crossings[index].iter().filter(|c| c.det > 0.0 || !cull).collect();
+            check(triangles, ray, &all[index], &seen, in_a_plane[index]);
+            for hit in &all[index] {
+                let front = seen.iter().any(|c| c.primitive == hit.primitive && c.det > 0.0);
+                assert_eq!(scene.surface(ray, hit).front_face, front, "{ray:?}: {hit:?}");
+            }
             assert!(all[index].is_sorted_by_key(|hit| (hit.t, hit.primitive)));
             assert_eq!(all[index].first(), closest[index].as_ref());
         }
@@ -122,7 +147,7 @@ fn far_from_the_origin() {
 fn where_products_underflow_or_overflow() {
     let random = &mut Rng::with_seed(4);
     for size in [1e-40, 1e-30, 1e-20, 1e-14, 1e-9, 1e9, 1e13, 1e20, 1e36] {
-        let triangles = [meshes::soup(10, random), meshes::octahedron()].concat();
+        let triangles = [meshes::soup(10, random), Solid::sphere(0).triangles()].concat();
         let scaled: Vec<_> = triangles.iter().map(|t| t.map(|corner| corner * size)).collect();
         agree_with_the_oracle(&scaled, size, random);
     }
@@ -143,7 +168,7 @@ fn large_trees_and_thread_counts_change_nothing() {
     let shadow = |ray: Ray| Some(seen.surface(&ray, &seen.closest_hit(&ray)?).spawn_to(light));
     rays.extend(camera.clone().chain(camera.filter_map(shadow)));
 
-    let expected = closest_everywhere(seen.query(), &rays);
+    let expected = closest_hits(seen.query(), &rays);
     for (threads, quality) in [(1, Quality::Standard), (5, Quality::Standard), (3, Quality::High)] {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         let scene = pool.install(|| meshes::scene(&triangles, quality));

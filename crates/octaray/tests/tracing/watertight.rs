@@ -4,7 +4,8 @@ use fastrand::Rng;
 use octaray::glam::Vec3;
 use octaray::{Quality, Ray};
 
-use crate::{closest_everywhere, meshes};
+use crate::harness::closest_hits;
+use crate::meshes;
 
 #[test]
 fn rays_from_inside_at_every_vertex_and_edge_midpoint_hit() {
@@ -16,7 +17,7 @@ fn rays_from_inside_at_every_vertex_and_edge_midpoint_hit() {
         let rays: Vec<_> =
             triangles.iter().flat_map(aims).map(|aim| Ray::new(origin, aim - origin)).collect();
         let scene = meshes::scene(&triangles, quality);
-        for (ray, hit) in rays.iter().zip(closest_everywhere(scene.query(), &rays)) {
+        for (ray, hit) in rays.iter().zip(closest_hits(scene.query(), &rays)) {
             assert!(hit.is_some_and(|hit| (hit.t - 1.0).abs() < 1e-4), "{ray:?}: {hit:?}");
         }
     }

@@ -5,6 +5,7 @@ use octaray::{Geometry, Ray, Scene, Surface};
 
 use crate::crowds::one_of_each;
 use crate::harness::*;
+use crate::meshes::Solid;
 use crate::random::Random;
 
 fn first_surface(scene: &Scene, ray: Ray) -> Option<Surface> {

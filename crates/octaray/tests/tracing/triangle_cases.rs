@@ -3,14 +3,10 @@
 use octaray::glam::Vec3;
 use octaray::{Error, Hit, Quality, Ray, Scene};
 
-use crate::closest_everywhere;
+use crate::harness::{closest_hits, down};
 use crate::meshes::{self, Triangle};
 
 const TRI: Triangle = [Vec3::ZERO, Vec3::X, Vec3::Y];
-
-fn down() -> Ray {
-    Ray::new([0.25, 0.25, 1.0], [0.0, 0.0, -1.0])
-}
 
 fn triangle(corners: [[f32; 3]; 3]) -> Triangle {
     corners.map(Vec3::from)
@@ -23,7 +19,7 @@ fn stack(count: usize) -> Vec<Triangle> {
 /// The hit of a ray, alone and in a crowd of copies, at both build qualities.
 fn trace(triangles: &[Triangle], ray: Ray) -> Option<Hit> {
     let [standard, high] = [Quality::Standard, Quality::High]
-        .map(|quality| closest_everywhere(meshes::scene(triangles, quality).query(), &[ray; 17]));
+        .map(|quality| closest_hits(meshes::scene(triangles, quality).query(), &[ray; 17]));
     assert!(standard.iter().chain(&high).all(|hit| *hit == standard[0]));
     standard[0]
 }
@@ -70,7 +66,7 @@ fn negative_zero() {
         assert_hit(&stack(64), ray, 1.0);
     }
     let scene = meshes::scene(&stack(64), Quality::Standard);
-    let mixed = closest_everywhere(scene.query(), &rays.repeat(16));
+    let mixed = closest_hits(scene.query(), &rays.repeat(16));
     assert!(mixed.iter().all(|hit| hit.is_some_and(|hit| hit.t == 1.0)));
 }
 
@@ -113,7 +109,7 @@ fn ties_go_to_the_lowest_primitive() {
     for threads in [1, 3] {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         let scene = pool.install(|| meshes::scene(&vec![TRI; 100_000], Quality::High));
-        let hits = closest_everywhere(scene.query(), &[down()]);
+        let hits = closest_hits(scene.query(), &[down()]);
         assert_eq!(hits[0].map(|hit| hit.primitive), Some(0));
     }
 }
@@ -162,7 +158,7 @@ fn bad_rays_miss_and_leave_their_neighbours_alone() {
     for ray in bad {
         let mut rays = [down(); 64];
         (rays[0], rays[13]) = (ray, ray);
-        for (index, hit) in closest_everywhere(scene.query(), &rays).iter().enumerate() {
+        for (index, hit) in closest_hits(scene.query(), &rays).iter().enumerate() {
             assert_eq!(hit.map(|hit| hit.t), (index != 0 && index != 13).then_some(1.0), "{ray:?}");
         }
     }
@@ -197,14 +193,14 @@ fn edges_at_nearly_the_same_distance_each_count() {
     let triangles: Vec<_> = (0..4000).map(|index| edge((index / 2) as f32 * 1e-9)).collect();
     let all = meshes::scene(&triangles, Quality::Standard)
         .all_hits(&Ray::new([0.0, 0.0, -1000.0], Vec3::Z));
-    assert_eq!(all.len(), 2000);
+    assert_eq!(all.len(), 4000);
 }
 
 #[test]
 fn skipping_a_primitive_that_does_not_exist_skips_nothing() {
     let scene = meshes::scene(&[TRI], Quality::Standard);
     let skip = [Some(Hit { t: 0.0, u: 0.0, v: 0.0, object: 0, primitive: 1 << 28 })];
-    assert!(closest_everywhere(scene.query().skip(&skip), &[down()])[0].is_some());
+    assert!(closest_hits(scene.query().skip(&skip), &[down()])[0].is_some());
 }
 
 #[test]
@@ -220,6 +216,6 @@ fn a_flattened_instance_does_not_loosen_the_boxes_of_others() {
     let scene =
         Scene::new(row.chain(flat).map(|transform| ball.clone().transform(transform))).unwrap();
     let ray = Ray::new([500.0, 0.2, 5.0], [0.0, 0.0, -1.0]);
-    assert_eq!(closest_everywhere(scene.query(), &[ray; 20])[0].map(|hit| hit.object), Some(500));
+    assert_eq!(closest_hits(scene.query(), &[ray; 20])[0].map(|hit| hit.object), Some(500));
     assert!(scene.query().count_closest_hits(&[ray]).primitive_tests <= 4);
 }

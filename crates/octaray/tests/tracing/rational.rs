@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use num_bigint::BigInt;
 use num_rational::BigRational;
-use num_traits::{FromPrimitive, Signed, ToPrimitive, Zero};
+use num_traits::{FromPrimitive, ToPrimitive, Zero};
 use octaray::Ray;
 use octaray::glam::Vec3;
 
@@ -36,7 +36,8 @@ pub struct Crossing {
     pub t: f64,
     pub u: f64,
     pub v: f64,
-    pub front: bool,
+    /// Positive for a front face.
+    pub det: f64,
     pub on_boundary: bool,
 }
 
@@ -47,6 +48,16 @@ impl Oracle {
     pub fn new(triangles: &[Triangle]) -> Self {
         let edges = |[a, b, c]: [Vector; 3]| [sub(&b, &a), sub(&c, &a), a];
         Self(triangles.iter().map(|corners| edges(corners.map(exact))).collect())
+    }
+
+    /// Whether the line lies in the plane of a triangle with an area.
+    pub fn in_a_plane(&self, ray: &Ray) -> bool {
+        let (origin, direction) = (exact(ray.origin), exact(ray.direction));
+        self.0.iter().any(|[e1, e2, a]| {
+            let normal = cross(e1, e2);
+            let across = [&direction, &sub(&origin, a)].map(|vector| dot(vector, &normal));
+            across.iter().all(Zero::is_zero) && !normal.iter().all(Zero::is_zero)
+        })
     }
 
     /// Every triangle that the line meets, by brute force.
@@ -68,7 +79,8 @@ impl Oracle {
             let on_boundary = u.is_zero() || v.is_zero() || w.is_zero();
             let [t, u, v] = [dot(e2, &q), u, v]
                 .map(|scaled| BigRational::new_raw(scaled, det.clone()).to_f64().unwrap());
-            Some(Crossing { primitive, t, u, v, front: det.is_positive(), on_boundary })
+            let det = det.to_f64().unwrap() * 2f64.powi(-3 * 149);
+            Some(Crossing { primitive, t, u, v, det, on_boundary })
         };
         (0..).zip(&self.0).filter_map(test).collect()
     }

@@ -4,6 +4,7 @@ use octaray::glam::{Affine3A, Vec3};
 use octaray::{Geometry, Hit, Object, Ray, Scene};
 
 use crate::harness::*;
+use crate::meshes::Solid;
 use crate::random::Random;
 
 /// A geometry of every kind, each about the unit cube's size and across the z axis.

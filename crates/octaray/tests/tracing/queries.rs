@@ -5,6 +5,7 @@ use octaray::{Hit, Object, Ray, Scene};
 
 use crate::crowds::one_of_each;
 use crate::harness::*;
+use crate::meshes::Solid;
 use crate::random::Random;
 
 /// Every kind of geometry three times over, with mask bit `object % 4` and id `u64::MAX - object`.

@@ -1,7 +1,7 @@
 //! Implicit surfaces against the same functions written in Rust and sampled densely.
 
-use octaray::Geometry;
 use octaray::glam::DVec3;
+use octaray::{Geometry, Scene};
 
 use crate::harness::*;
 use crate::random::Random;
@@ -60,4 +60,15 @@ fn every_change_of_sign_is_a_hit_and_every_hit_a_root() {
         }
         assert!(changes > 30, "{text}: {changes}");
     }
+}
+
+#[test]
+fn the_scene_counts_incomplete_searches_once_for_each_geometry() {
+    let [dense, plain] =
+        ["sin(1e6 * z)", "z"].map(|f| Geometry::implicit(f, [-1.0; 3], [1.0; 3]).unwrap());
+    let scene = Scene::new([dense.clone(), dense, plain]).unwrap();
+    assert!(scene.closest_hit(&down()).is_some());
+    assert_eq!(scene.incomplete_searches(), 0);
+    assert_eq!(scene.all_hits(&down()).len(), 2 * 16_384 + 1);
+    assert_eq!(scene.incomplete_searches(), 2);
 }

@@ -1,9 +1,9 @@
-//! Tracing that checks every way of asking against every other, and meshes to trace.
-
-use std::collections::HashMap;
+//! Tracing that checks every way of asking against every other.
 
 use octaray::glam::{Affine3A, Vec3};
-use octaray::{Geometry, Hit, Isa, Kernel, Object, Query, Ray, Scene};
+use octaray::{Geometry, Hit, Isa, Kernel, Object, Quality, Query, Ray, Scene};
+
+use crate::meshes;
 
 pub const TRI: [[f32; 3]; 3] = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]];
 
@@ -25,9 +25,8 @@ pub fn unit_sphere() -> Geometry {
 
 /// Triangles that share no vertices.
 pub fn soup(triangles: &[[[f32; 3]; 3]]) -> Geometry {
-    let indices: Vec<_> =
-        (0..triangles.len() as u32).map(|i| [3 * i, 3 * i + 1, 3 * i + 2]).collect();
-    Geometry::mesh(triangles.as_flattened(), &indices).unwrap()
+    let triangles: Vec<_> = triangles.iter().map(|corners| corners.map(Vec3::from)).collect();
+    meshes::geometry(&triangles, Quality::Standard)
 }
 
 pub fn tri_at(z: f32) -> [[f32; 3]; 3] {
@@ -47,7 +46,8 @@ fn variants() -> impl Iterator<Item = (Kernel, Isa)> {
     Isa::available().into_iter().flat_map(|isa| Kernel::ALL.map(|kernel| (kernel, isa)))
 }
 
-/// The closest hits, on which every kernel and instruction set must agree, as must `any_hits`.
+/// The closest hits, on which every kernel and instruction set must agree, as must `any_hits`
+/// and, for the first ray, the queries for one ray.
 #[track_caller]
 pub fn closest_hits(query: Query, rays: &[Ray]) -> Vec<Option<Hit>> {
     let expected = query.kernel(Kernel::Scalar).isa(Isa::PORTABLE).closest_hits(rays);
@@ -59,6 +59,12 @@ pub fn closest_hits(query: Query, rays: &[Ray]) -> Vec<Option<Hit>> {
             let same = hit.as_ref().map(bits) == expected.as_ref().map(bits);
             assert!(same, "{kernel} on {isa}, {ray:?}: {hit:?}, but scalar has {expected:?}");
             assert_eq!(occluded[i], expected.is_some(), "any hit, {kernel} on {isa}, {ray:?}");
+        }
+        if let Some(ray) = rays.first() {
+            let first = expected[0].as_ref().map(bits);
+            assert_eq!(query.closest_hit(ray).as_ref().map(bits), first, "{kernel} on {isa}");
+            assert_eq!(query.all_hits(ray).first().map(bits), first, "{kernel} on {isa}");
+            assert_eq!(query.any_hit(ray), first.is_some(), "{kernel} on {isa}");
         }
     }
     expected
@@ -90,65 +96,10 @@ pub fn trace(query: Query, ray: Ray) -> Vec<Hit> {
     let lists = all_hits(query, &[ray; 75]);
     let hits = lists[0].clone();
     assert!(lists.iter().all(|list| *list == hits));
-    for (kernel, isa) in variants() {
-        let query = query.kernel(kernel).isa(isa);
-        assert_eq!(query.all_hits(&ray), hits, "{kernel} on {isa}");
-        assert_eq!(query.closest_hit(&ray).as_ref(), hits.first(), "{kernel} on {isa}");
-        assert_eq!(query.any_hit(&ray), !hits.is_empty(), "{kernel} on {isa}");
-    }
     hits
 }
 
-/// A closed mesh with its normals outwards.
-#[derive(Clone)]
-pub struct Solid {
-    pub vertices: Vec<Vec3>,
-    pub faces: Vec<[u32; 3]>,
-}
-
-impl Solid {
-    /// The octahedron with each face split in four `levels` times, out on the unit sphere.
-    pub fn sphere(levels: u32) -> Solid {
-        let mut vertices = vec![Vec3::X, Vec3::Y, Vec3::Z, -Vec3::X, -Vec3::Y, -Vec3::Z];
-        let mut faces: Vec<[u32; 3]> = (0..8u32)
-            .map(|octant| {
-                let [a, b, c] = [0, 1, 2].map(|axis| axis + 3 * (octant >> axis & 1));
-                if octant.count_ones() % 2 == 0 { [a, b, c] } else { [a, c, b] }
-            })
-            .collect();
-        for _ in 0..levels {
-            let mut middles = HashMap::new();
-            let mut middle = |a: u32, b: u32| {
-                *middles.entry((a.min(b), a.max(b))).or_insert_with(|| {
-                    vertices.push((vertices[a as usize] + vertices[b as usize]).normalize());
-                    vertices.len() as u32 - 1
-                })
-            };
-            let split = |[a, b, c]: [u32; 3]| {
-                let (ab, bc, ca) = (middle(a, b), middle(b, c), middle(c, a));
-                [[a, ab, ca], [ab, b, bc], [ca, bc, c], [ab, bc, ca]]
-            };
-            faces = faces.into_iter().flat_map(split).collect();
-        }
-        Solid { vertices, faces }
-    }
-
-    pub fn map(mut self, change: impl FnMut(Vec3) -> Vec3) -> Solid {
-        self.vertices = self.vertices.into_iter().map(change).collect();
-        self
-    }
-
-    pub fn geometry(&self) -> Geometry {
-        let positions: Vec<[f32; 3]> = self.vertices.iter().map(Vec3::to_array).collect();
-        Geometry::mesh(&positions, &self.faces).unwrap()
-    }
-
-    /// Every vertex and the middle of every edge.
-    pub fn seams(&self) -> Vec<Vec3> {
-        let edges = self.faces.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]);
-        let middles = edges
-            .filter(|(a, b)| a < b)
-            .map(|(a, b)| self.vertices[a as usize].midpoint(self.vertices[b as usize]));
-        self.vertices.iter().copied().chain(middles).collect()
-    }
+/// A ray's hits as `i` for an entry and `o` for an exit.
+pub fn sides(scene: &Scene, ray: &Ray, hits: &[Hit]) -> String {
+    hits.iter().map(|hit| if scene.surface(ray, hit).front_face { 'i' } else { 'o' }).collect()
 }

@@ -69,8 +69,8 @@ fn directions_of_any_length() {
 }
 
 #[test]
-fn tangent_to_a_sphere_is_one_hit() {
-    assert_distances(&alone(unit_sphere()), [1.0, 0.0, 3.0], [0.0, 0.0, -1.0], &[3.0]);
+fn tangent_to_a_sphere_is_an_entry_and_an_exit() {
+    assert_distances(&alone(unit_sphere()), [1.0, 0.0, 3.0], [0.0, 0.0, -1.0], &[3.0, 3.0]);
 }
 
 #[test]
@@ -143,14 +143,14 @@ fn rays_in_the_faces_and_edges_of_a_box() {
             assert_distances(&unit_box(), [x, 0.5, 2.0], [zero, zero, -1.0], &[]);
         }
     }
-    assert_distances(&unit_box(), [-1.0, 1.0, 0.5], [1.0, -1.0, 0.0], &[1.0]);
+    assert_distances(&unit_box(), [-1.0, 1.0, 0.5], [1.0, -1.0, 0.0], &[1.0, 1.0]);
 }
 
 #[test]
 fn flat_box() {
     let scene = alone(Geometry::cuboid(Vec3::ZERO, [1.0, 1.0, 0.0]).unwrap());
-    assert_distances(&scene, [1.1, -0.5, 3.7], [-0.6, 0.5, -3.7], &[1.0]);
-    assert_distances(&scene, [0.5, 0.5, -2.0], [0.0, 0.0, 1.0], &[2.0]);
+    assert_distances(&scene, [1.1, -0.5, 3.7], [-0.6, 0.5, -3.7], &[1.0, 1.0]);
+    assert_distances(&scene, [0.5, 0.5, -2.0], [0.0, 0.0, 1.0], &[2.0, 2.0]);
 }
 
 #[test]

@@ -4,6 +4,7 @@ use octaray::glam::{Affine3A, Vec3};
 use octaray::{Object, Ray, Scene};
 
 use crate::harness::*;
+use crate::meshes::Solid;
 use crate::random::Random;
 
 fn lumpy(random: &mut Random) -> Solid {
