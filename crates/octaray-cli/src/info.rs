@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use indicatif::{HumanBytes, HumanCount};
 use octaray::glam::DVec3;
+use octaray_scene::{BuildOptions, Description};
 use serde_json::json;
 
 use crate::console::Console;
@@ -30,15 +31,19 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
     args.building.start_threads()?;
-    let assembly = input::assemble(&args.input, args.building.quality, true, console)?;
-    let survey = assembly.measures.as_ref().context("the meshes were not measured")?;
+    let options =
+        BuildOptions { quality: args.building.quality, measure: true, ..Default::default() };
+    let assembly =
+        input::assemble(&args.input, &Description::read(&args.input)?, options, console)?;
+    let loaded = &assembly.report;
+    let survey = loaded.survey.as_ref().context("the meshes were not measured")?;
     let (meshes, tree) = (&survey.meshes, assembly.scene.stats());
     let closed = meshes.triangles > 0 && survey.open_edges == 0;
-    let format = assembly.format.map_or("scene file".into(), |format| format.to_string());
+    let format = loaded.format.map_or("scene file".into(), |format| format.to_string());
     let corners = |[min, max]: [DVec3; 2]| json!({ "min": min.to_array(), "max": max.to_array() });
     let report = json!({
         "format": format,
-        "objects": assembly.objects,
+        "objects": loaded.objects,
         "triangles": meshes.triangles,
         "vertices": meshes.vertices,
         "area": meshes.area,
@@ -47,7 +52,7 @@ pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
         "closed": closed,
         "open_edges": survey.open_edges,
         "bad_triangles": { "non_finite": meshes.non_finite, "without_area": meshes.without_area },
-        "materials": assembly.materials,
+        "materials": loaded.materials,
         "bvh_bytes": tree.bytes,
         "bvh": {
             "nodes": tree.nodes,
@@ -55,14 +60,14 @@ pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
             "references": tree.references,
             "depth": tree.depth,
         },
-        "load_seconds": assembly.load_seconds,
-        "build_seconds": assembly.build_seconds,
-        "warnings": assembly.warnings,
+        "load_seconds": loaded.load_seconds,
+        "build_seconds": loaded.build_seconds,
+        "warnings": loaded.warnings,
     });
 
     let mut rows = vec![
         ("format", format),
-        ("objects", HumanCount(assembly.objects as u64).to_string()),
+        ("objects", HumanCount(loaded.objects as u64).to_string()),
         ("triangles", HumanCount(meshes.triangles).to_string()),
     ];
     if let Some([min, max]) = meshes.bounds {
@@ -82,10 +87,10 @@ pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
     let (flat, non_finite) = (HumanCount(meshes.without_area), HumanCount(meshes.non_finite));
     let nodes = units::count(tree.nodes as u64, "node");
     let (leaves, bytes) = (HumanCount(tree.leaves as u64), HumanBytes(tree.bytes as u64));
-    let [load, build] = [assembly.load_seconds, assembly.build_seconds].map(units::time);
+    let [load, build] = [loaded.load_seconds, loaded.build_seconds].map(units::time);
     rows.extend([
         ("bad triangles", format!("{flat} without area, {non_finite} not finite")),
-        ("materials", materials(&assembly.materials)),
+        ("materials", materials(&loaded.materials)),
         ("tree", format!("{nodes}, {leaves} leaves, depth {}, {bytes}", tree.depth)),
         ("time", format!("{load} to load, {build} to build")),
     ]);

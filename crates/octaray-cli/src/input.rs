@@ -3,33 +3,23 @@
 use std::path::Path;
 
 use anyhow::Result;
-use octaray::Quality;
-use octaray_render::{Assembly, BuildOptions, Description, Stage, World, scene_file};
+use octaray::{Quality, Scene};
+use octaray_render::World;
+use octaray_scene::{Assembly, BuildOptions, Description, Stage};
 
 use crate::console::Console;
-use crate::output::has_extension;
+use crate::units;
 
-/// Reads a scene file, or describes a mesh or model on its own.
-pub(crate) fn describe(path: &Path) -> Result<Description> {
-    if has_extension(path, "toml") {
-        Ok(scene_file::read(path)?)
-    } else {
-        Ok(Description::of_model(path))
-    }
-}
-
-/// The geometry alone, for queries. `measure` also surveys the meshes.
+/// The geometry alone, for queries. `path` is where the description came from.
 pub(crate) fn assemble(
     path: &Path,
-    quality: Quality,
-    measure: bool,
+    description: &Description,
+    options: BuildOptions,
     console: &Console,
 ) -> Result<Assembly> {
-    let description = describe(path)?;
-    let assembly = with_progress(console, |progress| {
-        Assembly::build(&description, &BuildOptions { quality, measure, progress: Some(progress) })
-    })?;
-    assembly.warnings.iter().for_each(|warning| console.warn(warning));
+    let assembly =
+        with_progress(options, console, |options| Assembly::build(description, options))?;
+    assembly.report.warnings.iter().for_each(|warning| console.warn(warning));
     if description.objects.is_empty() {
         console.warn(format!("{} has no objects; add an [[objects]] table", path.display()));
     }
@@ -42,20 +32,34 @@ pub(crate) fn world(
     quality: Quality,
     console: &Console,
 ) -> Result<World> {
-    let world = with_progress(console, |progress| {
-        let options = BuildOptions { quality, measure: false, progress: Some(progress) };
-        World::build(description, &options)
-    })?;
-    world.assembly().warnings.iter().for_each(|warning| console.warn(warning));
+    let options = BuildOptions { quality, ..BuildOptions::default() };
+    let world = with_progress(options, console, |options| World::build(description, options))?;
+    world.assembly().report.warnings.iter().for_each(|warning| console.warn(warning));
     Ok(world)
 }
 
-fn with_progress<T>(console: &Console, work: impl FnOnce(&(dyn Fn(Stage) + Sync)) -> T) -> T {
+/// Says, once the rays are traced, whether any gave up on an implicit surface.
+pub(crate) fn warn_of_incomplete_searches(scene: &Scene, console: &Console) {
+    if let count @ 1.. = scene.incomplete_searches() {
+        console.warn(format_args!(
+            "{} reached the limit of work on an implicit surface, so hits may be missing; narrow its \
+             bounds or simplify its expression",
+            units::count(count, "ray")
+        ));
+    }
+}
+
+fn with_progress<T>(
+    options: BuildOptions,
+    console: &Console,
+    work: impl FnOnce(&BuildOptions) -> T,
+) -> T {
     let spinner = console.spinner("Loading");
-    work(&|stage| {
+    let progress = |stage| {
         spinner.set_message(match stage {
             Stage::Loading(share) => format!("Loading {:.0}%", share * 100.0),
             Stage::Building => "Building the tree".into(),
         });
-    })
+    };
+    work(&BuildOptions { progress: Some(&progress), ..options })
 }

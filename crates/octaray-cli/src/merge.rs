@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use octaray_render::{ImageFormat, parts};
+use octaray_job::ImageFormat;
 use serde_json::json;
 
 use crate::console::Console;
@@ -34,7 +34,7 @@ pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
     output::spare(&args.parts, std::slice::from_ref(&args.output))?;
     flags::start_threads(args.threads)?;
     let spinner = console.spinner("Merging");
-    let files = parts::merge(&args.parts, &args.output)?;
+    let files = octaray_job::merge(&args.parts, &args.output)?;
     drop(spinner);
     let parts = units::count(args.parts.len() as u64, "part");
     console.finish(

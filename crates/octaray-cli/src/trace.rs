@@ -7,9 +7,9 @@ use std::time::Instant;
 use anyhow::Result;
 use clap::{ArgGroup, ValueEnum, value_parser};
 use octaray::glam::{DVec3, Vec3};
-use octaray::{Hit, Query, Ray};
+use octaray::{Hit, Query, Ray, Surface};
 use octaray_io::{Npz, Output};
-use octaray_render::Assembly;
+use octaray_scene::{Assembly, BuildOptions, Description, RayArray, Rays};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
@@ -84,16 +84,27 @@ pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
     }
     let Tracing { building, kernel, isa } = &args.tracing;
     let threads = building.start_threads()?;
-    let assembly = input::assemble(&args.input, building.quality, false, console)?;
-    let (shape, rays) = read_rays(args, assembly.origin)?;
+    let description = Description::read(&args.input)?;
+    let given = match &args.rays {
+        Some(path) => octaray_io::read_rays(path)?,
+        None => RayArray::new(args.ray.as_slice()),
+    };
+    let options =
+        BuildOptions { quality: building.quality, rays: Some(&given), ..Default::default() };
+    let assembly = input::assemble(&args.input, &description, options, console)?;
+    let shape = if args.ray.is_some() { Vec::new() } else { given.shape().to_vec() };
+    let traced = Traced { rays: assembly.narrow_rays(&given), assembly: &assembly };
+    drop(given);
+    let rays = &traced.rays.rays;
     let query = assembly.scene.query().kernel(*kernel).isa(*isa);
     let query = query.cull_back_faces(args.cull_back_faces);
-    let (answers, seconds) = trace(query, args, &rays, console);
+    let (answers, seconds) = trace(query, args, rays, console);
+    input::warn_of_incomplete_searches(&assembly.scene, console);
 
     if let Some(path) = &args.output {
         let _spinner = console.spinner("Writing");
         let mut archive = Npz::new(Output::create(path)?);
-        write(&mut archive, &assembly, &shape, &rays, &answers)?;
+        write(&mut archive, &traced, &shape, &answers)?;
         archive.commit()?;
     }
     let hits = match &answers {
@@ -107,12 +118,12 @@ pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
         "kernel": kernel.name(),
         "isa": isa.name(),
         "threads": threads,
-        "load_seconds": assembly.load_seconds,
-        "build_seconds": assembly.build_seconds,
+        "load_seconds": assembly.report.load_seconds,
+        "build_seconds": assembly.report.build_seconds,
         "trace_seconds": seconds,
     });
     if args.ray.is_some() {
-        let text = describe(&mut report, &assembly, &rays[0], &answers);
+        let text = describe(&mut report, &traced, &answers);
         return console.result(&report, text);
     }
     let closing = format!(
@@ -125,19 +136,6 @@ pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
         units::count(threads as u64, "thread"),
     );
     console.finish(&report, closing)
-}
-
-/// The rays and their leading shape. `origin` is subtracted in f64, which keeps a survey's detail.
-fn read_rays(args: &Args, origin: DVec3) -> Result<(Vec<u64>, Vec<Ray>)> {
-    let (shape, rows) = match (&args.rays, args.ray) {
-        (Some(path), _) => octaray_io::read_rays(path, origin).map(|a| (a.shape, a.rays))?,
-        (None, row) => {
-            let shift = [origin.x, origin.y, origin.z, 0.0, 0.0, 0.0, 0.0, 0.0];
-            let row = row.map(|row| std::array::from_fn(|i| (row[i] - shift[i]) as f32));
-            (Vec::new(), Vec::from_iter(row))
-        }
-    };
-    Ok((shape, bytemuck::cast_vec(rows)))
 }
 
 /// The answers, and the best time of the batch call alone.
@@ -165,37 +163,46 @@ fn trace(query: Query, args: &Args, rays: &[Ray], console: &Console) -> (Answers
     (answers, best)
 }
 
-/// A hit with its object numbered as in the input, and its normal.
-fn resolve(assembly: &Assembly, ray: &Ray, hit: &Hit) -> (Hit, Vec3) {
-    (Hit { object: assembly.object(hit.object), ..*hit }, assembly.scene.surface(ray, hit).normal)
+/// The rays, and the scene that they went through.
+struct Traced<'a> {
+    assembly: &'a Assembly,
+    rays: Rays,
 }
 
-fn write(
-    archive: &mut Npz,
-    assembly: &Assembly,
-    shape: &[u64],
-    rays: &[Ray],
-    answers: &Answers,
-) -> Result<()> {
+impl Traced<'_> {
+    /// A hit of the ray with this index, with the user's `t` and object, and its surface.
+    fn resolve(&self, ray: usize, hit: &Hit) -> (Hit, Surface) {
+        let own =
+            Hit { t: self.rays.t(ray, hit.t), object: self.assembly.object(hit.object), ..*hit };
+        (own, self.assembly.scene.surface(&self.rays.rays[ray], hit))
+    }
+}
+
+fn write(archive: &mut Npz, traced: &Traced, shape: &[u64], answers: &Answers) -> Result<()> {
+    let row = |ray: usize, hit: &Hit| {
+        let (hit, surface) = traced.resolve(ray, hit);
+        (hit, surface.normal)
+    };
     let (shape, hits): (_, Vec<_>) = match answers {
         Answers::Any(occluded) => {
             return Ok(archive.array("occluded", shape, occluded.iter().copied())?);
         }
         Answers::Closest(hits) => {
             let row = |(ray, hit): (_, &Option<Hit>)| {
-                hit.map_or((MISS, Vec3::ZERO), |hit| resolve(assembly, ray, &hit))
+                hit.map_or((MISS, Vec3::ZERO), |hit| row(ray, &hit))
             };
-            (shape.to_vec(), rays.par_iter().zip(hits).map(row).collect())
+            (shape.to_vec(), hits.par_iter().enumerate().map(row).collect())
         }
         Answers::All(hits) => {
             let ends = hits.iter().scan(0, |end, hits| {
                 *end += hits.len() as i64;
                 Some(*end)
             });
-            archive.array("offsets", &[rays.len() as u64 + 1], [0].into_iter().chain(ends))?;
-            let rows = rays.par_iter().zip(hits).flat_map_iter(|(ray, hits)| {
-                hits.iter().map(move |hit| resolve(assembly, ray, hit))
-            });
+            archive.array("offsets", &[hits.len() as u64 + 1], [0].into_iter().chain(ends))?;
+            let rows = hits
+                .par_iter()
+                .enumerate()
+                .flat_map_iter(|(ray, hits)| hits.iter().map(move |hit| row(ray, hit)));
             let rows: Vec<_> = rows.collect();
             (vec![rows.len() as u64], rows)
         }
@@ -210,7 +217,8 @@ fn write(
 }
 
 /// Adds the answer for a single ray to the report, and returns it as text.
-fn describe(report: &mut Value, assembly: &Assembly, ray: &Ray, answers: &Answers) -> String {
+fn describe(report: &mut Value, traced: &Traced, answers: &Answers) -> String {
+    let origin = traced.assembly.origin;
     let hits = match answers {
         Answers::Any(occluded) => {
             report["occluded"] = occluded[0].into();
@@ -222,9 +230,8 @@ fn describe(report: &mut Value, assembly: &Assembly, ray: &Ray, answers: &Answer
     let (values, lines): (Vec<_>, Vec<_>) = hits
         .iter()
         .map(|hit| {
-            let surface = assembly.scene.surface(ray, hit);
-            let position = surface.position.as_dvec3() + assembly.origin;
-            let (Hit { t, u, v, object, primitive }, normal) = resolve(assembly, ray, hit);
+            let (Hit { t, u, v, object, primitive }, surface) = traced.resolve(0, hit);
+            let (position, normal) = (surface.position.as_dvec3() + origin, surface.normal);
             let value = json!({
                 "t": t, "u": u, "v": v, "object": object, "primitive": primitive,
                 "position": position.to_array(),
@@ -233,7 +240,7 @@ fn describe(report: &mut Value, assembly: &Assembly, ray: &Ray, answers: &Answer
             });
             let side = if surface.front_face { "front" } else { "back" };
             // Without a shift, digits beyond f32's would be noise.
-            let position = match assembly.origin {
+            let position = match origin {
                 DVec3::ZERO => format!("{:?}", surface.position.to_array()),
                 _ => format!("{position:.6}"),
             };

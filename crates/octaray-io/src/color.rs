@@ -21,7 +21,7 @@ pub(crate) fn linearize(colors: &mut [[f32; 4]], full: Option<f32>) {
     let (color_scale, alpha_scale) = (scale_of(0..3), scale_of(3..4));
     let unit =
         |value: f32, scale: f32| if value.is_nan() { 1.0 } else { (value / scale).clamp(0.0, 1.0) };
-    let exact = |value: f32| srgb_to_linear(unit(value, color_scale));
+    let exact = |value: f32| srgb_to_linear(unit(value, color_scale).into());
     let table: [f32; 256] = std::array::from_fn(|byte| exact(byte as f32));
     colors.par_iter_mut().with_min_len(1 << 14).for_each(|[r, g, b, alpha]| {
         for value in [r, g, b] {
@@ -33,9 +33,8 @@ pub(crate) fn linearize(colors: &mut [[f32; 4]], full: Option<f32>) {
     });
 }
 
-/// IEC 61966-2-1.
-fn srgb_to_linear(value: f32) -> f32 {
-    let value = f64::from(value);
+/// The linear value of an sRGB one from 0 to 1, by IEC 61966-2-1.
+pub fn srgb_to_linear(value: f64) -> f32 {
     (if value <= 0.04045 { value / 12.92 } else { libm::pow((value + 0.055) / 1.055, 2.4) }) as f32
 }
 

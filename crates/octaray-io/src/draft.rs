@@ -1,19 +1,16 @@
 //! A mesh as the OBJ, PLY, STL and OFF readers leave it, and the steps that they share.
 
-use glam::{Affine3A, DVec3};
-use rayon::prelude::*;
+use glam::DAffine3;
 
 use crate::error::Parsed;
 use crate::job::Job;
 use crate::polygon::{self, Polygon};
-use crate::{ErrorKind, Format, Instance, Material, Mesh, Model, limits, origin};
+use crate::{ErrorKind, Format, Instance, Material, Mesh, Model, limits};
 
 #[derive(Default)]
 pub(crate) struct Draft {
-    /// Its polygons are still fans. Its positions are empty if `wide_positions` has them.
+    /// Its polygons are still fans.
     pub(crate) mesh: Mesh,
-    /// Positions that the file gives with more digits than f32 has.
-    pub(crate) wide_positions: Vec<[f64; 3]>,
     pub(crate) polygons: Vec<Polygon>,
     pub(crate) materials: Vec<Material>,
     /// Points, lines, curves and faces of under three corners.
@@ -35,8 +32,8 @@ impl Draft {
     }
 
     pub(crate) fn finish(self, format: Format, job: &mut Job) -> Parsed<Model> {
-        let Draft { mut mesh, wide_positions, polygons, materials, skipped } = self;
-        let vertices = mesh.positions.len().max(wide_positions.len());
+        let Draft { mut mesh, polygons, materials, skipped } = self;
+        let vertices = mesh.vertices();
         if mesh.triangles.is_empty() {
             let holds = match (vertices, skipped) {
                 (0, _) => format!("the file holds no {format} vertices or faces"),
@@ -54,22 +51,13 @@ impl Draft {
             job.warn(format!("points, lines and curves are left out: the file has {skipped}"));
         }
 
-        let origin = if wide_positions.is_empty() {
-            origin::recenter(&mut mesh.positions, &mesh.triangles)
-        } else {
-            let origin =
-                origin::of_mesh(&mesh.triangles, |vertex| wide_positions[vertex as usize].into());
-            let narrow = |position| (DVec3::from_array(position) - origin).as_vec3().to_array();
-            mesh.positions =
-                wide_positions.into_par_iter().with_min_len(1 << 14).map(narrow).collect();
-            origin
-        };
         polygon::recut_concave(&mut mesh, &polygons)?;
         mesh.positions.shrink_to_fit();
+        mesh.wide_positions.shrink_to_fit();
         mesh.triangles.shrink_to_fit();
 
-        let instances = vec![Instance { mesh: 0, transform: Affine3A::IDENTITY }];
-        Ok(Model { origin, meshes: vec![mesh], instances, materials, ..Model::empty(format) })
+        let instances = vec![Instance { mesh: 0, transform: DAffine3::IDENTITY }];
+        Ok(Model { meshes: vec![mesh], instances, materials, ..Model::empty(format) })
     }
 }
 

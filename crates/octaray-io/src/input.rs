@@ -15,11 +15,11 @@ use crate::{Error, ErrorKind, limits};
 pub(crate) const STEP: u64 = 4 << 20;
 
 /// Turns a text file's bytes into text: UTF-8, or UTF-16 after a byte-order mark.
-pub fn decode_text(bytes: &[u8]) -> Cow<'_, str> {
+pub(crate) fn decode_text(bytes: &[u8]) -> Cow<'_, str> {
     UTF_8.decode(bytes).0
 }
 
-/// Reads a regular file as text, with [`decode_text`].
+/// Reads a regular file as text: UTF-8, or UTF-16 after a byte-order mark.
 pub fn read_text(path: impl AsRef<Path>) -> Result<String, Error> {
     Ok(decode_text(&read(path.as_ref())?).into_owned())
 }

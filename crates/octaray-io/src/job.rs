@@ -64,6 +64,9 @@ impl<'a> Job<'a> {
 
     /// Decodes the textures, and hands the model its warnings and files.
     pub(crate) fn finish(mut self, mut model: Model) -> Model {
+        if !self.options.keep_f64 {
+            model.narrow();
+        }
         let textures = std::mem::take(&mut self.textures);
         if self.options.skip_textures {
             model.materials.iter_mut().flat_map(|m| m.textures_mut()).for_each(|slot| *slot = None);

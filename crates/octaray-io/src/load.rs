@@ -13,6 +13,9 @@ use crate::{Error, ErrorKind, Format, Model, gltf, gzip, input, obj, off, ply, s
 pub struct Options<'a> {
     /// Leaves images undecoded and materials without textures. Missing ones are still warned of.
     pub skip_textures: bool,
+    /// Leaves positions as the file gives them: those with more digits than f32 has are in
+    /// [`Mesh::wide_positions`](crate::Mesh::wide_positions), and [`Model::origin`] is zero.
+    pub keep_f64: bool,
     /// Called now and then, from any thread, with the share of the work done, from 0 to 1.
     pub progress: Option<&'a (dyn Fn(f32) + Sync)>,
 }

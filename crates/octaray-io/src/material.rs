@@ -70,7 +70,8 @@ impl Default for Material {
 }
 
 impl Material {
-    pub(crate) fn textures_mut(&mut self) -> [&mut Option<Texture>; 4] {
+    /// The slot of each texture.
+    pub fn textures_mut(&mut self) -> [&mut Option<Texture>; 4] {
         [
             &mut self.base_color_texture,
             &mut self.metallic_roughness_texture,

@@ -1,10 +1,20 @@
 //! Triangle meshes and the values attached to their corners.
 
+use glam::DVec3;
+use rayon::prelude::*;
+
+use crate::Region;
+
+/// About so many triangles stand for a mesh in [`Mesh::samples`].
+const SAMPLES: usize = 255;
+
 /// An indexed triangle mesh. In a loaded mesh every index is in range.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mesh {
     /// Vertex positions. A file may hold some that are not finite.
     pub positions: Vec<[f32; 3]>,
+    /// Takes the place of `positions`, which is then empty, until the mesh is [narrowed](Self::narrow).
+    pub wide_positions: Vec<[f64; 3]>,
     /// Triangles in the order of the file. A polygon of n corners gives n - 2 in a row.
     pub triangles: Vec<[u32; 3]>,
     /// Shading normals as written: not always of unit length, and zero where a corner has none.
@@ -22,6 +32,43 @@ pub struct Mesh {
 impl Mesh {
     /// Marks a triangle without a material in [`Mesh::materials`].
     pub const NO_MATERIAL: u32 = u32::MAX;
+
+    /// The number of vertices.
+    pub fn vertices(&self) -> usize {
+        self.positions.len().max(self.wide_positions.len())
+    }
+
+    /// The position of a vertex, wide or not.
+    ///
+    /// # Panics
+    /// If the mesh has no such vertex.
+    #[inline]
+    pub fn position(&self, vertex: u32) -> DVec3 {
+        match self.wide_positions.get(vertex as usize) {
+            Some(&wide) => wide.into(),
+            None => self.positions[vertex as usize].map(f64::from).into(),
+        }
+    }
+
+    /// The regions of a few triangles with an area, from all over the list.
+    pub fn samples(&self) -> impl Iterator<Item = Region> {
+        let region = |triangle: &[u32; 3]| {
+            let [a, b, c] = triangle.map(|vertex| self.position(vertex));
+            let has_area = (b - a).cross(c - a).length_squared() > 0.0;
+            has_area.then(|| Region::between(a.min(b).min(c), a.max(b).max(c)))
+        };
+        let runs = self.triangles.chunks(self.triangles.len() / SAMPLES + 1);
+        runs.filter_map(move |run| run.iter().find_map(region))
+    }
+
+    /// Subtracts `origin` from the positions in f64, and rounds them to f32.
+    pub fn narrow(&mut self, origin: DVec3) {
+        if origin != DVec3::ZERO || !self.wide_positions.is_empty() {
+            let vertices = (0..self.vertices() as u32).into_par_iter().with_min_len(1 << 14);
+            let narrow = |vertex| (self.position(vertex) - origin).as_vec3().to_array();
+            (self.positions, self.wide_positions) = (vertices.map(narrow).collect(), Vec::new());
+        }
+    }
 
     /// The index of a triangle's material.
     pub fn material(&self, triangle: usize) -> Option<usize> {

@@ -3,9 +3,9 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use glam::{Affine3A, DVec3, Vec3};
+use glam::{DAffine3, DVec3, Vec3};
 
-use crate::{Image, Material, Mesh};
+use crate::{Image, Material, Mesh, Region};
 
 /// A loaded file. It places at least one triangle.
 ///
@@ -15,7 +15,8 @@ pub struct Model {
     /// The format that the file turned out to have.
     pub format: Format,
     /// What was subtracted from the file's coordinates so that f32 keeps their detail. It is zero
-    /// unless the model lies far from the origin.
+    /// unless the model lies far from the origin. For glTF, whose transforms hold the shift in
+    /// f64, it always is.
     pub origin: DVec3,
     /// The meshes, each with at least one triangle and one instance.
     pub meshes: Vec<Mesh>,
@@ -48,6 +49,24 @@ impl Model {
             lights: Vec::new(),
             warnings: Vec::new(),
             files: Vec::new(),
+        }
+    }
+
+    /// Narrows each mesh around an origin of its own.
+    pub(crate) fn narrow(&mut self) {
+        let narrow = |mesh: &mut Mesh| {
+            let core = Region::core(mesh.samples().map(|region| (region, 1.0)));
+            let origin = core.unwrap_or_default().origin();
+            mesh.narrow(origin);
+            origin
+        };
+        let origins: Vec<DVec3> = self.meshes.iter_mut().map(narrow).collect();
+        if self.format == Format::Gltf {
+            for instance in &mut self.instances {
+                instance.transform *= DAffine3::from_translation(origins[instance.mesh]);
+            }
+        } else {
+            self.origin = origins[0];
         }
     }
 }
@@ -86,7 +105,7 @@ pub struct Instance {
     /// An index into [`Model::meshes`].
     pub mesh: usize,
     /// From the mesh to the model. It is finite and invertible, and may mirror.
-    pub transform: Affine3A,
+    pub transform: DAffine3,
 }
 
 /// A viewpoint stored in the file.
@@ -95,7 +114,7 @@ pub struct Camera {
     /// The name in the file, or empty.
     pub name: String,
     /// Where it stands.
-    pub eye: Vec3,
+    pub eye: DVec3,
     /// The unit direction of view.
     pub forward: Vec3,
     /// The unit direction of the picture's top.
@@ -129,7 +148,7 @@ pub struct Light {
     /// How it spreads.
     pub kind: LightKind,
     /// Where it stands.
-    pub position: Vec3,
+    pub position: DVec3,
     /// The unit direction in which it shines.
     pub direction: Vec3,
     /// Colour times strength, as written: in candela, or in lux if it is directional.

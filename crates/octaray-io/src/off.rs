@@ -150,7 +150,7 @@ impl Reader<'_> {
                 *coordinate = self.next_real()?;
             }
             let weight = if keyword.homogeneous { self.next_real()? } else { 1.0 };
-            self.draft.wide_positions.push(position.map(|coordinate| coordinate / weight));
+            self.draft.mesh.wide_positions.push(position.map(|coordinate| coordinate / weight));
             if keyword.normals {
                 normals.push([
                     self.next_real()? as f32,
@@ -185,7 +185,7 @@ impl Reader<'_> {
             let text = "it holds fewer faces than its header declares".into();
             return Err(ErrorKind::Truncated(text).at(self.last_line()));
         }
-        let vertices = self.draft.wide_positions.len();
+        let vertices = self.draft.mesh.wide_positions.len();
         let (mut corners, mut colors) = (Vec::new(), Vec::new());
         for index in 0..count {
             corners.clear();

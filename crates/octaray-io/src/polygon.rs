@@ -10,7 +10,6 @@ use rayon::prelude::*;
 
 use crate::error::Parsed;
 use crate::limits::CONCAVE_CORNERS;
-use crate::origin::widen;
 use crate::{ErrorKind, Indexing, Mesh};
 
 /// A face of four or more corners.
@@ -44,7 +43,7 @@ fn corners_of(fan: &[[u32; 3]]) -> impl Iterator<Item = u32> {
 }
 
 pub(crate) fn recut_concave(mesh: &mut Mesh, polygons: &[Polygon]) -> Parsed<()> {
-    let position = |vertex: u32| widen(mesh.positions[vertex as usize]);
+    let position = |vertex: u32| mesh.position(vertex);
     let recut = |&polygon: &Polygon| {
         let fan = &mesh.triangles[polygon.triangles()];
         let normal_of = |triangle: &[u32; 3]| {

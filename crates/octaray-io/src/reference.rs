@@ -5,20 +5,6 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::error::quote;
-use crate::{Error, ErrorKind, input};
-
-/// Resolves a file name found in the file `from`. URLs and all but regular files are refused.
-pub fn resolve(from: &Path, reference: &str) -> Result<PathBuf, Error> {
-    if is_url(reference) {
-        let text = format!("{} is a URL; download the file and give its path", quote(reference));
-        return Err(ErrorKind::Unsupported(text).in_file(from));
-    }
-    let path = folder_of(from).join(reference.replace('\\', "/"));
-    input::regular_length(&path).map_err(|fault| fault.in_file(&path))?;
-    Ok(path)
-}
-
 fn folder_of(file: &Path) -> &Path {
     file.parent().unwrap_or(Path::new(""))
 }

@@ -108,9 +108,9 @@ fn read_ascii(text: &[u8], job: &mut Job) -> Parsed<Draft> {
         match Keyword::take(&mut cursor) {
             Keyword::Vertex => {
                 cursor.seek_word();
-                corners.push(draft.wide_positions.len() as u32);
-                draft.wide_positions.push(cursor.reals()?);
-                job.progress.tick(draft.wide_positions.len(), cursor.offset(), text.len());
+                corners.push(draft.mesh.wide_positions.len() as u32);
+                draft.mesh.wide_positions.push(cursor.reals()?);
+                job.progress.tick(draft.mesh.wide_positions.len(), cursor.offset(), text.len());
                 in_facet = true;
             }
             // The values are often missing or not numbers, so all up to `outer` or `vertex` goes.

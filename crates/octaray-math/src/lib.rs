@@ -7,6 +7,7 @@
 mod aabb;
 mod counter;
 mod expansion;
+pub mod hash;
 mod isa;
 mod lanes;
 mod packet;

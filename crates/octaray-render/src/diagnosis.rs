@@ -3,9 +3,9 @@
 use glam::{Vec3, Vec3A};
 
 use crate::camera::Probe;
-use crate::description::{Integrator, Settings};
 use crate::integrator::{Frame, Worker};
 use crate::light::Dome;
+use octaray_scene::description::{Integrator, Settings};
 
 /// Radiance below this is at most 7 of 255 in sRGB.
 const BLACK: f32 = 0.002;
@@ -62,10 +62,10 @@ pub(crate) fn diagnose(frame: Frame, probe: &Probe) -> Option<String> {
 /// Explains a view in which the probe hit nothing.
 fn unseen(frame: &Frame) -> Option<String> {
     let (assembly, view) = (frame.world.assembly(), &frame.view);
-    if frame.world.contents.placed.is_empty() {
+    if frame.world.shading.instances.is_empty() {
         return Some("the picture will be empty: the scene has no objects".into());
     }
-    let bounds = assembly.scene.bounds();
+    let bounds = frame.world.subject.bounds;
     let cause = if bounds.is_empty() && !frame.world.has_plane {
         "every triangle of the scene has no area or a coordinate that is not finite".into()
     } else if bounds.is_empty() {

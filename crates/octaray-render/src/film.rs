@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::description::Aov;
+use octaray_scene::description::Aov;
 
 /// A rectangle of pixels, counted from the top left of the whole picture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -58,14 +58,12 @@ pub struct Channel {
     pub is_id: bool,
 }
 
-impl Aov {
-    fn channel_names(self) -> &'static [&'static str] {
-        match self {
-            Aov::Depth => &["Z"],
-            Aov::Normal => &["normal.X", "normal.Y", "normal.Z"],
-            Aov::Albedo => &["albedo.R", "albedo.G", "albedo.B"],
-            Aov::Ids => &["id.object", "id.primitive"],
-        }
+fn channel_names(aov: Aov) -> &'static [&'static str] {
+    match aov {
+        Aov::Depth => &["Z"],
+        Aov::Normal => &["normal.X", "normal.Y", "normal.Z"],
+        Aov::Albedo => &["albedo.R", "albedo.G", "albedo.B"],
+        Aov::Ids => &["id.object", "id.primitive"],
     }
 }
 
@@ -83,8 +81,8 @@ pub struct Film {
 impl Film {
     /// A film of zeros. The order and repeats of `aovs` do not matter.
     pub fn new(region: Rect, aovs: &[Aov]) -> Film {
-        let aovs: Vec<Aov> = Aov::ALL.iter().copied().filter(|aov| aovs.contains(aov)).collect();
-        let stride = 4 + aovs.iter().map(|aov| aov.channel_names().len()).sum::<usize>();
+        let aovs: Vec<Aov> = Aov::ALL.into_iter().filter(|aov| aovs.contains(aov)).collect();
+        let stride = 4 + aovs.iter().map(|&aov| channel_names(aov).len()).sum::<usize>();
         Film { region, aovs, stride, values: vec![0.0; region.area() * stride] }
     }
 
@@ -102,7 +100,7 @@ impl Film {
     pub fn channels(&self) -> Vec<Channel> {
         let color = ["R", "G", "B", "A"].map(|name| Channel { name, is_id: false });
         let layers = self.aovs.iter().flat_map(|&aov| {
-            aov.channel_names().iter().map(move |&name| Channel { name, is_id: aov == Aov::Ids })
+            channel_names(aov).iter().map(move |&name| Channel { name, is_id: aov == Aov::Ids })
         });
         color.into_iter().chain(layers).collect()
     }
@@ -146,7 +144,7 @@ impl Film {
     /// Where the channels of one of the film's AOVs start in a pixel.
     pub(crate) fn first_channel(&self, aov: Aov) -> usize {
         let before = self.aovs.iter().take_while(|&&other| other != aov);
-        4 + before.map(|other| other.channel_names().len()).sum::<usize>()
+        4 + before.map(|&other| channel_names(other).len()).sum::<usize>()
     }
 
     fn start(&self, x: u32, y: u32) -> usize {

@@ -47,17 +47,6 @@ pub(crate) fn splat<F: Lanes>(vector: Vec3A) -> Vector<F> {
 }
 
 #[inline(always)]
-pub(crate) fn select<F: Lanes>(mask: F::Mask, a: Vector<F>, b: Vector<F>) -> Vector<F> {
-    Vector::new(F::select(mask, a.x, b.x), F::select(mask, a.y, b.y), F::select(mask, a.z, b.z))
-}
-
-/// Multiplies component by component.
-#[inline(always)]
-pub(crate) fn tint<F: Lanes>(a: Vector<F>, b: Vector<F>) -> Vector<F> {
-    Vector::new(a.x * b.x, a.y * b.y, a.z * b.z)
-}
-
-#[inline(always)]
 pub(crate) fn normalize<F: Lanes>(vector: Vector<F>) -> Vector<F> {
     vector * (F::splat(1.0) / vector.dot(vector).sqrt())
 }

@@ -1,16 +1,20 @@
-//! The tile renderer and scene files of Octaray.
+//! The tile renderer of Octaray: from a scene to linear pixels. It reads and writes no files.
 //!
-//! A [`Description`] is a scene as plain data. A [`World`] is built from it once, a [`Renderer`]
-//! turns that into [`Film`]s, and [`write_picture`] saves them.
+//! A [`World`] is built once from a description, and a [`Renderer`] turns it into [`Film`]s. A
+//! [`Look`] makes 8-bit pixels of those, and the `octaray-job` crate saves them.
 //!
-//! ```no_run
-//! use octaray_render::{BuildOptions, Description, Rect, Renderer, World, write_picture};
+//! ```
+//! use octaray_render::{Rect, Renderer, World};
+//! use octaray_scene::{BuildOptions, Description, Mesh};
 //!
-//! let scene = Description::of_model("bunny.ply");
+//! let positions = vec![[0.0, 0.0, 0.0], [4.0, 0.0, 0.0], [0.0, 3.0, 0.0]];
+//! let mut scene = Description::of_mesh(Mesh { positions, triangles: vec![[0, 1, 2]], ..Mesh::default() });
+//! scene.settings.size = [32, 18];
+//!
 //! let world = World::build(&scene, &BuildOptions::default())?;
 //! let renderer = Renderer::new(&world, &scene.camera, &scene.settings)?;
 //! let (film, _rays) = renderer.render(0, Rect::whole(scene.settings.size));
-//! write_picture("bunny.png".as_ref(), &film, &renderer.look())?;
+//! assert_eq!(renderer.look().develop(&film, false).len(), 32 * 18 * 3);
 //! # Ok::<(), octaray_render::Error>(())
 //! ```
 
@@ -18,26 +22,23 @@
 
 mod bsdf;
 mod camera;
-pub mod description;
 mod diagnosis;
 mod error;
 mod film;
-mod generate;
 mod integrator;
 mod lanes;
 mod light;
-mod output;
-pub mod parts;
+mod look;
 mod renderer;
 mod sampler;
-pub mod scene_file;
+mod shading;
+mod studio;
 mod vector;
 mod warp;
 mod world;
 
-pub use description::Description;
 pub use error::Error;
 pub use film::{Channel, Film, Rect};
-pub use output::{Animation, ImageFormat, Look, frame_path, picture_paths, write_picture};
+pub use look::Look;
 pub use renderer::Renderer;
-pub use world::{Assembly, BuildOptions, Stage, Survey, World};
+pub use world::World;

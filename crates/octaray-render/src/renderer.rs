@@ -5,17 +5,15 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use glam::Vec3A;
 use octaray::{Isa, Kernel};
+use octaray_scene::Digest;
 use rayon::prelude::*;
 
 use crate::camera::{Pose, Probe};
-use crate::description::{Camera, Integrator, Settings};
-use crate::error::require;
-use crate::integrator::{Frame, Heat, Worker};
-use crate::light::{Dome, Rig, Studio};
+use crate::integrator::{Frame, Heat, Strategy, Worker};
+use crate::light::{Dome, Rig};
+use crate::studio::Studio;
 use crate::{Error, Film, Look, Rect, World, diagnosis};
-
-/// The most pixels in a picture, whose film then takes 4 GiB.
-const MAX_PIXELS: u64 = 1 << 28;
+use octaray_scene::description::{Camera, Integrator, Settings};
 
 /// Renders the frames of one picture or turntable.
 ///
@@ -24,6 +22,7 @@ const MAX_PIXELS: u64 = 1 << 28;
 pub struct Renderer<'a> {
     world: &'a World,
     settings: Settings,
+    digest: u128,
     pose: Pose,
     studio: Option<Studio>,
     heat: Option<Heat>,
@@ -37,28 +36,41 @@ pub struct Renderer<'a> {
 impl<'a> Renderer<'a> {
     /// Checks the settings, places the camera and sets up the lights.
     pub fn new(world: &'a World, camera: &Camera, settings: &Settings) -> Result<Self, Error> {
-        check(settings)?;
+        camera.validate()?;
+        settings.validate()?;
+        let mut settings = settings.clone();
+        settings.aovs.sort_unstable();
+        settings.aovs.dedup();
+        let settings = &settings;
         let pose = Pose::new(world, camera, settings)?;
         let probe = Probe::new(world, &pose.view(0.0, settings.size));
         let studio = (world.lights.wants_studio(world.emitters.is_some()))
             .then(|| Studio::new(world, &probe, pose.up.as_vec3(), settings.ground));
-        let bounds = world.assembly().scene.bounds();
+        let bounds = world.subject.bounds;
         let ao_distance = match probe.typical_distance() {
             Some(distance) if probe.enclosed || bounds.is_empty() => 0.3 * distance,
             _ => bounds.size().length() / 2.0,
         };
+        // A heat map alone shows the tree, which depends on the quality of the build.
+        let is_heat = settings.integrator == Integrator::Heat;
+        let tree = is_heat.then(|| world.scene().stats()).map(|tree| (tree.nodes, tree.references));
         let mut renderer = Renderer {
             world,
             settings: settings.clone(),
+            digest: ((world.digest, tree), (camera, settings)).digest(),
             pose,
             studio,
-            heat: (settings.integrator == Integrator::Heat).then(|| Heat::new(world, &probe.rays)),
+            heat: is_heat.then(|| Heat::new(world, &probe.rays)),
             ao_distance: settings.ao_distance.unwrap_or(ao_distance),
             depth_range: depth_range(world, &pose, settings),
             warnings: Vec::new(),
             kernel: Kernel::default(),
             isa: Isa::default(),
         };
+        if world.subject.is_trimmed && camera.eye.is_none() {
+            let warning = "small parts far from the rest are left out of the view; give an eye and a target to see them";
+            renderer.warnings.push(warning.into());
+        }
         renderer.warnings.extend(diagnosis::diagnose(renderer.frame(0), &probe));
         Ok(renderer)
     }
@@ -75,9 +87,20 @@ impl<'a> Renderer<'a> {
         Renderer { isa, ..self }
     }
 
-    /// Why the picture will come out black or empty, if it will.
+    /// Why the picture will come out black or empty, or leave something out.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    /// The settings, with the AOVs in the order of a film's.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// A hash of the data that decides the pixels, within one release. Paths, the kernel and the
+    /// instruction set are not in it.
+    pub fn digest(&self) -> u128 {
+        self.digest
     }
 
     /// How to turn this renderer's films into 8-bit pictures.
@@ -144,28 +167,18 @@ impl<'a> Renderer<'a> {
             let (reach, backdrop) = (self.ao_distance, Some(Vec3A::ONE));
             rig = Rig { reach, backdrop, ground: rig.ground, ..white };
         }
-        let query = world.assembly().scene.query().kernel(self.kernel).isa(self.isa).sequential();
-        Frame { world, settings, query, isa: self.isa, view, rig, heat }
+        let query = world.scene().query().kernel(self.kernel).isa(self.isa).sequential();
+        Frame {
+            world,
+            settings,
+            strategy: Strategy::of(settings.integrator),
+            query,
+            isa: self.isa,
+            view,
+            rig,
+            heat,
+        }
     }
-}
-
-fn check(settings: &Settings) -> Result<(), Error> {
-    let within = |name: &str, value: u32, low: u32, high: u32| {
-        require(
-            (low..=high).contains(&value),
-            format!("{name} must be from {low} to {high}, not {value}"),
-        )
-    };
-    let [width, height] = settings.size;
-    within("the width", width, 1, Settings::MAX_SIDE)?;
-    within("the height", height, 1, Settings::MAX_SIDE)?;
-    let fits = u64::from(width) * u64::from(height) <= MAX_PIXELS;
-    require(fits, format!("a picture has at most {MAX_PIXELS} pixels, such as 16384 x 16384"))?;
-    within("the samples for each pixel", settings.spp, 1, Settings::MAX_SPP)?;
-    within("the depth", settings.max_depth, 0, Settings::MAX_DEPTH)?;
-    require(settings.frames > 0, "a turntable needs at least one frame")?;
-    require(settings.exposure.abs() <= 100.0, "the exposure must be from -100 to 100 stops")?;
-    require(settings.ao_distance.is_none_or(|d| d > 0.0), "the ao distance must be above 0")
 }
 
 /// The nearest and nearly the farthest distance in view, over the whole turn of a turntable.

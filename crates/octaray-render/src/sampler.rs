@@ -1,4 +1,4 @@
-//! Low-discrepancy samples that depend only on the pixel, the sample's index and the seed.
+//! Low-discrepancy samples that depend only on the pixel, the sample's index, their number and the seed.
 //!
 //! The whole picture shares one 4D Sobol sequence. Pixels take runs of it in Morton order, so that
 //! neighbours have complementary errors and the noise is blue (Ahmed and Wonka, "Screen-Space
@@ -7,6 +7,7 @@
 //! 2020).
 
 use glam::Vec4;
+use octaray_math::hash::hash;
 use wide::i32x4;
 
 /// One sample of one pixel.
@@ -55,20 +56,6 @@ impl Sample {
     pub(crate) fn half(self, which: u32) -> Sample {
         Sample { reversed: self.reversed >> 1 | which << 31, ..self }
     }
-}
-
-/// Maps bits to [0, 1).
-#[inline]
-pub(crate) fn unit(bits: u32) -> f32 {
-    (bits >> 8) as i32 as f32 / (1 << 24) as f32
-}
-
-/// Mixes the bits of a word, with the constants of Wellons's `lowbias32`.
-#[inline]
-pub(crate) const fn hash(mut x: u32) -> u32 {
-    x = (x ^ x >> 16).wrapping_mul(0x7feb_352d);
-    x = (x ^ x >> 15).wrapping_mul(0x846c_a68b);
-    x ^ x >> 16
 }
 
 /// A permutation in which each bit depends only on those below it, so that aligned runs of the

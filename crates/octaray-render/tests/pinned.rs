@@ -5,8 +5,9 @@ use std::fs;
 use std::path::Path;
 
 use image::{Rgb, Rgb32FImage, RgbImage, Rgba, RgbaImage};
-use octaray_render::description::{Aov, Integrator};
-use octaray_render::{BuildOptions, Description, Rect, Renderer, World, scene_file};
+use octaray_render::{Rect, Renderer, World};
+use octaray_scene::description::{Aov, Integrator};
+use octaray_scene::{BuildOptions, Description, scene_file};
 use xxhash_rust::xxh3::xxh3_64;
 
 const STILL_LIFE: &str = "

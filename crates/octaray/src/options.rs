@@ -1,16 +1,12 @@
 //! Choices that change speed, and never results.
 
-use std::fmt;
 use std::iter::Copied;
 use std::ops::Deref;
 use std::slice;
-use std::str::FromStr;
-
-use crate::Error;
 
 /// All values of an option, such as [`Kernel::ALL`]: a slice that a `for` loop takes by value.
 #[derive(Clone, Copy, Debug)]
-pub struct Choices<T: 'static>(&'static [T]);
+pub struct Choices<T: 'static>(#[doc(hidden)] pub &'static [T]);
 
 impl<T: Copy> Choices<T> {
     /// What a function makes of each.
@@ -36,20 +32,22 @@ impl<T: Copy> IntoIterator for Choices<T> {
     }
 }
 
+/// An enum whose variants have names. It is for Octaray's own crates, and may change.
+#[doc(hidden)]
+#[macro_export]
 macro_rules! named_choices {
     ($(#[$doc:meta])* $choice:ident { $($(#[$meta:meta])* $variant:ident $name:literal,)* }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-        #[non_exhaustive]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum $choice {
             $($(#[$meta])* $variant,)*
         }
 
         impl $choice {
-            /// Every choice, the default first.
-            pub const ALL: Choices<Self> = Choices(&[$(Self::$variant),*]);
+            /// Every choice. A default comes first.
+            pub const ALL: $crate::Choices<Self> = $crate::Choices(&[$(Self::$variant),*]);
 
-            /// The name in lower case, as [`FromStr`] reads it.
+            /// The name in lower case, as `parse` reads it.
             pub fn name(self) -> &'static str {
                 match self {
                     $(Self::$variant => $name,)*
@@ -57,19 +55,19 @@ macro_rules! named_choices {
             }
         }
 
-        impl fmt::Display for $choice {
-            fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        impl std::fmt::Display for $choice {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 formatter.pad(self.name())
             }
         }
 
-        impl FromStr for $choice {
-            type Err = Error;
+        impl std::str::FromStr for $choice {
+            type Err = $crate::Error;
 
-            fn from_str(name: &str) -> Result<Self, Error> {
+            fn from_str(name: &str) -> Result<Self, Self::Err> {
                 let found = Self::ALL.into_iter().find(|c| c.name().eq_ignore_ascii_case(name));
                 let expected = || [$($name),*].join(", ");
-                found.ok_or_else(|| Error::UnknownName { name: name.into(), expected: expected() })
+                found.ok_or_else(|| $crate::Error::UnknownName { name: name.into(), expected: expected() })
             }
         }
     };
@@ -77,6 +75,8 @@ macro_rules! named_choices {
 
 named_choices! {
     /// How rays go through the tree. All kernels give the same results for any rays.
+    #[derive(Default)]
+    #[non_exhaustive]
     Kernel {
         /// Picks a kernel for each run of 64 rays.
         #[default]
@@ -100,6 +100,8 @@ named_choices! {
 
 named_choices! {
     /// How much work goes into a mesh's tree. Both give the same results.
+    #[derive(Default)]
+    #[non_exhaustive]
     Quality {
         /// A quick build, which splits only the very largest triangles.
         #[default]

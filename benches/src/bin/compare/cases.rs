@@ -66,7 +66,7 @@ impl Input {
             let part = &model.meshes[instance.mesh];
             let part =
                 Mesh { positions: part.positions.clone(), triangles: part.triangles.clone() };
-            mesh.append(&part, |point| instance.transform.transform_point3(point));
+            mesh.append(&part, |point| instance.transform.transform_point3(point.into()).as_vec3());
         }
         let corners = (model.measure().bounds)
             .with_context(|| format!("{} has no finite triangle", path.display()))?;

@@ -2,13 +2,12 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use octaray::glam::DVec3;
-use octaray::{Geometry, Scene};
 use octaray_bench::suite::Input;
 use octaray_bench::{Mesh, Question, View, Workload};
+use octaray_scene::{Assembly, BuildOptions, Description};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::Args;
@@ -18,17 +17,15 @@ use crate::{input, output};
 pub(super) struct Subject {
     name: String,
     hash: u64,
-    scene: Scene,
-    /// What was subtracted from the file's coordinates.
-    origin: DVec3,
-    build_seconds: f64,
+    assembly: Assembly,
     view: View,
 }
 
 impl Subject {
     pub(super) fn load(path: &Path, args: &Args, console: &Console) -> Result<Subject> {
-        let camera = input::describe(path)?.camera;
-        let assembly = input::assemble(path, args.tracing.quality, false, console)?;
+        let description = Description::read(path)?;
+        let options = BuildOptions { quality: args.tracing.quality, ..Default::default() };
+        let assembly = input::assemble(path, &description, options, console)?;
         let (bounds, table) = (assembly.scene.bounds(), path.with_file_name("views.tsv"));
         let view = if table.is_file() {
             let file_name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -38,51 +35,45 @@ impl Subject {
             View::outside(&bounds)
         };
         // A bare model is the first of its own files.
-        let scene_file = assembly.format.is_none().then_some(path);
-        let subject = Subject {
-            name: path.display().to_string(),
-            hash: hash(scene_file.into_iter().chain(assembly.files.iter().map(PathBuf::as_path)))?,
-            scene: assembly.scene,
-            origin: assembly.origin,
-            build_seconds: assembly.build_seconds,
-            view,
-        };
+        let files = assembly.report.files.iter().map(PathBuf::as_path);
+        let hash = hash((!description.bare).then_some(path).into_iter().chain(files))?;
+        let subject = Subject { name: path.display().to_string(), hash, assembly, view };
+        let camera = description.camera;
         Ok(subject.aimed(camera.eye, camera.target, camera.fov).aimed_by_flags(args))
     }
 
     pub(super) fn generate(name: &str, mesh: &Mesh, view: View, args: &Args) -> Result<Subject> {
-        let (start, quality) = (Instant::now(), args.tracing.quality);
-        let geometry = Geometry::mesh_with_quality(&mesh.positions, &mesh.triangles, quality)?;
-        let subject = Subject {
-            scene: Scene::new([geometry])?,
-            build_seconds: start.elapsed().as_secs_f64(),
-            name: name.into(),
-            hash: mesh.hash(),
-            origin: DVec3::ZERO,
-            view,
-        };
-        Ok(subject.aimed_by_flags(args))
+        let (positions, triangles) = (mesh.positions.clone(), mesh.triangles.clone());
+        let description = Description::of_mesh(octaray_scene::Mesh {
+            positions,
+            triangles,
+            ..Default::default()
+        });
+        let options = BuildOptions { quality: args.tracing.quality, ..Default::default() };
+        let assembly = Assembly::build(&description, &options)?;
+        Ok(Subject { name: name.into(), hash: mesh.hash(), assembly, view }.aimed_by_flags(args))
     }
 
     pub(super) fn input(&self, heat_map: bool) -> Input<'_> {
         Input {
             name: &self.name,
             hash: self.hash,
-            scene: &self.scene,
-            build_seconds: self.build_seconds,
-            view: (heat_map && !self.scene.bounds().is_empty()).then_some(self.view),
+            scene: &self.assembly.scene,
+            build_seconds: self.assembly.report.build_seconds,
+            view: (heat_map && !self.assembly.scene.bounds().is_empty()).then_some(self.view),
         }
     }
 
     pub(super) fn standard_rays(&self, args: &Args) -> Result<Vec<Workload>> {
         let plan = args.plan();
-        let sets = Workload::standard(&self.scene, &self.view, &args.rays.sets(), plan.seed)
-            .with_context(|| self.name.clone())?;
+        let sets =
+            Workload::standard(&self.assembly.scene, &self.view, &args.rays.sets(), plan.seed)
+                .with_context(|| self.name.clone())?;
         Ok(sets.into_iter().map(|work| work.thinned(plan.thinning)).collect())
     }
 
     pub(super) fn read_rays(&self, path: &Path, question: Question) -> Result<Workload> {
-        let rays = bytemuck::cast_vec(octaray_io::read_rays(path, self.origin)?.rays);
+        let rays = self.assembly.narrow_rays(&octaray_io::read_rays(path)?).rays;
         ensure!(!rays.is_empty(), "{}: it holds no rays to time", path.display());
         Ok(Workload { name: path.display().to_string(), question, rays })
     }
@@ -100,7 +91,12 @@ impl Subject {
         output::spare(&args.named_files(), &paths)?;
         for (work, path) in sets.iter().zip(&paths) {
             let (shape, rays) = ([work.rays.len() as u64], bytemuck::cast_slice(&work.rays));
-            octaray_io::write_rays(octaray_io::Output::create(path)?, &shape, rays, self.origin)?;
+            octaray_io::write_rays(
+                octaray_io::Output::create(path)?,
+                &shape,
+                rays,
+                self.assembly.origin,
+            )?;
         }
         Ok(paths)
     }
@@ -111,7 +107,7 @@ impl Subject {
 
     /// Overrides the parts of the view that are given, in the file's coordinates.
     fn aimed(mut self, eye: Option<DVec3>, target: Option<DVec3>, fov: Option<f64>) -> Subject {
-        let local = |point: DVec3| (point - self.origin).as_vec3();
+        let local = |point: DVec3| self.assembly.narrow(point);
         self.view = View {
             eye: eye.map_or(self.view.eye, local),
             target: target.map_or(self.view.target, local),

@@ -8,8 +8,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 use indicatif::ProgressBar;
-use octaray_render::parts::{self, Ending, Event, Job, Shard, Task};
-use octaray_render::{Description, ImageFormat, Renderer, World};
+use octaray_job::{Ending, Event, ImageFormat, Job, Shard, Task};
+use octaray_render::{Renderer, World};
+use octaray_scene::Description;
 use serde_json::json;
 
 use self::picture::Picture;
@@ -103,7 +104,8 @@ pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
         }
     };
 
-    let (assembly, settings) = (world.assembly(), &description.settings);
+    input::warn_of_incomplete_searches(&world.assembly().scene, console);
+    let (loaded, settings) = (&world.assembly().report, &description.settings);
     let (rays, seconds) = (outcome.rays, outcome.render_seconds);
     let report = json!({
         "outputs": output::names(&files),
@@ -111,14 +113,14 @@ pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
         "spp": settings.spp,
         "integrator": settings.integrator.name(),
         "frames": settings.frames,
-        "triangles": assembly.triangles,
+        "triangles": loaded.triangles,
         "fingerprint": job.fingerprint(),
         "rays": rays,
         "kernel": tracing.kernel.name(),
         "isa": tracing.isa.name(),
         "threads": threads,
-        "load_seconds": assembly.load_seconds,
-        "build_seconds": assembly.build_seconds,
+        "load_seconds": loaded.load_seconds,
+        "build_seconds": loaded.build_seconds,
         "render_seconds": seconds,
     });
     let closing = format!(
@@ -130,7 +132,7 @@ pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
         tracing.kernel,
         tracing.isa,
         units::count(threads as u64, "thread"),
-        units::time(assembly.load_seconds + assembly.build_seconds),
+        units::time(loaded.load_seconds + loaded.build_seconds),
     );
     console.finish(&report, closing)
 }
@@ -144,14 +146,14 @@ impl Options {
         outputs: &[PathBuf],
         console: &Console,
     ) -> Result<(Renderer<'a>, Job)> {
-        output::spare(&world.assembly().files, outputs)?;
+        output::spare(&world.assembly().report.files, outputs)?;
         let renderer = Renderer::new(world, &description.camera, &description.settings)?;
         let renderer = renderer.kernel(self.tracing.kernel).isa(self.tracing.isa);
         renderer.warnings().iter().for_each(|warning| console.warn(warning));
         let image = &self.picture.image;
-        let job = Job::new(description, world, &renderer, image.crop, image.fps);
+        let job = Job::new(&renderer, image.crop, image.fps);
         let job = job.map_err(|error| match error {
-            parts::Error::Crop(_) => flags::usage(error),
+            octaray_job::Error::Crop(_) => flags::usage(error),
             _ => error.into(),
         })?;
         Ok((renderer, job))
@@ -165,7 +167,8 @@ pub(crate) fn check_outputs(
     console: &Console,
 ) -> Result<Vec<PathBuf>> {
     let settings = &description.settings;
-    let paths = parts::output_paths(path, settings.frames, &settings.aovs).map_err(flags::usage)?;
+    let paths =
+        octaray_job::output_paths(path, settings.frames, &settings.aovs).map_err(flags::usage)?;
     if settings.transparent && !ImageFormat::of(path)?.has_alpha() {
         console.warn(format_args!("{} cannot hold transparency; use .png or .exr", path.display()));
     }

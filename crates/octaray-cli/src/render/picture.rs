@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::value_parser;
 use octaray::glam::DVec3;
-use octaray_render::description::{Aov, Integrator, Projection, Settings, Shape, Sky, ToneMap};
-use octaray_render::{Description, Rect};
+use octaray_render::Rect;
+use octaray_scene::Description;
+use octaray_scene::description::{
+    self, Aov, Integrator, Invalid, Projection, Section, Settings, Sky, ToneMap,
+};
 
 use crate::flags::{self, finite, one_of, real};
-use crate::input;
-
-/// Ten minutes of video, and few enough files for one folder.
-const MAX_FRAMES: i64 = 18_000;
 
 #[derive(clap::Args)]
 pub(crate) struct Picture {
@@ -31,37 +30,37 @@ pub(crate) struct Image {
     #[arg(long, value_name = "WxH", value_parser = size)]
     size: Option<[u32; 2]>,
     /// Samples for each pixel [default: 16]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=Settings::MAX_SPP.into()))]
+    #[arg(long, value_name = "N")]
     spp: Option<u32>,
     /// Chooses the samples [default: 0]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     /// What to compute [default: whitted]
-    #[arg(long, value_name = "NAME", value_parser = one_of::<Integrator>(Integrator::NAMES), ignore_case = true)]
+    #[arg(long, value_name = "NAME", value_parser = one_of::<Integrator>(&Integrator::ALL.map(Integrator::name)), ignore_case = true)]
     integrator: Option<Integrator>,
     /// Bounces after the first hit [default: 8]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=i64::from(Settings::MAX_DEPTH)))]
+    #[arg(long, value_name = "N")]
     max_depth: Option<u32>,
     /// How far the `ao` integrator looks, in scene units
-    #[arg(long, value_name = "LENGTH", value_parser = positive)]
+    #[arg(long, value_name = "LENGTH", value_parser = real)]
     ao_distance: Option<f64>,
     /// Brighten an 8-bit picture, or darken it if negative
     #[arg(long, value_name = "STOPS", value_parser = real, allow_hyphen_values = true)]
     exposure: Option<f64>,
     /// How an 8-bit picture shows highlights [default: neutral]
-    #[arg(long, value_name = "NAME", value_parser = one_of::<ToneMap>(ToneMap::NAMES), ignore_case = true)]
+    #[arg(long, value_name = "NAME", value_parser = one_of::<ToneMap>(&ToneMap::ALL.map(ToneMap::name)), ignore_case = true)]
     tone_map: Option<ToneMap>,
     /// Leave the background transparent
     #[arg(long)]
     transparent: bool,
     /// Also record these layers: as channels of an EXR, or as files beside other pictures
-    #[arg(long, value_name = "NAME,...", value_delimiter = ',', value_parser = one_of::<Aov>(Aov::NAMES), ignore_case = true)]
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', value_parser = one_of::<Aov>(&Aov::ALL.map(Aov::name)), ignore_case = true)]
     aov: Vec<Aov>,
     /// Render only these pixels, counted from the top left
     #[arg(long, value_name = "X,Y,W,H", value_parser = crop)]
     pub(crate) crop: Option<Rect>,
     /// Circle the scene in this many frames: numbered files, or one .gif or .apng
-    #[arg(long, value_name = "FRAMES", value_parser = value_parser!(u32).range(1..=MAX_FRAMES))]
+    #[arg(long, value_name = "FRAMES")]
     pub(crate) turntable: Option<u32>,
     /// Frames a second in a .gif or .apng
     #[arg(long, value_name = "N", default_value = "25", value_parser = value_parser!(u32).range(1..=100))]
@@ -78,7 +77,7 @@ struct Camera {
     #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
     target: Option<DVec3>,
     /// The vertical field of view
-    #[arg(long, value_name = "DEGREES", value_parser = fov)]
+    #[arg(long, value_name = "DEGREES", value_parser = real)]
     fov: Option<f64>,
     /// Which way is up: x, y, z, -x, -y, -z or X,Y,Z [default: y, and z for STL]
     #[arg(long, value_name = "AXIS", value_parser = axis, allow_hyphen_values = true)]
@@ -90,19 +89,19 @@ struct Camera {
     #[arg(long, value_name = "DEGREES", value_parser = real, allow_hyphen_values = true)]
     elevation: Option<f64>,
     /// Magnify the view: 2 shows everything twice as large
-    #[arg(long, value_name = "FACTOR", value_parser = positive)]
+    #[arg(long, value_name = "FACTOR", value_parser = real)]
     zoom: Option<f64>,
     /// How rays leave the camera [default: perspective]
-    #[arg(long, value_name = "NAME", value_parser = one_of::<Projection>(Projection::NAMES), ignore_case = true)]
+    #[arg(long, value_name = "NAME", value_parser = one_of::<Projection>(&Projection::ALL.map(Projection::name)), ignore_case = true)]
     projection: Option<Projection>,
     /// Make the view orthographic, and this high in scene units
-    #[arg(long, value_name = "LENGTH", value_parser = positive)]
+    #[arg(long, value_name = "LENGTH", value_parser = real)]
     view_height: Option<f64>,
     /// The radius of the lens, for depth of field [default: 0]
-    #[arg(long, value_name = "LENGTH", value_parser = not_negative)]
+    #[arg(long, value_name = "LENGTH", value_parser = real)]
     aperture: Option<f64>,
     /// The distance that is sharp, given an aperture [default: that of the picture's centre]
-    #[arg(long, value_name = "LENGTH", value_parser = positive)]
+    #[arg(long, value_name = "LENGTH", value_parser = real)]
     focus: Option<f64>,
     /// A glTF model's camera, by name or number from 0, or `auto` for none [default: the first]
     #[arg(long, value_name = "NAME")]
@@ -113,14 +112,14 @@ struct Camera {
 #[command(next_help_heading = "Light and surfaces")]
 struct Light {
     /// Light the scene with this linear radiance from every direction
-    #[arg(long, value_name = "R,G,B", value_parser = radiance, conflicts_with = "environment")]
+    #[arg(long, value_name = "R,G,B", value_parser = point, conflicts_with = "environment")]
     #[arg(allow_hyphen_values = true)]
     background: Option<DVec3>,
     /// Light the scene with a latitude-longitude image (.hdr, .exr, .png or .jpg)
     #[arg(long, value_name = "FILE")]
     environment: Option<PathBuf>,
     /// Multiply the environment image [default: 1]
-    #[arg(long, value_name = "FACTOR", value_parser = not_negative)]
+    #[arg(long, value_name = "FACTOR", value_parser = real)]
     environment_strength: Option<f64>,
     /// Turn the environment image about the up axis [default: 0]
     #[arg(long, value_name = "DEGREES", value_parser = real, allow_hyphen_values = true)]
@@ -129,19 +128,32 @@ struct Light {
     #[arg(long)]
     no_ground: bool,
     /// Shade meshes smoothly, keeping edges sharper than this angle (try 40)
-    #[arg(long, value_name = "DEGREES", value_parser = crease)]
+    #[arg(long, value_name = "DEGREES", value_parser = real)]
     smooth: Option<f64>,
 }
 
 impl Picture {
     /// The input, or else the built-in scene, with these flags applied.
     pub(crate) fn describe(&self, input: Option<&Path>) -> Result<Description> {
-        let mut description = input.map_or_else(|| Ok(Description::builtin()), input::describe)?;
+        let mut description =
+            input.map_or_else(|| Ok(Description::builtin()), Description::read)?;
         self.image.apply(&mut description.settings);
-        self.camera.apply(&mut description.camera)?;
+        self.camera.apply(&mut description.camera);
         self.light.apply(&mut description)?;
+        // The input was valid on its own, so the flags are to blame.
+        description.validate().map_err(|invalid| flags::usage(blame(&invalid)))?;
         Ok(description)
     }
+}
+
+/// Says what is wrong in terms of the flag that set the value.
+fn blame(Invalid { section, key, message, .. }: &Invalid) -> String {
+    let flag = match (section, *key) {
+        (Section::Background, key) => format!("environment-{key}"),
+        (_, "height") => "view-height".into(),
+        (_, key) => key.replace('_', "-"),
+    };
+    message.replace(&format!("`{key}`"), &format!("--{flag}")).replace("`eye`", "--eye")
 }
 
 impl Image {
@@ -163,10 +175,7 @@ impl Image {
 }
 
 impl Camera {
-    fn apply(&self, camera: &mut octaray_render::description::Camera) -> Result<()> {
-        if self.eye.is_some() && self.eye == self.target {
-            return Err(flags::usage("--eye and --target are the same point; move one of them"));
-        }
+    fn apply(&self, camera: &mut description::Camera) {
         set(&mut camera.eye, self.eye);
         set(&mut camera.target, self.target);
         set(&mut camera.fov, self.fov);
@@ -180,7 +189,6 @@ impl Camera {
         set(&mut camera.aperture, self.aperture);
         set(&mut camera.focus, self.focus);
         set(&mut camera.name, self.camera.clone());
-        Ok(())
     }
 }
 
@@ -197,9 +205,7 @@ impl Light {
         }
         description.settings.ground &= !self.no_ground;
         for object in &mut description.objects {
-            if let Shape::Mesh { .. } | Shape::Generated { .. } = object.shape {
-                set(&mut object.smooth, narrow(self.smooth));
-            }
+            set(&mut object.smooth, narrow(self.smooth));
         }
         Ok(())
     }
@@ -215,12 +221,11 @@ fn narrow(flag: Option<f64>) -> Option<f32> {
     flag.map(|value| value as f32)
 }
 
-fn size(text: &str) -> Result<[u32; 2], String> {
-    let max = Settings::MAX_SIDE;
-    let side = |side: &str| side.trim().parse().ok().filter(|side| (1..=max).contains(side));
+fn size(text: &str) -> Result<[u32; 2], &'static str> {
+    let side = |side: &str| side.trim().parse().ok();
     text.split_once(['x', 'X', '×', ','])
         .and_then(|(width, height)| Some([side(width)?, side(height)?]))
-        .ok_or_else(|| format!("expected WxH such as 1920x1080, each from 1 to {max}"))
+        .ok_or("expected WxH such as 1920x1080")
 }
 
 fn crop(text: &str) -> Result<Rect, String> {
@@ -234,11 +239,6 @@ fn point(text: &str) -> Result<DVec3, String> {
     finite(text).map(DVec3::from)
 }
 
-fn radiance(text: &str) -> Result<DVec3, String> {
-    let color = point(text)?;
-    (color.min_element() >= 0.0).then_some(color).ok_or("expected no number below 0".into())
-}
-
 fn axis(text: &str) -> Result<DVec3, String> {
     match text.trim().trim_start_matches('+').to_lowercase().as_str() {
         "x" => Ok(DVec3::X),
@@ -247,27 +247,8 @@ fn axis(text: &str) -> Result<DVec3, String> {
         "-x" => Ok(DVec3::NEG_X),
         "-y" => Ok(DVec3::NEG_Y),
         "-z" => Ok(DVec3::NEG_Z),
-        other => (point(other).ok().filter(|&up| up != DVec3::ZERO))
-            .ok_or("expected x, y, z, -x, -y, -z, or a direction X,Y,Z".into()),
+        other => {
+            point(other).map_err(|_| "expected x, y, z, -x, -y, -z, or a direction X,Y,Z".into())
+        }
     }
-}
-
-fn bounded(text: &str, range: &str, holds: fn(f64) -> bool) -> Result<f64, String> {
-    Some(real(text)?).filter(|&value| holds(value)).ok_or(format!("expected a number {range}"))
-}
-
-fn positive(text: &str) -> Result<f64, String> {
-    bounded(text, "above 0", |value| value > 0.0)
-}
-
-fn not_negative(text: &str) -> Result<f64, String> {
-    bounded(text, "from 0 up", |value| value >= 0.0)
-}
-
-fn fov(text: &str) -> Result<f64, String> {
-    bounded(text, "above 0 and below 180", |value| value > 0.0 && value < 180.0)
-}
-
-fn crease(text: &str) -> Result<f64, String> {
-    bounded(text, "from 0 to 180", |value| (0.0..=180.0).contains(&value))
 }

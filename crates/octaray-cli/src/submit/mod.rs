@@ -8,7 +8,7 @@ use std::{env, fs, path};
 use anyhow::{Context, Result};
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args as _, value_parser};
-use octaray_render::parts::Shard;
+use octaray_job::Shard;
 use serde_json::json;
 
 use self::sbatch::{Batch, text, words};

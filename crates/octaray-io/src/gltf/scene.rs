@@ -2,7 +2,7 @@
 
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_4, PI};
 
-use glam::{Affine3A, DAffine3, DVec3, Mat3, Vec3};
+use glam::{DAffine3, DVec3, Vec3};
 
 use super::material::Materials;
 use super::nodes::{self, Copies};
@@ -11,15 +11,7 @@ use super::store::Store;
 use crate::error::{Parsed, invalid};
 use crate::job::Job;
 use crate::limits::INSTANCES;
-use crate::origin::{self, Bounds, widen};
 use crate::{Camera, ErrorKind, Format, Instance, Light, LightKind, Mesh, Model, Projection};
-
-/// A mesh moved to an origin of its own, if it lay far from the file's.
-struct Local {
-    mesh: Mesh,
-    origin: DVec3,
-    bounds: Bounds,
-}
 
 pub(super) fn build(store: &Store, job: &mut Job) -> Parsed<Model> {
     let document = store.document;
@@ -27,30 +19,21 @@ pub(super) fn build(store: &Store, job: &mut Job) -> Parsed<Model> {
     let mut uses = mesh_uses(store, &placed, job)?;
 
     let mut materials = Materials::default();
-    let mut locals: Vec<Option<Local>> = document.meshes.iter().map(|_| None).collect();
+    let mut meshes: Vec<Option<Mesh>> = vec![None; document.meshes.len()];
     for (done, (index, _)) in uses.iter().enumerate() {
         let about = index.of(&document.meshes, "mesh")?;
-        if locals[index.0].is_none() {
+        if meshes[index.0].is_none() {
             job.progress.report(done as f32 / uses.len() as f32);
             let read = super::mesh::read(store, about, &mut materials, job);
-            let mut mesh = read.map_err(|fault| fault.within(format!("mesh {}", index.0)))?;
-            let origin = origin::recenter(&mut mesh.positions, &mesh.triangles);
-            let bounds = Bounds::of(mesh.positions.iter().copied().map(widen));
-            locals[index.0] = Some(Local { mesh, origin, bounds });
+            meshes[index.0] =
+                Some(read.map_err(|fault| fault.within(format!("mesh {}", index.0)))?);
         }
     }
-    let mut bounds = Bounds::EMPTY;
-    uses.retain_mut(|(index, transform)| {
-        let Some(local) = locals[index.0].as_ref().filter(|local| !local.mesh.triangles.is_empty())
-        else {
-            return false;
-        };
-        *transform *= DAffine3::from_translation(local.origin);
-        bounds = bounds.union(local.bounds.transformed(transform));
-        true
+    uses.retain(|(index, _)| {
+        meshes[index.0].as_ref().is_some_and(|mesh| !mesh.triangles.is_empty())
     });
     if uses.is_empty() {
-        let holds = match locals.iter().any(Option::is_some) {
+        let holds = match meshes.iter().any(Option::is_some) {
             true => {
                 "its meshes hold only points or lines, like a point cloud; export it as a polygon mesh"
             }
@@ -59,17 +42,10 @@ pub(super) fn build(store: &Store, job: &mut Job) -> Parsed<Model> {
         return Err(ErrorKind::NoTriangles(holds.into()).into());
     }
 
-    let mut model =
-        Model { origin: bounds.origin(), materials: materials.list, ..Model::empty(Format::Gltf) };
-    let shift = DAffine3::from_translation(-model.origin);
-    place_meshes(
-        &mut model,
-        locals,
-        uses.into_iter().map(|(index, transform)| (index, shift * transform)),
-        store,
-    )?;
+    let mut model = Model { materials: materials.list, ..Model::empty(Format::Gltf) };
+    place_meshes(&mut model, meshes, uses, store)?;
     for (node, world) in placed {
-        let (node, pose) = (&document.nodes[node], Pose::of(shift * world));
+        let (node, pose) = (&document.nodes[node], Pose::of(world));
         if let Some(index) = node.camera {
             match document.cameras.get(index.0).and_then(|about| camera(about, node, pose?)) {
                 Some(camera) => model.cameras.push(camera),
@@ -141,21 +117,18 @@ fn mesh_uses(
 
 fn place_meshes(
     model: &mut Model,
-    locals: Vec<Option<Local>>,
-    uses: impl Iterator<Item = (Whole, DAffine3)>,
+    mut waiting: Vec<Option<Mesh>>,
+    uses: Vec<(Whole, DAffine3)>,
     store: &Store,
 ) -> Parsed<()> {
-    let mut waiting: Vec<Option<Mesh>> =
-        locals.into_iter().map(|local| Some(local?.mesh)).collect();
     let mut indices: Vec<Option<usize>> = vec![None; waiting.len()];
-    for (Whole(index), wide) in uses {
-        let transform = wide.as_affine3a();
-        if !transform.is_finite() {
+    for (Whole(index), transform) in uses {
+        if !transform.as_affine3a().is_finite() {
             return Err(invalid(format!(
                 "mesh {index} is placed by a transform that is not finite"
             )));
         }
-        if is_invertible(transform) {
+        if is_invertible(&transform) {
             let mesh = *indices[index].get_or_insert(model.meshes.len());
             model.meshes.extend(waiting[index].take());
             model.instances.push(Instance { mesh, transform });
@@ -164,23 +137,25 @@ fn place_meshes(
         {
             // No ray can be taken into a flattened mesh's space, so it gets a copy in the model's.
             store.spend(mesh.positions.len() + mesh.triangles.len() + 4, 48)?;
-            let place = |&position| wide.transform_point3(widen(position)).as_vec3().into();
+            let place = |vertex| transform.transform_point3(mesh.position(vertex)).into();
             let flat = Mesh {
-                positions: mesh.positions.iter().map(place).collect(),
+                positions: Vec::new(),
+                wide_positions: (0..mesh.vertices() as u32).map(place).collect(),
                 normals: None,
                 ..mesh.clone()
             };
             model
                 .instances
-                .push(Instance { mesh: model.meshes.len(), transform: Affine3A::IDENTITY });
+                .push(Instance { mesh: model.meshes.len(), transform: DAffine3::IDENTITY });
             model.meshes.push(flat);
         }
     }
     Ok(())
 }
 
-fn is_invertible(transform: Affine3A) -> bool {
-    let matrix = Mat3::from(transform.matrix3);
+/// Whether it is, once it has been rounded to f32.
+fn is_invertible(transform: &DAffine3) -> bool {
+    let matrix = transform.matrix3.as_mat3();
     let volume_if_square = matrix.x_axis.length() * matrix.y_axis.length() * matrix.z_axis.length();
     let volume = matrix.determinant().abs();
     volume.is_normal() && volume > 1e-6 * volume_if_square && matrix.inverse().is_finite()
@@ -189,7 +164,7 @@ fn is_invertible(transform: Affine3A) -> bool {
 /// Where a camera or light stands. Both face along their node's -Z.
 #[derive(Clone, Copy)]
 struct Pose {
-    position: Vec3,
+    position: DVec3,
     forward: Vec3,
     up: Vec3,
 }
@@ -198,8 +173,8 @@ impl Pose {
     fn of(transform: DAffine3) -> Option<Pose> {
         let forward = (-transform.matrix3.z_axis).try_normalize()?;
         let up = transform.matrix3.y_axis.reject_from_normalized(forward).try_normalize()?;
-        let position = transform.translation.as_vec3();
-        position.is_finite().then(|| Pose {
+        let position = transform.translation;
+        position.as_vec3().is_finite().then(|| Pose {
             position,
             forward: forward.as_vec3(),
             up: up.as_vec3(),

@@ -1,52 +1,43 @@
 //! Whether a surface is closed.
 
+use glam::DVec3;
 use rayon::prelude::*;
 
-use super::finite_corners;
-use crate::origin::widen;
-use crate::{Mesh, Model};
+use super::{Placed, finite_corners};
+use crate::Mesh;
 
 /// The most open edges for which instances are joined to each other, which takes 24 bytes for each.
 const MOST_JOINED: u64 = 1 << 24;
 
-impl Model {
-    /// Counts the edges that an odd number of triangles share, after welding equal positions.
-    /// The model is closed if there are none.
-    ///
-    /// Instances close each other where their edges meet, unless over 16 million edges are open.
-    pub fn open_edges(&self) -> u64 {
-        let placed: Vec<_> = self
-            .placements()
-            .map(|(mesh, transforms)| (mesh, transforms, open_edges(mesh)))
-            .collect();
-        let apart = placed
-            .iter()
-            .map(|(_, transforms, edges)| transforms.len() as u64 * edges.len() as u64)
-            .sum();
-        if self.instances.len() == 1 || apart > MOST_JOINED {
-            return apart;
-        }
-        let mut ends = Vec::with_capacity(apart as usize);
-        for (mesh, transforms, edges) in &placed {
-            for transform in transforms {
-                let place = |vertex: u32| {
-                    key(transform
-                        .transform_point3(widen(mesh.positions[vertex as usize]))
-                        .as_vec3()
-                        .into())
-                };
-                ends.extend(
-                    edges
-                        .iter()
-                        .map(|edge| edge.map(place))
-                        .filter(|[a, b]| a != b)
-                        .map(|[a, b]| [a.min(b), a.max(b)]),
-                );
-            }
-        }
-        ends.par_sort_unstable();
-        odd_runs(&ends).count() as u64
+/// Counts the edges that an odd number of triangles share, after welding positions that are equal
+/// in f32. The surface is closed if there are none. The meshes must have been narrowed.
+///
+/// Instances close each other where their edges meet, unless over 16 million edges are open.
+pub fn open_edges(placed: &[Placed]) -> u64 {
+    let rims: Vec<_> = placed.iter().map(|(mesh, _)| rim(mesh)).collect();
+    let meshes = || placed.iter().zip(&rims).filter(|(_, rim)| !rim.is_empty());
+    let apart = meshes().map(|((_, copies), rim)| copies.len() as u64 * rim.len() as u64).sum();
+    if meshes().map(|((_, copies), _)| copies.len()).sum::<usize>() < 2 || apart > MOST_JOINED {
+        return apart;
     }
+    let edges = || {
+        meshes().flat_map(|((mesh, transforms), rim)| {
+            transforms.iter().flat_map(move |transform| {
+                let place = move |vertex| transform.transform_point3(mesh.position(vertex));
+                rim.iter().map(move |edge| edge.map(place))
+            })
+        })
+    };
+    // Rounding in the transforms leaves noise that f32 would keep near zero, so a far finer grid
+    // than f32's takes it out first. The odd offset keeps round numbers off the grid's ties.
+    let largest = edges().flatten().map(|end| end.abs().max_element()).fold(0.0, f64::max);
+    let step = libm::scalbn(1.0, libm::ilogb(largest.max(f64::MIN_POSITIVE)) - 30);
+    let snapped = |end: DVec3| key(((end / step + 0.4321).floor() * step).as_vec3().into());
+    let mut ends = Vec::with_capacity(apart as usize);
+    let distinct = edges().map(|edge| edge.map(snapped)).filter(|[a, b]| a != b);
+    ends.extend(distinct.map(|[a, b]| [a.min(b), a.max(b)]));
+    ends.par_sort_unstable();
+    odd_runs(&ends).count() as u64
 }
 
 /// Equal for equal positions. Adding zero turns -0 into 0.
@@ -70,8 +61,9 @@ fn weld(positions: &[[f32; 3]]) -> Vec<u32> {
     first
 }
 
-/// A counting sort groups the edges by their lower end, so that each takes four bytes.
-fn open_edges(mesh: &Mesh) -> Vec<[u32; 2]> {
+/// The open edges of one mesh. A counting sort groups edges by their lower end, so that each takes
+/// four bytes.
+fn rim(mesh: &Mesh) -> Vec<[u32; 2]> {
     let welded = weld(&mesh.positions);
     let all_finite = mesh.positions.as_flattened().iter().all(|coordinate| coordinate.is_finite());
     let edges = || {

@@ -2,9 +2,9 @@
 
 use glam::{DAffine3, DVec3};
 
+use super::bounds::Bounds;
 use super::finite_corners;
 use crate::Mesh;
-use crate::origin::{Bounds, widen};
 
 const LEAF: usize = 32;
 
@@ -39,14 +39,17 @@ impl<'a> Node<'a> {
 
 /// Grows `bounds` around the finite triangles of `mesh` under each transform.
 pub(super) fn grow(bounds: Bounds, mesh: &Mesh, transforms: &[DAffine3]) -> Bounds {
-    let mut used = vec![false; mesh.positions.len()];
+    let mut used = vec![false; mesh.vertices()];
     for triangle in
         mesh.triangles.iter().filter(|triangle| finite_corners(mesh, triangle).is_some())
     {
         triangle.iter().for_each(|&vertex| used[vertex as usize] = true);
     }
-    let mut points: Vec<_> =
-        mesh.positions.iter().zip(used).filter(|&(_, used)| used).map(|(&p, _)| widen(p)).collect();
+    let mut points: Vec<_> = (0..)
+        .zip(used)
+        .filter(|&(_, used)| used)
+        .map(|(vertex, _)| mesh.position(vertex))
+        .collect();
     let root = Node::new(&mut points);
     // One point of each instance first, so that only those at the rim are searched.
     let mut leaf = &root;

@@ -1,8 +1,8 @@
 //! Reading rays.
 
+use std::fmt;
 use std::path::Path;
 
-use glam::DVec3;
 use rayon::prelude::*;
 
 use super::header::{self, Header};
@@ -10,28 +10,79 @@ use crate::error::{Parsed, invalid, quote};
 use crate::scalar::Scalar;
 use crate::{Error, ErrorKind, Place, gzip, input};
 
-/// Rays from a NumPy file.
-#[derive(Clone, Debug, PartialEq)]
+/// Rays in the precision in which they were given.
+#[derive(Clone)]
 pub struct RayArray {
+    shape: Vec<u64>,
+    count: usize,
+    /// The numbers of one ray: 6 or 8.
+    width: usize,
+    scalar: Scalar,
+    big_endian: bool,
+    fortran_order: bool,
+    bytes: Vec<u8>,
+    /// Where the numbers start in the bytes.
+    start: usize,
+}
+
+impl RayArray {
+    /// A list of rays, each as origin, direction, `tmin` and `tmax`.
+    pub fn new(rays: &[[f64; 8]]) -> RayArray {
+        RayArray {
+            shape: vec![rays.len() as u64],
+            count: rays.len(),
+            width: 8,
+            scalar: Scalar::F64,
+            big_endian: cfg!(target_endian = "big"),
+            fortran_order: false,
+            bytes: bytemuck::cast_slice(rays).to_vec(),
+            start: 0,
+        }
+    }
+
     /// The array's shape without its last axis.
-    pub shape: Vec<u64>,
+    pub fn shape(&self) -> &[u64] {
+        &self.shape
+    }
+
+    /// Whether the numbers were float32.
+    pub fn is_f32(&self) -> bool {
+        self.scalar == Scalar::F32
+    }
+
     /// Origin, direction, `tmin` and `tmax` of each ray, in C order.
-    pub rays: Vec<[f32; 8]>,
+    pub fn rays(&self) -> impl IndexedParallelIterator<Item = [f64; 8]> {
+        (0..self.count).into_par_iter().with_min_len(1 << 12).map(|index| {
+            let (first, stride) = match self.fortran_order {
+                true => (fortran_index(index, &self.shape), self.count),
+                false => (index * self.width, 1),
+            };
+            let mut ray = [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, f64::INFINITY];
+            for (column, slot) in ray[..self.width].iter_mut().enumerate() {
+                let place = self.start + (first + column * stride) * self.scalar.size();
+                *slot = self.scalar.read(&self.bytes[place..], self.big_endian).unwrap_or_default();
+            }
+            ray
+        })
+    }
+}
+
+impl fmt::Debug for RayArray {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("RayArray").field("shape", &self.shape).finish_non_exhaustive()
+    }
 }
 
 /// Reads rays from a `.npy` file of shape `(..., 6)` or `(..., 8)`.
-///
-/// `origin` is subtracted from their origins before they are narrowed to f32: give
-/// [`Model::origin`](crate::Model::origin).
-pub fn read_rays(path: impl AsRef<Path>, origin: DVec3) -> Result<RayArray, Error> {
+pub fn read_rays(path: impl AsRef<Path>) -> Result<RayArray, Error> {
     let path = path.as_ref();
     let bytes = input::read(path)?;
     let bytes = if gzip::is_gzip(&bytes) { gzip::inflate(&bytes, |_| {}) } else { Ok(bytes) };
-    bytes.and_then(|bytes| parse(&bytes, origin)).map_err(|fault| fault.in_file(path))
+    bytes.and_then(parse).map_err(|fault| fault.in_file(path))
 }
 
-fn parse(bytes: &[u8], origin: DVec3) -> Parsed<RayArray> {
-    let (header, data) = Header::parse(bytes)?;
+fn parse(bytes: Vec<u8>) -> Parsed<RayArray> {
+    let (header, data) = Header::parse(&bytes)?;
     let scalar = match header.descr.trim_start_matches(['<', '>', '=', '|']) {
         "f4" => Scalar::F32,
         "f8" => Scalar::F64,
@@ -39,7 +90,7 @@ fn parse(bytes: &[u8], origin: DVec3) -> Parsed<RayArray> {
             let found =
                 if other.is_empty() { "a structured type".into() } else { quote(&header.descr) };
             return Err(invalid(format!(
-                "rays must be float32 or float64, not {found}; convert them with `.astype(\"float32\")`"
+                "rays must be float32 or float64, not {found}; convert them with `.astype(\"float64\")`"
             )));
         }
     };
@@ -56,23 +107,16 @@ fn parse(bytes: &[u8], origin: DVec3) -> Parsed<RayArray> {
         return Err(ErrorKind::Truncated(text).at(Place::Offset(bytes.len() as u64)));
     };
 
-    let big_endian = header.descr.starts_with('>');
-    let ray = |index: usize| {
-        let (first, stride) = match header.fortran_order {
-            true => (fortran_index(index, shape), count as usize),
-            false => (index * width, 1),
-        };
-        let mut ray = [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, f32::INFINITY];
-        for (column, slot) in ray[..width].iter_mut().enumerate() {
-            let value = scalar
-                .read(&data[(first + column * stride) * size..], big_endian)
-                .unwrap_or_default();
-            *slot = if column < 3 { value - origin[column] } else { value } as f32;
-        }
-        ray
-    };
-    let rays = (0..count as usize).into_par_iter().with_min_len(1 << 12).map(ray).collect();
-    Ok(RayArray { shape: shape.to_vec(), rays })
+    Ok(RayArray {
+        shape: shape.to_vec(),
+        count: count as usize,
+        width,
+        scalar,
+        big_endian: header.descr.starts_with('>'),
+        fortran_order: header.fortran_order,
+        start: bytes.len() - data.len(),
+        bytes,
+    })
 }
 
 /// Where the element at `index` in C order lies in Fortran order.

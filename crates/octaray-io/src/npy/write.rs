@@ -68,8 +68,8 @@ fn write_array<T: Element>(
     out.write_all(&bytes)
 }
 
-/// The inverse of [`read_rays`](crate::read_rays): writes a `.npy` file of shape `(..shape, 8)`
-/// and commits it. It is float32 if `origin` is zero, and otherwise float64 with `origin` added.
+/// Writes rays that are relative to `origin` as a `.npy` file of shape `(..shape, 8)`, and
+/// commits it. It is float32 if `origin` is zero, and otherwise float64 with `origin` added.
 pub fn write_rays(
     mut out: Output,
     shape: &[u64],

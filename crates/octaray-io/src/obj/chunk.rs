@@ -139,10 +139,10 @@ impl<'a> Chunk<'a> {
         let position = cursor.reals()?;
         // One more number is a weight for curves. Three or four are a colour.
         if let rgba @ [_, _, _, ..] = cursor.remaining_reals(&mut [0.0; 4])? {
-            self.colors.resize(self.draft.wide_positions.len(), [color::ABSENT; 4]);
+            self.colors.resize(self.draft.mesh.wide_positions.len(), [color::ABSENT; 4]);
             self.colors.push(color::from_numbers(rgba));
         }
-        self.draft.wide_positions.push(position);
+        self.draft.mesh.wide_positions.push(position);
         Ok(())
     }
 
@@ -156,7 +156,7 @@ impl<'a> Chunk<'a> {
     ) -> Parsed<()> {
         let positions = List {
             name: "vertex",
-            seen: before.positions + self.draft.wide_positions.len(),
+            seen: before.positions + self.draft.mesh.wide_positions.len(),
             total: total.positions,
         };
         let texcoords = List {

@@ -38,7 +38,7 @@ pub(crate) fn read(bytes: &[u8], job: &mut Job) -> Parsed<Draft> {
     }
 
     let mut whole = Chunk::default();
-    whole.draft.wide_positions.reserve_exact(total.positions);
+    whole.draft.mesh.wide_positions.reserve_exact(total.positions);
     whole.draft.mesh.triangles.reserve(total.faces);
     // A few chunks at a time, so that the mesh is never in memory twice.
     for wave in chunks.chunks(8 * rayon::current_num_threads()) {
@@ -50,7 +50,7 @@ pub(crate) fn read(bytes: &[u8], job: &mut Job) -> Parsed<Draft> {
         }
     }
     // Indices were checked against the first pass, which does not follow continued lines.
-    if (whole.draft.wide_positions.len(), whole.texcoords.len(), whole.normals.len())
+    if (whole.draft.mesh.wide_positions.len(), whole.texcoords.len(), whole.normals.len())
         != (total.positions, total.texcoords, total.normals)
     {
         return Err(invalid(
@@ -87,7 +87,7 @@ fn append<'a>(whole: &mut Chunk<'a>, part: Chunk<'a>) {
         }
     }
     let (vertices, triangles) =
-        (whole.draft.wide_positions.len(), whole.draft.mesh.triangles.len());
+        (whole.draft.mesh.wide_positions.len(), whole.draft.mesh.triangles.len());
     extend_at(&mut whole.colors, vertices, &part.colors, [color::ABSENT; 4]);
     extend_at(&mut whole.texcoord_indices, triangles, &part.texcoord_indices, [NONE; 3]);
     extend_at(&mut whole.normal_indices, triangles, &part.normal_indices, [NONE; 3]);
@@ -97,7 +97,7 @@ fn append<'a>(whole: &mut Chunk<'a>, part: Chunk<'a>) {
     whole.uses.extend(part.uses.iter().map(|&(first, name)| (triangles + first, name)));
 
     let (whole, part) = (&mut whole.draft, part.draft);
-    whole.wide_positions.extend(part.wide_positions);
+    whole.mesh.wide_positions.extend(part.mesh.wide_positions);
     whole.mesh.triangles.extend(part.mesh.triangles);
     whole
         .polygons
@@ -109,7 +109,7 @@ fn finish(whole: Chunk, job: &mut Job) -> Draft {
     let Chunk { mut draft, mut colors, .. } = whole;
     let mesh = &mut draft.mesh;
     let shares_indices = |indices: &[[u32; 3]], values: usize| {
-        values == draft.wide_positions.len() && indices == mesh.triangles
+        values == mesh.wide_positions.len() && indices == mesh.triangles
     };
     let shared = [
         shares_indices(&whole.normal_indices, whole.normals.len()),
@@ -126,7 +126,7 @@ fn finish(whole: Chunk, job: &mut Job) -> Draft {
 
     // Scanners write the same colours to the vertices and the texture, and both would be too dark.
     if !colors.is_empty() && draft.materials.iter().all(|m| m.base_color_texture.is_none()) {
-        colors.resize(draft.wide_positions.len(), [color::ABSENT; 4]);
+        colors.resize(draft.mesh.wide_positions.len(), [color::ABSENT; 4]);
         color::linearize(&mut colors, None);
         draft.mesh.colors = Some(Attribute::per_vertex(colors));
     }

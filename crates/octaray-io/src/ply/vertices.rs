@@ -56,7 +56,7 @@ pub(super) fn read<B: Body>(
 
     let capacity = body.capacity(element);
     let room = |wanted: bool| if wanted { capacity } else { 0 };
-    draft.wide_positions.reserve_exact(room(wide));
+    draft.mesh.wide_positions.reserve_exact(room(wide));
     draft.mesh.positions.reserve_exact(room(!wide));
     let mut normals = Vec::with_capacity(room(has_normal));
     let mut texcoords = Vec::with_capacity(room(has_texcoord));
@@ -86,7 +86,7 @@ pub(super) fn read<B: Body>(
 
         let [x, y, z, nx, ny, nz, u, v, rgba @ ..] = row;
         if wide {
-            draft.wide_positions.push([x, y, z]);
+            draft.mesh.wide_positions.push([x, y, z]);
         } else {
             draft.mesh.positions.push([x as f32, y as f32, z as f32]);
         }

@@ -1,7 +1,8 @@
 use std::io::Read;
 
 use glam::DVec3;
-use octaray_io::{Error, Npz, Output, RayArray};
+use octaray_io::{Error, Npz, Output};
+use rayon::prelude::*;
 
 use crate::support::*;
 
@@ -10,8 +11,10 @@ fn npy(descr: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
     [b"\x93NUMPY\x01\0\x76\0", format!("{text:117}\n").as_bytes(), data].concat()
 }
 
-fn read(bytes: &[u8], origin: DVec3) -> Result<RayArray, Error> {
-    octaray_io::read_rays(Folder::new().write("rays.npy", bytes), origin)
+/// The shape and the rays.
+fn read(bytes: &[u8]) -> Result<(Vec<u64>, Vec<[f64; 8]>), Error> {
+    let array = octaray_io::read_rays(Folder::new().write("rays.npy", bytes))?;
+    Ok((array.shape().to_vec(), array.rays().collect()))
 }
 
 #[test]
@@ -20,41 +23,31 @@ fn rays_come_in_c_order_from_any_layout() {
     let c_order = (0..36).map(|n| 100 * (n / 18) + 10 * (n / 6 % 3) + n % 6).collect::<Vec<i32>>();
     let fortran_order =
         (0..36).map(|n| 100 * (n % 2) + 10 * (n / 2 % 3) + n / 6).collect::<Vec<_>>();
-    let ray = |first: f32| {
-        [first, first + 1.0, first + 2.0, first + 3.0, first + 4.0, first + 5.0, 0.0, f32::INFINITY]
+    let ray = |first: f64| {
+        [first, first + 1.0, first + 2.0, first + 3.0, first + 4.0, first + 5.0, 0.0, f64::INFINITY]
     };
-    let expected = RayArray {
-        shape: vec![2, 3],
-        rays: [0.0, 10.0, 20.0, 100.0, 110.0, 120.0].map(ray).into(),
-    };
+    let expected = (vec![2, 3], [0.0, 10.0, 20.0, 100.0, 110.0, 120.0].map(ray).into());
     for (fortran, values) in [("False", c_order), ("True", fortran_order)] {
         let single: Vec<u8> =
             values.iter().flat_map(|&value| (value as f32).to_le_bytes()).collect();
         let double: Vec<u8> =
             values.iter().flat_map(|&value| f64::from(value).to_be_bytes()).collect();
         for (descr, data) in [("<f4", single), (">f8", double)] {
-            assert_eq!(
-                read(&npy(descr, fortran, "(2, 3, 6)", &data), DVec3::ZERO).unwrap(),
-                expected
-            );
+            assert_eq!(read(&npy(descr, fortran, "(2, 3, 6)", &data)).unwrap(), expected);
         }
     }
-    assert_eq!(read(&npy("<f4", "False", "(0, 8)", &[]), DVec3::ZERO).unwrap().shape, [0]);
+    assert_eq!(read(&npy("<f4", "False", "(0, 8)", &[])).unwrap().0, [0]);
 }
 
 #[test]
-fn the_origin_is_subtracted_before_narrowing_and_added_on_writing() {
+fn float64_is_read_whole_and_written_with_the_origin_added() {
     let (origin, values) =
         (DVec3::new(5e6, 0.0, -1.0), [5e6 + 0.0625, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]);
     let bytes = npy("<f8", "False", "(8,)", values.map(f64::to_le_bytes).as_flattened());
-    let array = read(&bytes, origin).unwrap();
-    assert_eq!(
-        array,
-        RayArray { shape: vec![], rays: vec![[0.0625, 1.0, 3.0, 3.0, 4.0, 5.0, 6.0, 7.0]] }
-    );
+    assert_eq!(read(&bytes).unwrap(), (vec![], vec![values]));
 
-    let folder = Folder::new();
-    octaray_io::write_rays(Output::create(folder.path("a.npy")).unwrap(), &[], &array.rays, origin)
+    let (folder, rays) = (Folder::new(), [[0.0625, 1.0, 3.0, 3.0, 4.0, 5.0, 6.0, 7.0]]);
+    octaray_io::write_rays(Output::create(folder.path("a.npy")).unwrap(), &[], &rays, origin)
         .unwrap();
     assert_eq!(std::fs::read(folder.path("a.npy")).unwrap(), bytes);
 }
@@ -70,7 +63,7 @@ fn wrong_arrays_are_named() {
         (b"PK\x03\x04".into(), ".npz archive"),
         (b"0,0,0,0,0,1".into(), "not a .npy file"),
     ] {
-        let message = read(&bytes, DVec3::ZERO).unwrap_err().to_string();
+        let message = read(&bytes).unwrap_err().to_string();
         assert!(message.contains(words), "{message}");
     }
 }

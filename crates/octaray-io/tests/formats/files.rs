@@ -46,11 +46,15 @@ fn what_is_not_a_model_is_named() {
 fn references_lead_only_to_regular_files() {
     let folder = Folder::new();
     let _socket = std::os::unix::net::UnixListener::bind(folder.path("socket")).unwrap();
-    let scene = folder.write("scene.toml", "");
-    let refusal = |name| octaray_io::resolve(&scene, name).unwrap_err().to_string();
-    assert!(refusal("socket").contains("only regular files"));
-    assert!(refusal("x-none://host/a.obj").contains("is a URL"));
-    assert_eq!(octaray_io::resolve(&scene, "scene.toml").unwrap(), scene);
+    let warnings = |name: &str| {
+        let text = format!("mtllib {name}\nv 0 0 0\nv 1 0 0\nv 0 1 0\nusemtl a\nf 1 2 3\n");
+        octaray_io::load(folder.write("a.obj", text), &Default::default())
+            .unwrap()
+            .warnings
+            .concat()
+    };
+    assert!(warnings("socket").contains("regular file"), "{}", warnings("socket"));
+    assert!(warnings("x-none://host/a.mtl").contains("is a URL"));
     assert!(Output::create(folder.path("socket")).is_err());
 }
 

@@ -70,9 +70,7 @@ fn a_georeferenced_scene_keeps_its_detail() {
     gltf.json["cameras"] = json!([{"perspective": {"yfov": 1}}]);
     let model = gltf.parse();
     assert!(model.measure().bounds.unwrap()[0].abs_diff_eq(place, 1e-6));
-    assert!(
-        (model.cameras[0].eye.as_dvec3() + model.origin).abs_diff_eq(place + 5.0 * DVec3::Z, 1e-6)
-    );
+    assert!(model.cameras[0].eye.abs_diff_eq(place + 5.0 * DVec3::Z, 1e-6));
 }
 
 #[test]
@@ -109,7 +107,7 @@ fn cameras_and_lights_face_along_minus_z() {
     let (camera, light) = (&model.cameras[0], model.lights[0]);
     assert!(camera.forward.abs_diff_eq(Vec3::NEG_X, 1e-6) && camera.up.abs_diff_eq(Vec3::Y, 1e-6));
     assert_eq!(camera.projection, Projection::Orthographic { width: 4.0, height: 2.0 });
-    assert_eq!((light.position, light.direction), (Vec3::new(1.0, 2.0, 3.0), camera.forward));
+    assert_eq!((light.position, light.direction), (DVec3::new(1.0, 2.0, 3.0), camera.forward));
     assert_eq!(
         (light.kind, light.intensity),
         (LightKind::Spot { inner: 0.0, outer: 0.5 }, Vec3::new(8.0, 4.0, 0.0))

@@ -42,7 +42,7 @@ pub fn corners(model: &Model) -> Vec<[[f64; 3]; 3]> {
         let mesh = &model.meshes[instance.mesh];
         let place = |vertex: u32| -> DVec3 {
             let position = Vec3::from(mesh.positions[vertex as usize]).as_dvec3();
-            instance.transform.as_daffine3().transform_point3(position) + model.origin
+            instance.transform.transform_point3(position) + model.origin
         };
         placed.extend(
             mesh.triangles.iter().map(|triangle| triangle.map(|vertex| place(vertex).to_array())),

@@ -2,7 +2,7 @@
 
 use glam::Vec3A;
 
-use crate::world::Material;
+use crate::shading::Material;
 
 /// Where a ray goes at the boundary of a solid.
 pub(crate) struct Interface {

@@ -6,7 +6,7 @@ use glam::Vec3A;
 use octaray_math::{Lanes, Mask, Vector};
 
 use super::{Bsdf, ggx};
-use crate::lanes::{positive, quads, select, splat, vectors};
+use crate::lanes::{positive, quads, splat, vectors};
 use crate::warp;
 
 /// A part of a BSDF, as the chance of sampling the highlight rather than the base.
@@ -88,7 +88,7 @@ impl<F: Lanes> Bsdfs<F> {
             let facet = ggx::Facet::new(self.normal, self.to_viewer, direction, self.width);
             let reflectance = self.facing + (self.grazing - self.facing) * facet.fresnel;
             let above = density.gt(F::splat(0.0));
-            glossy.0 = select(above, reflectance * facet.value, glossy.0);
+            glossy.0 = Vector::select(above, reflectance * facet.value, glossy.0);
             glossy.1 = F::select(above, facet.density, glossy.1);
         }
         Response { diffuse: (self.diffuse * density, density), glossy }
@@ -101,7 +101,7 @@ impl<F: Lanes> Bsdfs<F> {
         let mut direction = warp::cosines(self.normal, u, v);
         if is_glossy.any() {
             let reflected = ggx::sample(self.normal, self.to_viewer, self.width, u, v);
-            direction = select(is_glossy, reflected, direction);
+            direction = Vector::select(is_glossy, reflected, direction);
         }
         let (value, density) = self.eval(direction).of(lobes);
         let weight = Vector::new(value.x / density, value.y / density, value.z / density);
@@ -115,7 +115,8 @@ impl<F: Lanes> Response<F> {
     pub(crate) fn of(&self, lobes: Lobes<F>) -> (Vector<F>, F) {
         let (zero, black) = (F::splat(0.0), splat(Vec3A::ZERO));
         let (diffuse, glossy) = (lobes.present() & lobes.0.lt(F::splat(1.0)), lobes.0.gt(zero));
-        let value = select(diffuse, self.diffuse.0, black) + select(glossy, self.glossy.0, black);
+        let value = Vector::select(diffuse, self.diffuse.0, black)
+            + Vector::select(glossy, self.glossy.0, black);
         let density = F::select(diffuse, self.diffuse.1 * (F::splat(1.0) - lobes.0), zero)
             + F::select(glossy, self.glossy.1 * lobes.0, zero);
         (value, density)

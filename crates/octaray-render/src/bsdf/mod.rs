@@ -9,8 +9,8 @@ use glam::Vec3A;
 pub(crate) use glass::{Interface, straight_through};
 pub(crate) use lobes::{Bsdfs, Lobes};
 
+use crate::shading::Interaction;
 use crate::warp::luminance;
-use crate::world::Point;
 
 /// Narrower highlights than this are lost to f32.
 const MIN_WIDTH: f32 = 1e-3;
@@ -46,9 +46,9 @@ impl Bsdf {
     }
 
     #[inline]
-    pub(crate) fn new(point: &Point, to_viewer: Vec3A) -> Bsdf {
-        let (material, metallic) = (point.spot.material, point.metallic);
-        let base = Bsdf::lambertian(point.normal, point.color);
+    pub(crate) fn new(at: &Interaction, to_viewer: Vec3A) -> Bsdf {
+        let (material, metallic) = (at.point.material, at.metallic);
+        let base = Bsdf::lambertian(at.normal, at.color);
         if material.specular == 0.0 && metallic == 0.0 {
             return base;
         }
@@ -56,14 +56,14 @@ impl Bsdf {
         let contrast = (material.ior - 1.0) / (material.ior + 1.0);
         let dielectric = contrast * contrast * specular;
 
-        let albedo = ggx::albedo(point.normal.dot(to_viewer), point.roughness);
+        let albedo = ggx::albedo(at.normal.dot(to_viewer), at.roughness);
         // Light that bounces between facets is put back (Turquin, "Practical multiple scattering
         // compensation for microfacet models", 2019), and the base gets only what is left.
         let lost = 1.0 / (albedo.x + albedo.y) - 1.0;
-        let (boost, metal) = (1.0 + dielectric * lost, (1.0 + point.color * lost) * metallic);
+        let (boost, metal) = (1.0 + dielectric * lost, (1.0 + at.color * lost) * metallic);
         let coat = (dielectric * albedo.x + specular * albedo.y) * boost;
-        let diffuse = point.color * ((1.0 - metallic) * (1.0 - coat).max(0.0));
-        let facing = dielectric * boost * (1.0 - metallic) + point.color * metal;
+        let diffuse = at.color * ((1.0 - metallic) * (1.0 - coat).max(0.0));
+        let facing = dielectric * boost * (1.0 - metallic) + at.color * metal;
         let grazing = specular * boost * (1.0 - metallic) + metal;
         let glossy = luminance(facing * albedo.x + grazing * albedo.y);
         Bsdf {
@@ -71,7 +71,7 @@ impl Bsdf {
             diffuse,
             facing,
             grazing,
-            width: (point.roughness * point.roughness).max(MIN_WIDTH),
+            width: (at.roughness * at.roughness).max(MIN_WIDTH),
             glossy_chance: glossy / (glossy + luminance(diffuse)).max(f32::MIN_POSITIVE),
             ..base
         }

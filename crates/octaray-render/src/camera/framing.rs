@@ -2,11 +2,12 @@
 
 use glam::{DVec2, DVec3};
 use octaray::Ray;
+use octaray_io::Format;
 
-use super::{Lens, Pose, horizon, probe, rotation};
-use crate::description::{Camera, Projection, Settings};
-use crate::error::require;
+use super::{Lens, Pose, probe};
+use crate::vector::{horizon, rotation};
 use crate::{Error, World};
+use octaray_scene::description::{Camera, Projection, Settings};
 
 const AZIMUTH: f64 = 25.0;
 const ELEVATION: f64 = 20.0;
@@ -20,7 +21,7 @@ const FILL: f64 = 0.84;
 const TURNS: u32 = 48;
 
 /// What is being framed.
-struct Subject<'a> {
+struct Framing<'a> {
     world: &'a World,
     center: DVec3,
     radius: f64,
@@ -30,8 +31,7 @@ struct Subject<'a> {
 
 impl Pose {
     pub(crate) fn new(world: &World, camera: &Camera, settings: &Settings) -> Result<Pose, Error> {
-        check(camera)?;
-        let bounds = world.assembly().scene.bounds();
+        let bounds = world.subject.bounds;
         let (min, max) = (bounds.min.as_dvec3(), bounds.max.as_dvec3());
         let (center, radius) = if bounds.is_empty() || min == max {
             (DVec3::ZERO, 1.0)
@@ -39,40 +39,26 @@ impl Pose {
             (min.midpoint(max), min.distance(max) / 2.0)
         };
         let aspect = f64::from(settings.size[0]) / f64::from(settings.size[1]);
-        let subject = Subject { world, center, radius, aspect, turntable: settings.frames > 1 };
-        let up = camera.up.map_or(world.default_up().as_dvec3(), DVec3::normalize);
+        let framing = Framing { world, center, radius, aspect, turntable: settings.frames > 1 };
+        let is_stl = world.assembly().report.format == Some(Format::Stl);
+        let up = camera.up.map_or(if is_stl { DVec3::Z } else { DVec3::Y }, DVec3::normalize);
 
         let mut pose = match stored_camera(world, camera)? {
-            Some((stored, top)) => subject.placed(&subject.overlay(camera, stored), up, top)?,
-            None if camera.eye.is_some() => subject.placed(camera, up, up)?,
-            None => subject.framed(camera, up),
+            Some((stored, top)) => framing.placed(&framing.overlay(camera, stored), up, top)?,
+            None if camera.eye.is_some() => framing.placed(camera, up, up)?,
+            None => framing.framed(camera, up),
         };
         let (Lens::Perspective(half) | Lens::Orthographic(half)) = &mut pose.lens;
         *half /= camera.zoom.unwrap_or(1.0);
         pose.aperture = camera.aperture;
         let ahead = Ray::new(pose.eye.as_vec3(), pose.forward.as_vec3());
-        let seen = world.assembly().scene.closest_hit(&ahead).map(|hit| f64::from(hit.t));
+        let seen = world.scene().closest_hit(&ahead).map(|hit| f64::from(hit.t));
         pose.focus = camera.focus.or(seen.filter(|&t| t > 0.0)).unwrap_or(pose.focus);
-        require(pose.eye.as_vec3().is_finite(), "the camera is too far away for 32-bit numbers")?;
+        if !pose.eye.as_vec3().is_finite() {
+            return Err(Error::Camera("the camera is too far away for 32-bit numbers".into()));
+        }
         Ok(pose)
     }
-}
-
-fn check(camera: &Camera) -> Result<(), Error> {
-    let mut points = [camera.eye, camera.target].into_iter().flatten();
-    require(points.all(DVec3::is_finite), "the camera's eye and target must be finite")?;
-    let is_direction = |up: DVec3| up.try_normalize().is_some();
-    require(camera.up.is_none_or(is_direction), "the camera's up must be finite and not zero")?;
-    let is_fov = |fov| fov > 0.0 && fov < 180.0;
-    require(camera.fov.is_none_or(is_fov), "the field of view must be between 0 and 180 degrees")?;
-    let mut angles = [camera.azimuth, camera.elevation].into_iter().flatten();
-    require(angles.all(f64::is_finite), "the camera's azimuth and elevation must be finite")?;
-    for (name, value) in [("height", camera.height), ("focus", camera.focus), ("zoom", camera.zoom)]
-    {
-        let valid = value.is_none_or(|value| value > 0.0 && value.is_finite());
-        require(valid, format!("the camera's {name} must be above 0"))?;
-    }
-    require((0.0..f64::INFINITY).contains(&camera.aperture), "the aperture must be at least 0")
 }
 
 /// The model's own camera if one applies, and the direction of its picture's top.
@@ -80,7 +66,7 @@ fn stored_camera<'a>(
     world: &'a World,
     camera: &Camera,
 ) -> Result<Option<(&'a octaray_io::Camera, DVec3)>, Error> {
-    let stored = &world.contents.cameras;
+    let stored = &world.cameras;
     let is_aimed =
         camera.eye.or(camera.target).is_some() || camera.azimuth.or(camera.elevation).is_some();
     let chosen = match camera.name.as_deref() {
@@ -91,7 +77,7 @@ fn stored_camera<'a>(
             Some(stored.iter().find(|c| c.name == name).or_else(numbered).ok_or_else(|| {
                 let list = stored.iter().enumerate().map(|(i, c)| format!(", {i} `{}`", c.name));
                 let list: String = list.take(20).collect();
-                Error::Invalid(format!("there is no camera `{name}`; the choices are auto{list}"))
+                Error::Camera(format!("there is no camera `{name}`; the choices are auto{list}"))
             })?)
         }
     };
@@ -102,10 +88,11 @@ fn tan_half(degrees: f64) -> f64 {
     libm::tan(degrees.to_radians() / 2.0)
 }
 
-impl Subject<'_> {
+impl Framing<'_> {
     /// Fills the gaps in `camera` from the model's own.
     fn overlay(&self, camera: &Camera, stored: &octaray_io::Camera) -> Camera {
-        let (eye, forward) = (stored.eye.as_dvec3(), stored.forward.as_dvec3());
+        let origin = self.world.assembly().origin;
+        let (eye, forward) = (stored.eye - origin, stored.forward.as_dvec3());
         let target = eye + forward * (self.center - eye).dot(forward).max(0.1 * self.radius);
         let (projection, fov, height) = match stored.projection {
             octaray_io::Projection::Perspective { fov, .. } => {
@@ -116,9 +103,8 @@ impl Subject<'_> {
                 (Projection::Orthographic, None, Some(height))
             }
         };
-        let origin = self.world.assembly().origin;
         Camera {
-            eye: camera.eye.or(Some(origin + eye)),
+            eye: camera.eye.or(Some(stored.eye)),
             target: camera.target.or(Some(origin + target)),
             projection: camera.projection.or(Some(projection)),
             fov: camera.fov.or(fov),
@@ -137,7 +123,7 @@ impl Subject<'_> {
             None if eye == self.center => eye - front * self.radius,
             None => self.center,
         };
-        let same = || Error::Invalid("the camera's eye and target are the same point".into());
+        let same = || Error::Camera("the camera's eye and target are the same point".into());
         let forward = (target - eye).try_normalize().ok_or_else(same)?;
         // Straight down or up, the picture is as if the camera had tilted there from the front.
         let top = if forward.cross(top).length() > 1e-6 { top } else { front * forward.dot(up) };
@@ -155,9 +141,8 @@ impl Subject<'_> {
             aperture: 0.0,
             focus: eye.distance(target),
         };
-        let is_bare = self.world.assembly().format.is_some();
         let fov = camera.fov.unwrap_or_else(|| {
-            let indoors = is_bare && probe::is_enclosed(self.world, pose.eye.as_vec3a());
+            let indoors = self.world.is_bare && probe::is_enclosed(self.world, pose.eye.as_vec3a());
             if indoors { INDOOR_FOV } else { PLACED_FOV }
         });
         pose.lens = match (camera.projection.unwrap_or_default(), camera.height) {
@@ -183,8 +168,9 @@ impl Subject<'_> {
         let (mut high, mut low, mut nearest) = (DVec2::MIN, DVec2::MIN, f64::MAX);
         let around = DVec3::AXES.map(|axis| [pivot + axis, pivot - axis]);
         let stand_in =
-            around.as_flattened().iter().copied().filter(|_| self.world.outline.is_empty());
-        let points = self.world.outline.iter().map(|point| point.as_dvec3()).chain(stand_in);
+            around.as_flattened().iter().copied().filter(|_| self.world.subject.outline.is_empty());
+        let points =
+            self.world.subject.outline.iter().map(|point| point.as_dvec3()).chain(stand_in);
         for step in 0..if self.turntable { TURNS } else { 1 } {
             let turn = rotation(up, 360.0 * f64::from(step) / f64::from(TURNS));
             let axes = [right, top, forward].map(|axis| turn * axis);

@@ -3,12 +3,12 @@
 mod framing;
 mod probe;
 
-use glam::{DQuat, DVec3, Vec2, Vec3A};
+use glam::{DVec3, Vec2, Vec3A};
 use octaray::Ray;
 
 pub(crate) use probe::Probe;
 
-use crate::vector::normalized;
+use crate::vector::{normalized, rotation};
 use crate::warp;
 
 /// A camera with nothing left open, in the traced scene's coordinates.
@@ -106,19 +106,4 @@ impl View {
             (self.eye, self.forward + across)
         }
     }
-}
-
-/// The rotation about a unit axis.
-fn rotation(axis: DVec3, degrees: f64) -> DQuat {
-    let (sin, cos) = libm::sincos(degrees.to_radians() / 2.0);
-    DQuat::from_vec4((axis * sin).extend(cos))
-}
-
-/// Right and front on the horizon of the unit axis `up`, turned about it by `azimuth` degrees.
-///
-/// The front is +Z, or -Y where Z is up, as CAD programs have it.
-pub(crate) fn horizon(up: DVec3, azimuth: f64) -> (DVec3, DVec3) {
-    let front = if up.z.abs() > 0.9 { DVec3::NEG_Y * up.z.signum() } else { DVec3::Z };
-    let front = rotation(up, azimuth) * front.reject_from(up).normalize();
-    (up.cross(front), front)
 }

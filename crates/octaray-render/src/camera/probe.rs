@@ -27,7 +27,7 @@ impl Probe {
             .map(|i| Vec2::new((i % SIDE) as f32 + 0.5, (i / SIDE) as f32 + 0.5) / SIDE as f32)
             .map(|share| view.central_ray(share * view.center * 2.0))
             .collect();
-        let scene = &world.assembly().scene;
+        let scene = world.scene();
         let (mut points, mut distances) = (Vec::new(), Vec::new());
         for (ray, hit) in rays.iter().zip(scene.closest_hits(&rays)) {
             let Some(hit) = hit else { continue };
@@ -58,6 +58,6 @@ pub(super) fn is_enclosed(world: &World, point: Vec3A) -> bool {
     let rays: Vec<Ray> = (0..RAYS)
         .map(|i| Ray::new(point, cone(Vec3A::Y, 2.0, share(i), share(i * STRIDE % RAYS))))
         .collect();
-    let blocked = world.assembly().scene.any_hits(&rays).into_iter().filter(|&hit| hit).count();
+    let blocked = world.scene().any_hits(&rays).into_iter().filter(|&hit| hit).count();
     blocked * 10 > RAYS * 7
 }

@@ -5,51 +5,16 @@ use octaray::Ray;
 use octaray_math::{Lanes, Mask, Vector};
 
 use super::Frame;
-use super::transport::{Draw, Path, Wave};
-use crate::bsdf::{Bsdf, Bsdfs, Lobes};
-use crate::description::Integrator;
-use crate::lanes::{GROUP, chosen, each, positive, quads, splat, tint, vectors};
+use super::wave::{Draw, Path, Vertex, Wave};
+use crate::bsdf::{Bsdfs, Lobes};
+use crate::lanes::{GROUP, chosen, each, positive, quads, splat, vectors};
 use crate::light::{Dome, Incident, Lamp};
 use crate::warp::{cones, luminance, mis};
-use crate::world::Point;
 
-/// With more lamps than this, a path picks one at each bounce.
-const FEW_LAMPS: usize = 4;
 /// A shadow ray stops this far along, short of the error in `t` of the surface that it aims at.
 const ALMOST: f32 = 1.0 - 2e-4;
 /// Shadow rays start from the surface's bulge once the light's cosine falls below this.
 const GRAZING: f32 = 0.3;
-
-/// A point of an opaque surface that waits to be shaded.
-pub(super) struct Vertex {
-    pub(super) bsdf: Bsdf,
-    /// Just off the surface.
-    origin: Vec3A,
-    geometric: Vec3A,
-    bulge: Vec3A,
-    path: Path,
-    /// The lobes whose rays bounce on, and those whose rays only look for light.
-    pub(super) followed: Lobes,
-    pub(super) gathered: Lobes,
-}
-
-impl Vertex {
-    #[inline(always)]
-    pub(super) fn on(point: &Point, bsdf: Bsdf, path: &Path) -> Vertex {
-        let origin = point.surface.spawn(point.geometric.into()).origin.into();
-        Vertex {
-            geometric: point.geometric,
-            bulge: point.bulge,
-            ..Vertex::flat(origin, bsdf, path)
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn flat(origin: Vec3A, bsdf: Bsdf, &path: &Path) -> Vertex {
-        let (geometric, bulge, none) = (bsdf.normal, Vec3A::ZERO, Lobes::NONE);
-        Vertex { bsdf, origin, geometric, bulge, path, followed: none, gathered: none }
-    }
-}
 
 /// Neighbouring vertices, one in each lane.
 struct Group<'a, F> {
@@ -178,18 +143,19 @@ impl Wave {
         let gathers = F::splat(self.gathers(frame) as f32);
         let value = followed.0 * mis(light.density, followed.1)
             + gathered.0 * mis(light.density, gathered.1 * gathers);
-        let gift = tint(tint(group.throughput, light.weight), value);
+        let contribution = group.throughput * light.weight * value;
         let cos = positive(group.geometric.dot(light.direction));
         let lift = positive(F::splat(1.0) - cos * F::splat(1.0 / GRAZING));
-        for (lane, vertex) in
-            chosen(group.vertices, (gift.x + gift.y + gift.z).gt(F::splat(0.0)).bits())
-        {
+        for (lane, vertex) in chosen(
+            group.vertices,
+            (contribution.x + contribution.y + contribution.z).gt(F::splat(0.0)).bits(),
+        ) {
             let origin = vertex.origin + vertex.bulge * lift.lane(lane);
             let ray = match light.sources[lane] {
                 Some(source) => Ray::new(origin, source - origin).with_range(0.0, ALMOST),
                 None => Ray::new(origin, light.direction.lane(lane)),
             };
-            self.tracer.shadow(ray, gift.lane(lane).extend(0.0), vertex.path.slot);
+            self.tracer.shadow(ray, contribution.lane(lane).extend(0.0), vertex.path.slot);
         }
     }
 
@@ -203,7 +169,7 @@ impl Wave {
             });
             let bounces = group.bsdfs.sample(group.gathered, u);
             let direction = group.above(bounces.direction);
-            let weight = tint(group.throughput, bounces.weight) * F::splat(1.0 / count as f32);
+            let weight = group.throughput * bounces.weight * F::splat(1.0 / count as f32);
             for (lane, vertex) in chosen(group.vertices, bounces.density.gt(F::splat(0.0)).bits()) {
                 let ray =
                     Ray::new(vertex.origin, direction.lane(lane)).with_range(0.0, frame.rig.reach);
@@ -213,9 +179,9 @@ impl Wave {
                     self.next
                         .push(ray, Path { throughput, density, gathering: true, ..vertex.path });
                 } else {
-                    let gift = throughput * frame.surroundings(&ray, density);
-                    if gift.element_sum() > 0.0 {
-                        self.tracer.shadow(ray, gift.extend(0.0), vertex.path.slot);
+                    let contribution = throughput * frame.surroundings(&ray, density);
+                    if contribution.element_sum() > 0.0 {
+                        self.tracer.shadow(ray, contribution.extend(0.0), vertex.path.slot);
                     }
                 }
             }
@@ -224,7 +190,7 @@ impl Wave {
 
     /// A path finds the light behind solid glass by refraction, so its shadow rays must not.
     fn flush(&mut self, frame: &Frame) {
-        let solids = f32::from(frame.settings.integrator != Integrator::Path);
+        let solids = f32::from(!frame.strategy.caustics);
         self.tracer.flush(frame, solids, &mut self.radiance);
     }
 }
@@ -236,7 +202,7 @@ fn samplers<'a>(frame: &'a Frame, depth: u32) -> Vec<Sampler<'a>> {
     let (rig, mut samplers) = (&frame.rig, Vec::<Sampler>::new());
     let draw = move |draw: Draw, vertex: &Vertex| draw.of(vertex.path.sample, depth);
     let lamp = move |lamp: &Lamp, v: &Vertex| lamp.sample(v.origin, || draw(Draw::Lamp, v));
-    if frame.settings.integrator == Integrator::Path && rig.lamps.len() > FEW_LAMPS {
+    if rig.lamps.len() > frame.strategy.few_lamps {
         samplers.push(Box::new(move |vertex| {
             let lights = rig.lamps.iter().map(|each| lamp(each, vertex));
             pick(lights, vertex.bsdf.normal, draw(Draw::Lamp, vertex).z)
@@ -251,7 +217,7 @@ fn samplers<'a>(frame: &'a Frame, depth: u32) -> Vec<Sampler<'a>> {
     }
     if let Some(emitters) = frame.emitters() {
         samplers.push(Box::new(move |vertex| {
-            emitters.sample(&frame.world.contents, vertex.origin, draw(Draw::Emitter, vertex))
+            emitters.sample(&frame.world.shading, vertex.origin, draw(Draw::Emitter, vertex))
         }));
     }
     samplers

@@ -5,13 +5,10 @@ use octaray::Ray;
 use octaray_math::{Lanes, Mask, Vector};
 
 use super::Frame;
-use super::direct::Vertex;
-use super::transport::{Draw, Path, Wave};
+use super::wave::{Catcher, Draw, Path, Vertex, Wave};
 use crate::bsdf::Bsdf;
-use crate::description::Integrator;
-use crate::lanes::{GROUP, chosen, quads, select, splat, vectors};
+use crate::lanes::{GROUP, chosen, quads, splat, vectors};
 use crate::light::Ground;
-use crate::sampler::Sample;
 use crate::warp;
 
 /// The shares of the ground's light that the key light and the dome can lose. Like every share here
@@ -27,15 +24,6 @@ const FAR_SHARE: f32 = 0.25;
 /// What each face of solid glass lets through to the ground. Without a shadow glass seems to float.
 const GLASS: f32 = 0.6;
 
-/// A point of the ground that shows the backdrop, darkened by the scene's shadow.
-pub(super) struct Catcher {
-    point: Vec3A,
-    /// What the unshaded point adds to its sample.
-    worth: Vec4,
-    sample: Sample,
-    slot: u32,
-}
-
 impl Frame<'_> {
     /// The light that a gathering ray finds if no object is in its way.
     #[inline]
@@ -46,8 +34,7 @@ impl Frame<'_> {
         {
             // Ground close to a surface lies in that surface's shade.
             let openness = distance / (distance + 0.35 * ground.radius);
-            let most = if self.settings.integrator == Integrator::Ao { 1.0 } else { 0.7 };
-            return backdrop * (most * (0.15 + 0.85 * openness));
+            return backdrop * (self.strategy.ground_light * (0.15 + 0.85 * openness));
         }
         self.rig.sky(direction, density)
     }
@@ -67,7 +54,7 @@ impl Wave {
             && let Some(distance) = ground.distance(origin, direction)
         {
             let point = ground.onto(origin + direction * distance);
-            if frame.settings.integrator == Integrator::Path && !is_clear {
+            if frame.strategy.interreflects && !is_clear {
                 let bsdf = Bsdf::lambertian(ground.up, ground.albedo);
                 self.scatter(frame, Vertex::flat(point, bsdf, path), false);
             } else {
@@ -95,7 +82,7 @@ impl Wave {
                 let point = vectors(group, |catcher| catcher.point);
                 let share =
                     F::select(meets(ground, point, direction), F::splat(KEY_SHARE), F::splat(0.0));
-                self.stake(group, direction, share, f32::INFINITY);
+                self.queue_occlusion(group, direction, share, f32::INFINITY);
             }
             self.tracer.flush(frame, GLASS, &mut self.radiance);
         }
@@ -108,7 +95,7 @@ impl Wave {
             let (zero, is_near) = (F::splat(0.0), sin2.gt(F::splat(NEAR)));
             let near_lanes = is_near.bits();
             for which in 0..if is_near.any() { 2 } else { 1 } {
-                let [u, v, luck, _] =
+                let [u, v, roulette, _] =
                     quads(&[0, 1, 2, 3, 4, 5, 6, 7][..group.len()], |&lane: &usize| {
                         let sample = group[lane].sample;
                         Draw::Gather.of(
@@ -121,12 +108,13 @@ impl Wave {
                 let (opening, least) = (warp::opening(sin2), sin2 * F::splat(FAR_SHARE));
                 let aimed = warp::cones(offset * (F::splat(1.0) / distance2.sqrt()), opening, u, v);
                 let far_share = (opening + opening) * aimed.dot(splat(ground.up));
-                let is_sent = far_share.gt(luck * least) & F::splat(which as f32).eq(zero);
+                let is_sent = far_share.gt(roulette * least) & F::splat(which as f32).eq(zero);
                 let far_share = F::select(is_sent, far_share.max(least), zero);
-                let direction = select(is_near, warp::cosines(splat(ground.up), u, v), aimed);
+                let direction =
+                    Vector::select(is_near, warp::cosines(splat(ground.up), u, v), aimed);
                 let share = F::select(is_near, F::splat(0.5), far_share) * dome_share;
                 let share = F::select(meets(ground, point, direction), share, zero);
-                self.stake(group, direction, share, frame.rig.reach);
+                self.queue_occlusion(group, direction, share, frame.rig.reach);
             }
         }
         self.tracer.flush(frame, GLASS, &mut self.radiance);
@@ -136,14 +124,20 @@ impl Wave {
 
     /// Makes a share of each catcher depend on a ray.
     #[inline(always)]
-    fn stake<F: Lanes>(&mut self, group: &[Catcher], direction: Vector<F>, share: F, reach: f32) {
+    fn queue_occlusion<F: Lanes>(
+        &mut self,
+        group: &[Catcher],
+        direction: Vector<F>,
+        share: F,
+        reach: f32,
+    ) {
         // Adding and taking away a large number rounds to few bits.
         let share = share + F::splat(ROUNDER) - F::splat(ROUNDER);
         for (lane, catcher) in chosen(group, share.gt(F::splat(0.0)).bits()) {
-            let gift = catcher.worth * share.lane(lane);
-            self.radiance[catcher.slot as usize] -= gift;
+            let contribution = catcher.worth * share.lane(lane);
+            self.radiance[catcher.slot as usize] -= contribution;
             let ray = Ray::new(catcher.point, direction.lane(lane)).with_range(0.0, reach);
-            self.tracer.shadow(ray, gift, catcher.slot);
+            self.tracer.shadow(ray, contribution, catcher.slot);
         }
     }
 }

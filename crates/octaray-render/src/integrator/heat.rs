@@ -3,7 +3,7 @@
 use glam::{Vec3, Vec4};
 use octaray::{Isa, Kernel, Ray};
 
-use crate::output::linear_from_srgb;
+use crate::look::linear_from_srgb;
 use crate::world::World;
 
 /// From no cost to the top of the scale, in sRGB. Lightness rises all the way.
@@ -64,7 +64,7 @@ impl Heat {
 
 /// Box and primitive tests of each ray. The kernel is fixed, so that the picture is too.
 pub(super) fn costs(world: &World, rays: &[Ray]) -> impl Iterator<Item = u64> {
-    let query = world.assembly().scene.query().kernel(Kernel::Scalar).isa(Isa::PORTABLE);
+    let query = world.scene().query().kernel(Kernel::Scalar).isa(Isa::PORTABLE);
     let counts = query.sequential().count_each(rays);
     counts.into_iter().map(|counts| counts.box_tests + counts.primitive_tests)
 }

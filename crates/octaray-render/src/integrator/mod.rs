@@ -6,24 +6,28 @@
 mod direct;
 mod ground;
 mod heat;
+mod strategy;
 mod tile;
 mod tracer;
 mod transport;
+mod wave;
 
 use octaray::{Isa, Query};
 
 pub(crate) use heat::Heat;
+pub(crate) use strategy::Strategy;
 pub(crate) use tile::Worker;
 
 use crate::camera::View;
-use crate::description::{Integrator, Settings};
 use crate::light::{Emitters, Rig};
 use crate::world::World;
+use octaray_scene::description::Settings;
 
 /// All that stays the same over one frame.
 pub(crate) struct Frame<'a> {
     pub(crate) world: &'a World,
     pub(crate) settings: &'a Settings,
+    pub(crate) strategy: Strategy,
     pub(crate) query: Query<'a>,
     pub(crate) isa: Isa,
     pub(crate) view: View,
@@ -36,6 +40,6 @@ impl Frame<'_> {
     /// The emissive surfaces, if they light this frame.
     #[inline]
     fn emitters(&self) -> Option<&Emitters> {
-        self.world.emitters.as_ref().filter(|_| self.settings.integrator != Integrator::Ao)
+        self.world.emitters.as_ref().filter(|_| self.strategy.materials)
     }
 }

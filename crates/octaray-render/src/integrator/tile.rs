@@ -5,16 +5,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use glam::{DVec3, DVec4, Vec2, Vec3A, Vec4, Vec4Swizzles};
 use octaray::{Hit, Ray};
 
-use super::transport::{Path, Paths, Wave};
+use super::wave::{Path, Paths, Wave};
 use super::{Frame, heat};
-use crate::description::{Aov, Integrator};
 use crate::film::{Film, Rect};
 use crate::sampler::PixelSamples;
+use octaray_scene::description::{Aov, Integrator};
 
 /// The samples in a wave: enough for the batch kernels, and few enough for the cache.
 const WAVE: usize = 2048;
-/// How much darker the studio's backdrop is in the picture's corners.
-const VIGNETTE: f32 = 0.2;
 
 /// One thread's buffers.
 #[derive(Default)]
@@ -100,7 +98,7 @@ impl Worker {
                 let slot = self.owners.len() as u32;
                 let (throughput, density) = (Vec3A::ONE, f32::INFINITY);
                 let path =
-                    Path { throughput, sample, slot, density, compression: 1.0, gathering: false };
+                    Path { throughput, sample, slot, density, eta_scale: 1.0, gathering: false };
                 self.camera.push(view.ray(corner(pixel) + u.xy(), u.z, u.w), path);
                 self.owners.push(owner);
                 if self.owners.len() == WAVE {
@@ -120,7 +118,9 @@ impl Worker {
         wave.tracer.closest(frame, &camera.rays, hits);
         if settings.aovs.contains(&Aov::Normal) || settings.aovs.contains(&Aov::Albedo) {
             for ((ray, hit), &owner) in camera.rays.iter().zip(hits.iter()).zip(owners.iter()) {
-                let Some(point) = hit.map(|hit| frame.world.point(ray, &hit)) else { continue };
+                let Some(point) = hit.map(|hit| frame.world.interaction(ray, &hit)) else {
+                    continue;
+                };
                 sums[owner].normal += point.normal.as_dvec3();
                 sums[owner].albedo += point.color.as_dvec3();
             }
@@ -129,11 +129,12 @@ impl Worker {
         let first_hits = camera.rays.iter().zip(hits.iter());
         match settings.integrator {
             Integrator::Whitted | Integrator::Path | Integrator::Ao => {
-                if frame.rig.ground.is_some() && settings.integrator != Integrator::Ao {
+                if frame.rig.ground.is_some() {
                     for ((path, hit), &owner) in
                         camera.paths.iter_mut().zip(hits.iter()).zip(owners.iter())
                     {
-                        let dimming = VIGNETTE * frame.view.off_center(corner(pixels[owner]) + 0.5);
+                        let dimming = frame.strategy.vignette
+                            * frame.view.off_center(corner(pixels[owner]) + 0.5);
                         path.throughput =
                             Vec3A::splat(if hit.is_none() { 1.0 - dimming } else { 1.0 });
                     }
@@ -142,7 +143,7 @@ impl Worker {
                 wave.transport(frame, camera, hits);
             }
             Integrator::Normal => wave.radiance.extend(first_hits.map(|(ray, hit)| match hit {
-                Some(hit) => (frame.world.point(ray, hit).normal * 0.5 + 0.5).extend(1.0),
+                Some(hit) => (frame.world.interaction(ray, hit).normal * 0.5 + 0.5).extend(1.0),
                 None => Vec4::W * f32::from(!settings.transparent),
             })),
             Integrator::Depth => wave.radiance.extend(

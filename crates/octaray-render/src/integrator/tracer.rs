@@ -5,8 +5,8 @@ use octaray::{Hit, Ray};
 
 use super::Frame;
 use crate::bsdf::straight_through;
-use crate::sampler::{hash, unit};
-use crate::world::{OPAQUE, SEE_THROUGH, Spot};
+use crate::shading::{OPAQUE, SEE_THROUGH, SurfacePoint};
+use octaray_math::hash::{hash, unit};
 
 /// Traces batches, and keeps their buffers.
 #[derive(Default)]
@@ -15,7 +15,7 @@ pub(super) struct Tracer {
     pub(super) count: u64,
     shadow_rays: Vec<Ray>,
     /// What each shadow ray adds to which sample if it gets through.
-    gifts: Vec<(Vec4, u32)>,
+    contributions: Vec<(Vec4, u32)>,
     blocked: Vec<bool>,
     onward: Onward,
     spare: Onward,
@@ -46,8 +46,8 @@ impl Onward {
 
     /// The ray keeps its origin, so nothing close behind the surface is lost. A triangle is skipped
     /// by name, so that not even the wall under a decal is.
-    fn pass(&mut self, index: usize, ray: &Ray, hit: Hit, spot: &Spot) {
-        let by_name = spot.is_on_mesh() && hit.t > ray.tmin;
+    fn pass(&mut self, index: usize, ray: &Ray, hit: Hit, point: &SurfacePoint) {
+        let by_name = point.is_on_mesh() && hit.t > ray.tmin;
         let tmin = if by_name { hit.t } else { hit.t.next_up() };
         self.push(index, Ray { tmin, ..*ray }, by_name.then_some(hit));
     }
@@ -62,14 +62,14 @@ impl Tracer {
             return;
         }
         let pass_hole = |onward: &mut Onward, index: usize, ray: &Ray, hit: Option<Hit>| {
-            let contents = &frame.world.contents;
-            let Some(hit) = hit.filter(|hit| contents.placed[hit.object as usize].see_through)
+            let shading = &frame.world.shading;
+            let Some(hit) = hit.filter(|hit| shading.instances[hit.object as usize].see_through)
             else {
                 return;
             };
-            let spot = frame.world.spot(ray, &hit).1;
-            if spot.coverage() <= luck(ray, &hit) {
-                onward.pass(index, ray, hit, &spot);
+            let point = shading.point_of_hit(&frame.world.scene().surface(ray, &hit), &hit);
+            if point.coverage() <= uniform_at(ray, &hit) {
+                onward.pass(index, ray, hit, &point);
             }
         };
         self.onward.clear();
@@ -82,11 +82,11 @@ impl Tracer {
         });
     }
 
-    /// Queues a shadow ray that adds `gift` to the sample in `slot` unless it is blocked.
+    /// Queues a shadow ray that adds `contribution` to the sample in `slot` unless it is blocked.
     #[inline]
-    pub(super) fn shadow(&mut self, ray: Ray, gift: Vec4, slot: u32) {
+    pub(super) fn shadow(&mut self, ray: Ray, contribution: Vec4, slot: u32) {
         self.shadow_rays.push(ray);
-        self.gifts.push((gift, slot));
+        self.contributions.push((contribution, slot));
     }
 
     /// Traces the queued shadow rays. They pass glass unbent, and keep the share `solids` of their
@@ -102,38 +102,40 @@ impl Tracer {
         } else {
             frame.query.any_hits_into(&self.shadow_rays, &mut self.blocked);
         }
-        for (&(gift, slot), &blocked) in self.gifts.iter().zip(&self.blocked) {
-            radiance[slot as usize] += Vec4::select(glam::BVec4A::splat(blocked), Vec4::ZERO, gift);
+        for (&(contribution, slot), &blocked) in self.contributions.iter().zip(&self.blocked) {
+            radiance[slot as usize] +=
+                Vec4::select(glam::BVec4A::splat(blocked), Vec4::ZERO, contribution);
         }
         self.shadow_rays.clear();
-        self.gifts.clear();
+        self.contributions.clear();
     }
 
-    /// Scales the gifts of the unblocked shadow rays by what see-through objects let pass.
+    /// Scales the contributions of the unblocked shadow rays by what see-through objects let pass.
     fn dim(&mut self, frame: &Frame, solids: f32) {
         self.onward.clear();
         for (index, &ray) in self.shadow_rays.iter().enumerate().filter(|&(i, _)| !self.blocked[i])
         {
             self.onward.push(index, ray, None);
         }
-        let mut gifts = std::mem::take(&mut self.gifts);
+        let mut contributions = std::mem::take(&mut self.contributions);
         self.follow(frame, SEE_THROUGH, |onward, index, ray, hit| {
             let Some(hit) = hit else { return };
-            let (surface, spot) = frame.world.spot(ray, &hit);
-            let (material, coverage) = (spot.material, spot.coverage());
+            let surface = frame.world.scene().surface(ray, &hit);
+            let point = frame.world.shading.point_of_hit(&surface, &hit);
+            let (material, coverage) = (point.material, point.coverage());
             let mut passed = Vec3A::splat(1.0 - coverage);
             if material.transmission > 0.0 {
                 let cos = surface.normal.dot(ray.direction.normalize());
-                let through = straight_through(material, Vec3A::from_vec4(spot.color()), cos).1;
+                let through = straight_through(material, Vec3A::from_vec4(point.color()), cos).1;
                 let through = if material.solid { through * solids } else { through };
-                passed += through * (coverage * material.transmission * (1.0 - spot.finish().0));
+                passed += through * (coverage * material.transmission * (1.0 - point.finish().0));
             }
-            gifts[index].0 *= passed.extend(passed.element_sum() / 3.0);
-            if gifts[index].0 != Vec4::ZERO {
-                onward.pass(index, ray, hit, &spot);
+            contributions[index].0 *= passed.extend(passed.element_sum() / 3.0);
+            if contributions[index].0 != Vec4::ZERO {
+                onward.pass(index, ray, hit, &point);
             }
         });
-        self.gifts = gifts;
+        self.contributions = contributions;
     }
 
     /// Traces the onward rays again and again, for as long as `visit` passes any on.
@@ -160,7 +162,7 @@ impl Tracer {
 
 /// A uniform number that belongs to this meeting of a ray and a surface.
 #[inline]
-pub(super) fn luck(ray: &Ray, hit: &Hit) -> f32 {
+pub(super) fn uniform_at(ray: &Ray, hit: &Hit) -> f32 {
     let words = [ray.origin.to_array(), ray.direction.to_array(), [hit.t, hit.u, hit.v]];
     unit(words.as_flattened().iter().fold(hit.primitive, |sum, word| hash(sum ^ word.to_bits())))
 }

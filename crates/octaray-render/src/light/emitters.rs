@@ -9,11 +9,12 @@ use std::f32::consts::PI;
 
 use glam::{Mat3, Vec2, Vec3, Vec3A, Vec4};
 use octaray::Hit;
+use octaray_scene::contents::Form;
 
 use super::Incident;
+use crate::shading::{Instance, Prototype, Shading};
 use crate::vector::{cross, normalized};
 use crate::warp::{self, Distribution, luminance};
-use crate::world::{Contents, Form, Part, Placed};
 
 /// Shadow rays end this share of the coordinates' size in front of the emitter.
 const CLEARANCE: f32 = 16.0 * f32::EPSILON;
@@ -34,7 +35,7 @@ struct Emitter {
     volume: f32,
 }
 
-/// A point of a piece, in its part's coordinates.
+/// A point of a piece, in its prototype's coordinates.
 struct Local {
     point: Vec3A,
     normal: Vec3A,
@@ -45,23 +46,23 @@ struct Local {
 
 impl Emitters {
     /// `None` if nothing emits.
-    pub(crate) fn new(contents: &Contents) -> Option<Emitters> {
+    pub(crate) fn new(shading: &Shading) -> Option<Emitters> {
         let (mut emitters, mut pieces, mut known) = (Vec::new(), Vec::new(), HashMap::new());
-        for (object, placed) in contents.placed.iter().enumerate() {
-            if !contents.materials_of(placed.part, placed.material).any(|material| material.emits())
-            {
+        for (object, instance) in shading.instances.iter().enumerate() {
+            if !shading.materials_of(instance).any(|material| material.emits()) {
                 continue;
             }
-            let part = &contents.parts[placed.part];
+            let prototype = shading.prototype(instance);
             let power = |piece: usize| {
-                let emission = contents.material(placed, piece as u32).emission;
-                f64::from(area(part, piece)) * f64::from(luminance(emission))
+                let emission = shading.material(instance, piece as u32).emission;
+                f64::from(area(prototype, piece)) * f64::from(luminance(emission))
             };
-            let table = *known.entry((placed.part, placed.material)).or_insert_with(|| {
-                pieces.push(Distribution::new((0..count(part)).map(power)));
-                pieces.len() - 1
-            });
-            let volume = Mat3::from(placed.to_world.matrix3).determinant().abs();
+            let table =
+                *known.entry((instance.prototype, instance.material)).or_insert_with(|| {
+                    pieces.push(Distribution::new((0..count(prototype)).map(power)));
+                    pieces.len() - 1
+                });
+            let volume = Mat3::from(instance.to_world.matrix3).determinant().abs();
             emitters.push(Emitter { object: object as u32, pieces: table, volume });
         }
         let by_power = Distribution::new(emitters.iter().map(|emitter| {
@@ -73,25 +74,25 @@ impl Emitters {
 
     /// Picks a point on an emitter to light `from`.
     #[inline]
-    pub(crate) fn sample(&self, contents: &Contents, from: Vec3A, u: Vec4) -> Option<Incident> {
+    pub(crate) fn sample(&self, shading: &Shading, from: Vec3A, u: Vec4) -> Option<Incident> {
         let by_power = self.by_power.as_ref()?;
         let index = by_power.choose(u.z).0;
         let emitter = &self.emitters[index];
         let pieces = self.pieces[emitter.pieces].as_ref()?;
         let piece = pieces.choose(u.w).0;
-        let placed = &contents.placed[emitter.object as usize];
-        let viewer = placed.to_local.transform_point3a(from);
-        let local = sample_piece(&contents.parts[placed.part], piece, viewer, u.x, u.y)?;
+        let instance = &shading.instances[emitter.object as usize];
+        let viewer = instance.to_local.transform_point3a(from);
+        let local = sample_piece(shading.prototype(instance), piece, viewer, u.x, u.y)?;
 
-        let point = placed.to_world.transform_point3a(local.point);
-        let normal = placed.to_local.matrix3.transpose() * local.normal;
+        let point = instance.to_world.transform_point3a(local.point);
+        let normal = instance.to_local.matrix3.transpose() * local.normal;
         let stretch = normal.length();
         let normal = normal / stretch;
         let distance2 = point.distance_squared(from);
         let direction = (point - from) / distance2.sqrt();
         let cos = -normal.dot(direction);
-        let spot = contents.spot(emitter.object, piece as u32, local.weights, point, normal);
-        let radiance = spot.emission(cos > 0.0) * spot.coverage();
+        let at = shading.point(emitter.object, piece as u32, local.weights, point, normal);
+        let radiance = at.emission(cos > 0.0) * at.coverage();
         let by_area = by_power.chance(index) * pieces.chance(piece) * local.density;
         let density = by_area * distance2 / (emitter.volume * stretch * cos.abs());
         let size = point.abs().max(from.abs()).max_element();
@@ -102,7 +103,7 @@ impl Emitters {
     /// The density by solid angle with which [`Emitters::sample`] picks this hit from `from`.
     pub(crate) fn density(
         &self,
-        contents: &Contents,
+        shading: &Shading,
         from: Vec3A,
         hit: &Hit,
         point: Vec3A,
@@ -112,10 +113,10 @@ impl Emitters {
             self.emitters.binary_search_by_key(&hit.object, |emitter| emitter.object).ok()?;
         let emitter = &self.emitters[index];
         let pieces = self.pieces[emitter.pieces].as_ref()?;
-        let placed = &contents.placed[hit.object as usize];
-        let local_normal = placed.to_world.matrix3.transpose() * normal;
-        let part = &contents.parts[placed.part];
-        let (piece, local) = piece_density(part, placed, hit, from, point, local_normal)?;
+        let instance = &shading.instances[hit.object as usize];
+        let local_normal = instance.to_world.matrix3.transpose() * normal;
+        let prototype = shading.prototype(instance);
+        let (piece, local) = piece_density(prototype, instance, hit, from, point, local_normal)?;
         let by_area = self.by_power.as_ref()?.chance(index) * pieces.chance(piece) * local;
         let cos = normal.dot(normalized(point - from)).abs();
         let stretch = emitter.volume / local_normal.length();
@@ -123,34 +124,36 @@ impl Emitters {
     }
 }
 
-fn count(part: &Part) -> usize {
-    match &part.form {
-        Form::Mesh(_) => part.geometry.primitives(),
-        Form::Spheres(spheres) => spheres.len(),
+fn count(prototype: &Prototype) -> usize {
+    match &prototype.form {
+        Form::Mesh(_) | Form::Sphere(_) | Form::Spheres(_) => prototype.geometry.primitives(),
         Form::Quad { .. } | Form::Disk { .. } => 1,
         Form::Box { .. } => 6,
-        Form::Plane { .. } | Form::Implicit | Form::Unshaded => 0,
+        Form::Plane { .. } | Form::Implicit { .. } => 0,
     }
 }
 
 /// A corner and two sides of a triangle, a quad or the face of a box. Faces go -X, +X, -Y and so on.
 #[inline]
-fn sides(part: &Part, piece: usize) -> Option<[Vec3A; 3]> {
-    let sides = match part.form {
+fn sides(prototype: &Prototype, piece: usize) -> Option<[Vec3A; 3]> {
+    let sides = match prototype.form {
         Form::Quad { corner, u, v } => [corner, u, v],
         Form::Box { min, max } => {
             let [along, u, v] = [0, 1, 2].map(|i| Vec3::AXES[(piece / 2 + i) % 3] * (max - min));
             if piece % 2 == 1 { [min + along, u, v] } else { [min, v, u] }
         }
-        _ => part.geometry.triangle(piece as u32).map(|[a, b, c]| [a, b - a, c - a])?,
+        _ => prototype.geometry.triangle(piece as u32).map(|[a, b, c]| [a, b - a, c - a])?,
     };
     Some(sides.map(Vec3A::from))
 }
 
-fn area(part: &Part, piece: usize) -> f32 {
-    let spanned = || sides(part, piece).map_or(0.0, |[_, u, v]| cross(u, v).length());
-    match part.form {
-        Form::Spheres(ref spheres) => 4.0 * PI * spheres[piece][3] * spheres[piece][3],
+fn area(prototype: &Prototype, piece: usize) -> f32 {
+    let spanned = || sides(prototype, piece).map_or(0.0, |[_, u, v]| cross(u, v).length());
+    match prototype.form {
+        Form::Sphere(_) | Form::Spheres(_) => {
+            let [.., radius] = prototype.form.spheres()[piece];
+            4.0 * PI * radius * radius
+        }
         Form::Disk { radius, .. } => PI * radius * radius,
         Form::Mesh(_) => spanned() / 2.0,
         _ => spanned(),
@@ -158,21 +161,27 @@ fn area(part: &Part, piece: usize) -> f32 {
 }
 
 #[inline]
-fn sample_piece(part: &Part, piece: usize, viewer: Vec3A, u: f32, v: f32) -> Option<Local> {
-    let (weights, share) = match part.form {
-        Form::Spheres(ref spheres) => {
-            return Ball::new(spheres[piece], viewer).map(|b| b.sample(u, v));
+fn sample_piece(
+    prototype: &Prototype,
+    piece: usize,
+    viewer: Vec3A,
+    u: f32,
+    v: f32,
+) -> Option<Local> {
+    let (weights, share) = match prototype.form {
+        Form::Sphere(_) | Form::Spheres(_) => {
+            return Ball::new(prototype.form.spheres()[piece], viewer).map(|b| b.sample(u, v));
         }
-        Form::Disk { center, axes, radius } => {
-            let weights = warp::disk(u, v) * radius;
+        Form::Disk { center, radius, .. } => {
+            let (axes, weights) = (prototype.axes, warp::disk(u, v) * radius);
             let point = (center + axes[0] * weights.x + axes[1] * weights.y).into();
             let normal = axes[0].cross(axes[1]).into();
-            return Some(Local { point, normal, weights, density: 1.0 / area(part, piece) });
+            return Some(Local { point, normal, weights, density: 1.0 / area(prototype, piece) });
         }
         Form::Mesh(_) => (Vec2::new(1.0 - v, v) * u.sqrt(), 0.5),
         _ => (Vec2::new(u, v), 1.0),
     };
-    let [corner, side1, side2] = sides(part, piece)?;
+    let [corner, side1, side2] = sides(prototype, piece)?;
     let normal = cross(side1, side2);
     let inverse = normal.length_recip();
     let point = corner + side1 * weights.x + side2 * weights.y;
@@ -181,18 +190,21 @@ fn sample_piece(part: &Part, piece: usize, viewer: Vec3A, u: f32, v: f32) -> Opt
 
 /// The piece that was hit, and the density by its own area with which the point is picked.
 fn piece_density(
-    part: &Part,
-    placed: &Placed,
+    prototype: &Prototype,
+    instance: &Instance,
     hit: &Hit,
     from: Vec3A,
     point: Vec3A,
     local_normal: Vec3A,
 ) -> Option<(usize, f32)> {
-    let piece = match part.form {
-        Form::Spheres(ref spheres) => {
+    let piece = match prototype.form {
+        Form::Sphere(_) | Form::Spheres(_) => {
             let piece = hit.primitive as usize;
-            let ball = Ball::new(spheres[piece], placed.to_local.transform_point3a(from))?;
-            let point = placed.to_local.transform_point3a(point);
+            let ball = Ball::new(
+                prototype.form.spheres()[piece],
+                instance.to_local.transform_point3a(from),
+            )?;
+            let point = instance.to_local.transform_point3a(point);
             return Some((piece, ball.density(point, normalized(local_normal))));
         }
         Form::Mesh(_) => hit.primitive as usize,
@@ -202,7 +214,7 @@ fn piece_density(
         }
         _ => 0,
     };
-    Some((piece, 1.0 / area(part, piece)))
+    Some((piece, 1.0 / area(prototype, piece)))
 }
 
 /// A sphere seen from outside, sampled evenly over the cone that it fills.

@@ -6,8 +6,8 @@ use glam::{Vec2, Vec3A};
 use octaray_io::{Image, Wrap};
 use rayon::prelude::*;
 
+use crate::shading::lookup;
 use crate::warp::{Distribution, circle, luminance};
-use crate::world::lookup;
 
 const WRAP: [Wrap; 2] = [Wrap::Repeat, Wrap::Clamp];
 

@@ -11,7 +11,7 @@ use crate::warp;
 #[derive(Clone, Copy)]
 pub(crate) struct Lamp {
     position: Vec3A,
-    pub(super) intensity: Vec3A,
+    pub(crate) intensity: Vec3A,
     /// The cone's fade is the square of `axis . direction + offset`, clamped, as glTF suggests.
     axis: Vec3A,
     offset: f32,
@@ -23,7 +23,7 @@ pub(crate) struct Lamp {
 }
 
 impl Lamp {
-    pub(super) fn new(position: Vec3, intensity: Vec3) -> Lamp {
+    pub(crate) fn new(position: Vec3, intensity: Vec3) -> Lamp {
         Lamp {
             position: position.into(),
             intensity: intensity.into(),
@@ -36,17 +36,17 @@ impl Lamp {
     }
 
     /// Limits it to a cone around the unit `axis`. The angles are in radians.
-    pub(super) fn with_cone(self, axis: Vec3, inner: f32, outer: f32) -> Lamp {
+    pub(crate) fn with_cone(self, axis: Vec3, inner: f32, outer: f32) -> Lamp {
         let scale = 1.0 / (libm::cosf(inner) - libm::cosf(outer)).max(1e-5);
         Lamp { axis: Vec3A::from(axis) * scale, offset: -libm::cosf(outer) * scale, ..self }
     }
 
-    pub(super) fn with_range(self, range: Option<f32>) -> Lamp {
+    pub(crate) fn with_range(self, range: Option<f32>) -> Lamp {
         Lamp { inverse_range2: range.map_or(0.0, |range| 1.0 / (range * range)), ..self }
     }
 
     /// Gives it soft shadows, and an even brightness out to about `distance`.
-    pub(super) fn softened(self, radius: f32, distance: f32) -> Lamp {
+    pub(crate) fn softened(self, radius: f32, distance: f32) -> Lamp {
         Lamp { radius, softening: distance * distance, ..self }
     }
 
@@ -86,7 +86,7 @@ pub(crate) struct Sun {
 
 impl Sun {
     /// A sun of this angular `radius`, in radians, that gives `irradiance` head-on.
-    pub(super) fn new(direction: Vec3, irradiance: Vec3, radius: f32) -> Sun {
+    pub(crate) fn new(direction: Vec3, irradiance: Vec3, radius: f32) -> Sun {
         let half = libm::sinf(radius.min(PI / 2.0) / 2.0);
         // Rays cannot be aimed finely enough to hit a smaller disk.
         let opening = if radius < 1e-4 { 0.0 } else { 2.0 * half * half };
@@ -95,7 +95,7 @@ impl Sun {
     }
 
     /// The light from its centre.
-    pub(super) fn central(&self) -> Incident {
+    pub(crate) fn central(&self) -> Incident {
         Incident {
             direction: self.direction,
             source: None,
@@ -106,7 +106,7 @@ impl Sun {
 
     /// The radiance along a ray drawn with `density`, weighed against sampling the sun.
     #[inline]
-    pub(super) fn seen(&self, direction: Vec3A, density: f32) -> Vec3A {
+    pub(crate) fn seen(&self, direction: Vec3A, density: f32) -> Vec3A {
         if direction.distance_squared(self.direction) < 2.0 * self.opening {
             self.weight * (self.density * warp::mis(density, self.density))
         } else {

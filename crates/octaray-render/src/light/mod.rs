@@ -4,22 +4,16 @@ mod emitters;
 mod environment;
 mod lamp;
 mod rig;
-mod studio;
-
-use std::time::Instant;
 
 use glam::{Vec3, Vec3A};
-use octaray_io::LightKind;
+use octaray_io::Image;
+use octaray_scene::description::{Light, Sky};
+use octaray_scene::{Assembly, Description};
 
-pub(crate) use emitters::Emitters;
-pub(crate) use lamp::{Lamp, Sun};
-pub(crate) use rig::{Dome, Rig};
-pub(crate) use studio::{Ground, Studio};
-
-use crate::description::{Light, Sky};
-use crate::error::require;
-use crate::{Assembly, Description, Error};
-use environment::Environment;
+pub(crate) use self::emitters::Emitters;
+use self::environment::Environment;
+pub(crate) use self::lamp::{Lamp, Sun};
+pub(crate) use self::rig::{Dome, Ground, Rig};
 
 /// Light that would reach a point if nothing were in the way.
 pub(crate) struct Incident {
@@ -35,8 +29,8 @@ pub(crate) struct Incident {
 
 /// The lights that the user gave, apart from emissive surfaces.
 pub(crate) struct Lights {
-    lamps: Vec<Lamp>,
-    suns: Vec<Sun>,
+    pub(crate) lamps: Vec<Lamp>,
+    pub(crate) suns: Vec<Sun>,
     sky: Option<Vec3A>,
     environment: Option<Environment>,
     /// Whether they came with a bare model, whose lights and emitters are seldom meant to be all.
@@ -44,81 +38,47 @@ pub(crate) struct Lights {
 }
 
 impl Lights {
-    /// Takes the lights of the description, or else those of its bare model.
+    /// Takes the lights of the description, or else those of its bare model. `image` is the sky's.
     pub(crate) fn new(
         description: &Description,
-        of_model: &[octaray_io::Light],
-        assembly: &mut Assembly,
-    ) -> Result<Lights, Error> {
+        of_model: &[Light],
+        image: Option<Image>,
+        assembly: &Assembly,
+    ) -> Lights {
         let incidental =
             description.bare && description.sky.is_none() && description.lights.is_empty();
-        let (lamps, suns) = (Vec::new(), Vec::new());
-        let mut lights = Lights { lamps, suns, sky: None, environment: None, incidental };
-        match description.sky {
-            None => {}
-            Some(Sky::Constant(radiance)) => {
-                require(is_color(radiance), "the background must be finite and not negative")?;
-                lights.sky = Some(radiance.into());
+        let (sky, environment) = match description.sky {
+            None => (None, None),
+            Some(Sky::Constant(radiance)) => (Some(radiance.into()), None),
+            Some(Sky::Map { strength, rotation, .. }) => {
+                (None, image.map(|image| Environment::new(image, strength, rotation)))
             }
-            Some(Sky::Map { ref file, strength, rotation }) => {
-                require(
-                    is_color(Vec3::splat(strength)) && rotation.is_finite(),
-                    "the environment needs a finite rotation and a strength of at least 0",
-                )?;
-                let start = Instant::now();
-                let image = octaray_io::read_image(file)?;
-                lights.environment = Some(Environment::new(image, strength, rotation));
-                assembly.files.push(file.clone());
-                assembly.load_seconds += start.elapsed().as_secs_f64();
-            }
-        }
-        for (index, light) in description.lights.iter().enumerate() {
-            lights.add(light, assembly).ok_or_else(|| {
-                Error::Invalid(format!(
-                    "light {}: its values must be finite, its strength at least 0, its direction \
-                     not zero and its angles between 0 and 180 degrees",
-                    index + 1
-                ))
-            })?;
-        }
-        for light in of_model.iter().filter(|_| incidental) {
-            let lamp = Lamp::new(light.position, light.intensity).with_range(light.range);
-            match light.kind {
-                LightKind::Point => lights.lamps.push(lamp),
-                LightKind::Spot { inner, outer } => {
-                    lights.lamps.push(lamp.with_cone(light.direction, inner, outer));
-                }
-                LightKind::Directional => {
-                    lights.suns.push(Sun::new(-light.direction, light.intensity, 0.0));
-                }
-            }
-        }
-        Ok(lights)
-    }
-
-    /// `None` if the light is not valid.
-    fn add(&mut self, light: &Light, assembly: &Assembly) -> Option<()> {
-        let lamp = |position: glam::DVec3, intensity| {
-            let position = (position - assembly.origin).as_vec3();
-            (position.is_finite() && is_color(intensity)).then(|| Lamp::new(position, intensity))
         };
-        let radians = |degrees: f32| (0.0..=180.0).contains(&degrees).then(|| degrees.to_radians());
-        match *light {
-            Light::Point { position, intensity } => self.lamps.push(lamp(position, intensity)?),
-            Light::Spot { position, direction, intensity, inner, outer } => {
-                let (lamp, axis) = (lamp(position, intensity)?, direction.try_normalize()?);
-                self.lamps.push(lamp.with_cone(axis, radians(inner)?, radians(outer)?));
-            }
-            Light::Directional { direction, irradiance, angle } => {
-                let irradiance = is_color(irradiance).then_some(irradiance)?;
-                self.suns.push(Sun::new(
-                    -direction.try_normalize()?,
-                    irradiance,
-                    radians(angle)? / 2.0,
-                ));
+        let (mut lamps, mut suns) = (Vec::new(), Vec::new());
+        let lamp = |position, intensity, range| {
+            Lamp::new(assembly.narrow(position), intensity).with_range(range)
+        };
+        let unit =
+            |direction: Vec3| direction.normalize_or(direction.as_dvec3().normalize().as_vec3());
+        for &light in if incidental { of_model } else { &description.lights } {
+            match light {
+                Light::Point { position, intensity, range } => {
+                    lamps.push(lamp(position, intensity, range))
+                }
+                Light::Spot { position, direction, intensity, range, inner, outer } => {
+                    let lamp = lamp(position, intensity, range);
+                    lamps.push(lamp.with_cone(
+                        unit(direction),
+                        inner.to_radians(),
+                        outer.to_radians(),
+                    ));
+                }
+                Light::Directional { direction, irradiance, angle } => {
+                    suns.push(Sun::new(-unit(direction), irradiance, angle.to_radians() / 2.0));
+                }
             }
         }
-        Some(())
+        Lights { lamps, suns, sky, environment, incidental }
     }
 
     /// Whether the scene gets studio lighting, given whether it has emissive surfaces.
@@ -130,8 +90,4 @@ impl Lights {
     fn has_lamps_or_suns(&self) -> bool {
         !(self.lamps.is_empty() && self.suns.is_empty())
     }
-}
-
-fn is_color(color: Vec3) -> bool {
-    color.is_finite() && color.min_element() >= 0.0
 }

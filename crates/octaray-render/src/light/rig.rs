@@ -3,8 +3,8 @@
 use glam::{Mat3A, Vec3, Vec3A, Vec4};
 
 use super::environment::Environment;
-use super::{Ground, Incident, Lamp, Lights, Sun};
-use crate::camera::horizon;
+use super::{Incident, Lamp, Lights, Sun};
+use crate::vector::horizon;
 use crate::warp::mis;
 
 /// Everything that lights a frame, apart from emissive surfaces.
@@ -75,5 +75,34 @@ impl<'a> Rig<'a> {
         let (direction, radiance, density) = environment.sample(u.x, u.y)?;
         let direction = to_world * direction;
         Some(Incident { direction, source: None, weight: radiance / density, density })
+    }
+}
+
+/// An endless floor under the scene. It is no object: rays find it once they have missed the rest.
+#[derive(Clone, Copy)]
+pub(crate) struct Ground {
+    pub(crate) up: Vec3A,
+    pub(crate) level: f32,
+    /// A sphere around everything that can cast a shadow.
+    pub(crate) center: Vec3A,
+    pub(crate) radius: f32,
+    /// The same as a box.
+    pub(crate) bounds: [Vec3A; 2],
+    /// Makes it as bright as the backdrop where nothing shades it.
+    pub(crate) albedo: Vec3A,
+}
+
+impl Ground {
+    /// Moves a point onto the ground, where rounding has left it above or below.
+    #[inline]
+    pub(crate) fn onto(&self, point: Vec3A) -> Vec3A {
+        point - self.up * point.dot(self.up) + self.up * self.level
+    }
+
+    /// How far along a ray it lies, if the ray meets it from above.
+    #[inline]
+    pub(crate) fn distance(&self, origin: Vec3A, direction: Vec3A) -> Option<f32> {
+        let descent = -direction.dot(self.up);
+        (descent > 1e-6).then(|| ((origin.dot(self.up) - self.level) / descent).max(0.0))
     }
 }

@@ -1,58 +1,87 @@
 //! A description made ready for rays: trees, materials, textures and lights.
 
-mod assembly;
-mod form;
-mod material;
-mod mesh;
-mod models;
-mod outline;
-mod point;
-mod smooth;
-mod texture;
+mod subject;
 
-use glam::{Affine3A, Mat3A, Vec3};
-use octaray::Geometry;
-use octaray_io::{Format, Image};
+use octaray::{Hit, Ray, Scene};
+use octaray_io::Camera;
+use octaray_scene::contents::{Contents, Detail, Form};
+use octaray_scene::{Assembly, BuildOptions, Description, Digest};
 
-pub use assembly::{Assembly, BuildOptions, Stage, Survey};
-pub(crate) use form::Form;
-pub(crate) use material::Material;
-pub(crate) use point::{Point, Spot};
-pub(crate) use texture::lookup;
-
+pub(crate) use self::subject::Subject;
+use crate::Error;
 use crate::light::{Emitters, Lights};
-use crate::{Description, Error};
-
-/// The mask of objects that stop every ray.
-pub(crate) const OPAQUE: u32 = 1;
-/// The mask of objects with glass or cut-outs, which shadow rays have to look at more closely.
-pub(crate) const SEE_THROUGH: u32 = 2;
+use crate::shading::{self, Interaction, MeshShading, Prototype, Shading, flat_axes};
 
 /// A scene with all that shading needs. One world serves any number of cameras and frames.
 pub struct World {
     assembly: Assembly,
-    pub(crate) contents: Contents,
+    pub(crate) shading: Shading,
     pub(crate) lights: Lights,
     pub(crate) emitters: Option<Emitters>,
-    /// Points of the surfaces that reach about as far as they do in every direction.
-    pub(crate) outline: Vec<Vec3>,
+    /// The cameras of a bare model.
+    pub(crate) cameras: Vec<Camera>,
+    pub(crate) subject: Subject,
+    pub(crate) is_bare: bool,
     pub(crate) has_see_through: bool,
     pub(crate) has_plane: bool,
+    /// Of all that it was built from.
+    pub(crate) digest: u128,
 }
 
 impl World {
-    /// Reads the files and builds the trees, on the current rayon pool.
+    /// Loads the scene and builds the trees, on the current rayon pool.
     pub fn build(description: &Description, options: &BuildOptions) -> Result<World, Error> {
-        let (mut assembly, contents) = assembly::assemble(description, options, true)?;
-        let lights = Lights::new(description, &contents.lights, &mut assembly)?;
+        let contents = Contents::load(description, Detail::Appearance, options)?;
+        let digest = contents.digest();
+        let Contents { prototypes, mut layout, appearance } = contents;
+
+        let mut creases = vec![Vec::new(); prototypes.len()];
+        for instance in layout.instances() {
+            let known = &mut creases[instance.prototype];
+            known.extend(instance.smooth.filter(|crease| !known.contains(crease)));
+        }
+        let built = layout.build(prototypes, options, |index, mut prototype, geometry| {
+            let outline = subject::outline(&prototype, geometry.bounds());
+            let mesh = match &mut prototype.form {
+                Form::Mesh(mesh) => {
+                    let (mesh, described) =
+                        (std::mem::take(&mut **mesh), description.materials.len());
+                    Some(Box::new(MeshShading::new(mesh, described, &creases[index])))
+                }
+                _ => None,
+            };
+            (
+                Prototype {
+                    geometry,
+                    axes: flat_axes(&prototype.form),
+                    form: prototype.form,
+                    mesh,
+                },
+                outline,
+            )
+        })?;
+        let (prototypes, outlines): (_, Vec<_>) = built.into_iter().unzip();
+        let mut shading = Shading {
+            prototypes,
+            instances: Vec::with_capacity(layout.count()),
+            materials: shading::materials(&description.materials, &appearance),
+            images: appearance.images,
+        };
+        let assembly = layout.assemble(|instance| shading.place(instance))?;
         Ok(World {
-            emitters: Emitters::new(&contents),
-            outline: outline::of_scene(&contents, assembly.scene.bounds()),
-            has_see_through: contents.placed.iter().any(|placed| placed.see_through),
-            has_plane: contents.parts.iter().any(|part| matches!(part.form, Form::Plane { .. })),
+            lights: Lights::new(description, &appearance.lights, appearance.sky, &assembly),
+            emitters: Emitters::new(&shading),
+            cameras: appearance.cameras,
+            subject: Subject::new(&assembly, &shading, &outlines),
+            is_bare: description.bare,
+            has_see_through: shading.instances.iter().any(|instance| instance.see_through),
+            has_plane: shading
+                .prototypes
+                .iter()
+                .any(|each| matches!(each.form, Form::Plane { .. })),
             assembly,
-            contents,
-            lights,
+            shading,
+            digest,
         })
     }
 
@@ -61,66 +90,14 @@ impl World {
         &self.assembly
     }
 
-    /// The up axis that the input's format implies.
-    pub(crate) fn default_up(&self) -> Vec3 {
-        if self.assembly.format == Some(Format::Stl) { Vec3::Z } else { Vec3::Y }
-    }
-}
-
-/// What stands behind the objects of the traced scene.
-#[derive(Default)]
-pub(crate) struct Contents {
-    pub(crate) parts: Vec<Part>,
-    /// One for each object of the traced scene.
-    pub(crate) placed: Vec<Placed>,
-    pub(crate) materials: Vec<Material>,
-    pub(crate) images: Vec<Image>,
-    /// The cameras and lights of a bare model.
-    pub(crate) cameras: Vec<octaray_io::Camera>,
-    pub(crate) lights: Vec<octaray_io::Light>,
-}
-
-/// Geometry that any number of objects share.
-pub(crate) struct Part {
-    pub(crate) geometry: Geometry,
-    pub(crate) form: Form,
-    outline: Vec<Vec3>,
-}
-
-/// One placement of a [`Part`].
-pub(crate) struct Placed {
-    pub(crate) part: usize,
-    pub(crate) to_world: Affine3A,
-    pub(crate) to_local: Affine3A,
-    /// Takes normals to the world, but for their length.
-    normal_to_world: Mat3A,
-    /// Replaces the materials and vertex colours of the part.
-    pub(crate) material: Option<usize>,
-    /// Which of a mesh's sets of smoothed normals replaces its own.
-    smoothed: Option<usize>,
-    pub(crate) see_through: bool,
-}
-
-impl Contents {
-    /// Every material that the object may show.
-    pub(crate) fn materials_of(
-        &self,
-        part: usize,
-        material: Option<usize>,
-    ) -> impl Iterator<Item = &Material> {
-        let own = match (&self.parts[part].form, material) {
-            (Form::Mesh(mesh), None) => &mesh.used_materials[..],
-            _ => &[],
-        };
-        own.iter().copied().chain(material).map(|index| &self.materials[index])
-    }
-
     #[inline]
-    pub(crate) fn material(&self, placed: &Placed, primitive: u32) -> &Material {
-        &self.materials[match (placed.material, &self.parts[placed.part].form) {
-            (Some(material), _) => material,
-            (None, Form::Mesh(mesh)) => mesh.material(primitive as usize),
-            (None, _) => material::CLAY,
-        }]
+    pub(crate) fn scene(&self) -> &Scene {
+        &self.assembly.scene
+    }
+
+    /// Describes the hit of a ray whose direction has unit length.
+    #[inline(always)]
+    pub(crate) fn interaction(&self, ray: &Ray, hit: &Hit) -> Interaction<'_> {
+        self.shading.interaction(self.scene().surface(ray, hit), ray, hit)
     }
 }

@@ -1,5 +1,5 @@
 use glam::DVec3;
-use octaray_render::description::{Aov, Camera, Projection};
+use octaray_scene::description::{Aov, Camera, Projection};
 
 use super::*;
 

@@ -3,7 +3,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use glam::{DAffine3, DVec3};
 use octaray::{Isa, Kernel};
-use octaray_render::description::{Aov, Light};
+use octaray_scene::description::{Aov, Light};
 
 use super::*;
 
@@ -124,11 +124,11 @@ fn a_scene_looks_the_same_at_any_scale() {
         let expected = render(&original);
         for scale in [1e-4, 1e4] {
             let mut scene = original.clone();
-            for object in &mut scene.objects {
-                object.transform = DAffine3::from_scale(DVec3::splat(scale)) * object.transform;
+            for copy in scene.objects.iter_mut().flat_map(|object| &mut object.copies) {
+                *copy = DAffine3::from_scale(DVec3::splat(scale)) * *copy;
             }
             for light in &mut scene.lights {
-                if let Light::Point { position, intensity } = light {
+                if let Light::Point { position, intensity, .. } = light {
                     (*position, *intensity) =
                         (*position * scale, *intensity * (scale * scale) as f32);
                 }

@@ -7,14 +7,14 @@ mod invariance;
 mod lights;
 mod materials;
 mod models;
-mod outputs;
 mod studio;
 
 use std::path::Path;
 
 use glam::{Vec3, Vec4};
-use octaray_render::description::Integrator;
-use octaray_render::{BuildOptions, Description, Film, Rect, Renderer, World, scene_file};
+use octaray_render::{Film, Rect, Renderer, World};
+use octaray_scene::description::Integrator;
+use octaray_scene::{BuildOptions, Description, scene_file};
 
 const LIT: [Integrator; 2] = [Integrator::Whitted, Integrator::Path];
 

@@ -1,4 +1,4 @@
-use octaray_render::description::Settings;
+use octaray_scene::description::Settings;
 
 use super::*;
 

@@ -5,8 +5,8 @@ use std::fs;
 
 use glam::DVec3;
 use octaray::Ray;
-use octaray_render::Assembly;
-use octaray_render::description::Aov;
+use octaray_scene::Assembly;
+use octaray_scene::description::Aov;
 
 use super::*;
 
@@ -107,8 +107,11 @@ fn a_file_is_loaded_once_and_objects_keep_their_numbers() {
         [(9.0, 0.0), (5.0, 0.0), (0.0, 9.0)].map(|(x, y)| object_at(&assembly, x, y)),
         [0, 1, 2]
     );
-    assert_eq!((assembly.triangles, assembly.files.len(), assembly.materials.len()), (8, 2, 1));
-    let measures = assembly.measures.unwrap().meshes;
+    assert_eq!(
+        (assembly.report.triangles, assembly.report.files.len(), assembly.report.materials.len()),
+        (8, 2, 1)
+    );
+    let measures = assembly.report.survey.unwrap().meshes;
     assert_eq!((measures.area, measures.bounds.unwrap()[1]), (24.0, DVec3::new(6.0, 11.0, 0.0)));
     assert_eq!(object_at(&Assembly::build(&model, &options).unwrap(), 5.0, 0.0), 1);
 }
@@ -179,7 +182,7 @@ fn bad_vertices_are_counted_in_a_warning() {
     let folder = tempfile::tempdir().unwrap();
     let text = tetrahedron(1.0, DVec3::ZERO);
     let scene = bare(folder.path(), "bad.obj", &format!("{text}v nan 0 0\nf 1 2 5\n"));
-    let warnings = Assembly::build(&scene, &BuildOptions::default()).unwrap().warnings;
+    let warnings = Assembly::build(&scene, &BuildOptions::default()).unwrap().report.warnings;
     assert!(warnings.len() == 1 && warnings[0].contains("1 triangle "), "{warnings:?}");
     assert!(render(&scene) == render(&bare(folder.path(), "good.obj", &text)));
 }

@@ -1,0 +1,86 @@
+//! What can go wrong with parts and checkpoints.
+
+use std::io;
+use std::path::PathBuf;
+
+use crate::file::VERSION;
+
+/// A render or a merge failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A picture could not be encoded.
+    #[error("{}: {cause}", path.display())]
+    Picture {
+        /// The output.
+        path: PathBuf,
+        /// Why not.
+        cause: String,
+    },
+    /// An input could not be read, or a part or checkpoint could not be written.
+    #[error(transparent)]
+    File(#[from] octaray_io::Error),
+    /// A file is not the part or checkpoint that it should be.
+    #[error(transparent)]
+    Part(#[from] Fault),
+    /// The files are not exactly the parts of one job.
+    #[error("cannot merge, so nothing was written:{}", list(.0))]
+    Merge(Vec<Fault>),
+    /// The crop is empty or reaches outside the picture.
+    #[error("the crop must hold a pixel and lie inside the picture of {} x {}", .0[0], .0[1])]
+    Crop([u32; 2]),
+    /// Layers beside the colour were asked for in a format that has no room for them.
+    #[error("an animated file cannot hold AOVs; write .png or .exr frames instead")]
+    AnimatedLayers,
+}
+
+/// A reason why a file cannot serve as a part or checkpoint, or a set of parts is not whole.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each variant's message explains its fields")]
+pub enum Fault {
+    #[error("{}: cannot read it: {cause}", path.display())]
+    Unreadable { path: PathBuf, cause: io::Error },
+    #[error("{}: not a part; `render --shard` makes parts", path.display())]
+    NotAPart { path: PathBuf },
+    #[error(
+        "{}: part format {version}, but this release reads format {VERSION}; use the release that \
+         made it",
+        path.display()
+    )]
+    Version { path: PathBuf, version: i32 },
+    #[error("{}: damaged ({cause}); copy or render it again", path.display())]
+    Damaged { path: PathBuf, cause: String },
+    #[error("{}: an unfinished checkpoint; finish it with `render --resume`", path.display())]
+    Unfinished { path: PathBuf },
+    #[error(
+        "{}: from another job than {} (the scene, the settings or the release differ)",
+        path.display(), other.display()
+    )]
+    OtherJob { path: PathBuf, other: PathBuf },
+    #[error("{}: one of {count} shards, but {} is one of {expected}", path.display(), other.display())]
+    OtherCut { path: PathBuf, count: u32, other: PathBuf, expected: u32 },
+    #[error("{}: shard {shard} is repeated; {} holds it too", path.display(), other.display())]
+    Repeated { path: PathBuf, shard: crate::Shard, other: PathBuf },
+    #[error("{} missing", name_shards(*first, *last, *count))]
+    Missing { first: u32, last: u32, count: u32 },
+    #[error("no parts were given")]
+    NoParts,
+}
+
+fn list(faults: &[Fault]) -> String {
+    faults.iter().map(|fault| format!("\n  {fault}")).collect()
+}
+
+fn name_shards(first: u32, last: u32, count: u32) -> String {
+    if first == last {
+        format!("shard {first}/{count} is")
+    } else {
+        format!("shards {first}/{count} to {last}/{count} are")
+    }
+}
+
+pub(crate) fn cannot_write(path: impl Into<PathBuf>, cause: io::Error) -> Error {
+    let kind = octaray_io::ErrorKind::Write(cause);
+    octaray_io::Error { path: path.into(), place: None, kind }.into()
+}

@@ -1,0 +1,89 @@
+use std::fs::File;
+use std::io::BufReader;
+use std::path::Path;
+
+use exr::prelude::{FlatSamples, read_first_flat_layer_from_file};
+use image::AnimationDecoder;
+use image::codecs::{gif::GifDecoder, png::PngDecoder};
+use octaray_job::{Animation, frame_path, write_picture};
+use octaray_render::Look;
+use octaray_scene::description::{Aov, ToneMap};
+
+use super::*;
+
+/// An emitter of radiance (0.5, 4, 0) three units away, which fills the right half of the picture.
+fn half_lit() -> (Film, Look) {
+    let mut scene = scene(
+        "camera = { eye = [0, 0, 3], target = [0, 0, 0], projection = 'orthographic', height = 1 }
+         render = { transparent = true, tone_map = 'none', aovs = ['ids', 'depth', 'normal'] }
+         materials.lamp = { type = 'emissive', radiance = [0.5, 4, 0] }
+         objects = [{ type = 'sphere', center = [9, 0, 0], radius = 1 },
+             { type = 'quad', corner = [0, -1, 0], u = [1, 0, 0], v = [0, 2, 0], material = 'lamp' }]",
+    );
+    (scene.settings.size, scene.settings.spp) = ([32, 32], 2);
+    (render(&scene), with_renderer(&scene, |renderer| renderer.look()))
+}
+
+#[test]
+fn exr_holds_the_floats_and_ids_untouched() {
+    let (folder, (film, look)) = (tempfile::tempdir().unwrap(), half_lit());
+    let path = folder.path().join("out.EXR");
+    assert_eq!(write_picture(&path, &film, &Look { exposure: 3.0, ..look }).unwrap().len(), 1);
+    let channels = read_first_flat_layer_from_file(&path).unwrap().layer_data.channel_data.list;
+    let ends = |name: &str| match &channels.iter().find(|c| c.name == *name).unwrap().sample_data {
+        FlatSamples::F32(values) => [values[0], values[31]].map(f64::from),
+        FlatSamples::U32(values) => [values[0], values[31]].map(f64::from),
+        FlatSamples::F16(_) => panic!("{name} has half floats"),
+    };
+    assert_eq!([ends("G"), ends("A"), ends("normal.Z")], [[0.0, 4.0], [0.0, 1.0], [0.0, 1.0]]);
+    assert_eq!([ends("Z"), ends("id.object")], [[f64::INFINITY, 3.0], [f64::from(u32::MAX), 1.0]]);
+}
+
+#[test]
+fn eight_bit_pictures_are_exposed_srgb() {
+    let (folder, (film, look)) = (tempfile::tempdir().unwrap(), half_lit());
+    let ends = |name: &str, look: Look| {
+        write_picture(&folder.path().join(name), &film, &look).unwrap();
+        let image = image::open(folder.path().join(name)).unwrap().into_rgba8();
+        [image.get_pixel(0, 0).0, image.get_pixel(31, 0).0]
+    };
+    assert_eq!(ends("a.png", look), [[0; 4], [188, 255, 0, 255]]);
+    assert_eq!(ends("a.png", Look { exposure: -3.0, ..look })[1], [71, 188, 0, 255]);
+    assert_eq!(ends("a.png", Look { tone_map: ToneMap::Reinhard, ..look })[1], [156, 231, 0, 255]);
+    let [clear, lit] = ends("a.jpeg", look);
+    assert!(clear == [255; 4] && lit[0].abs_diff(188) < 3, "{clear:?} {lit:?}");
+    let normals = image::open(folder.path().join("a.normal.png")).unwrap().into_rgb8();
+    assert_eq!(normals.get_pixel(31, 0).0, [128, 128, 255]);
+    assert_eq!(film.aovs(), [Aov::Depth, Aov::Normal, Aov::Ids]);
+    assert!(
+        write_picture(&folder.path().join("a.bmp"), &film, &look)
+            .unwrap_err()
+            .to_string()
+            .contains(".png")
+    );
+}
+
+#[test]
+fn an_animation_appears_only_with_all_its_frames() {
+    let (folder, (film, look)) = (tempfile::tempdir().unwrap(), half_lit());
+    for name in ["turn.gif", "turn.apng"] {
+        let path = folder.path().join(name);
+        let write = |frames| {
+            let mut animation = Animation::create(&path, [32, 32], 3, 25, &look).unwrap();
+            (0..frames).for_each(|_| animation.push(&film).unwrap());
+            animation.commit()
+        };
+        assert!(write(2).is_err() && !path.exists());
+        write(3).unwrap();
+        let file = BufReader::new(File::open(&path).unwrap());
+        let frames = match name {
+            "turn.gif" => GifDecoder::new(file).unwrap().into_frames(),
+            _ => PngDecoder::new(file).unwrap().apng().unwrap().into_frames(),
+        };
+        let frames = frames.collect_frames().unwrap();
+        assert_eq!((frames.len(), frames[2].delay().numer_denom_ms()), (3, (40, 1)));
+        assert_eq!(frames[2].buffer().get_pixel(31, 0).0, [188, 255, 0, 255]);
+        assert_eq!(frames[2].buffer().get_pixel(0, 0).0[3], 0);
+    }
+    assert_eq!(frame_path("a/out.v2.png".as_ref(), 0, 36), Path::new("a/out.v2_0001.png"));
+}

@@ -1,0 +1,146 @@
+//! From linear floats to 8-bit sRGB.
+
+use glam::{Vec3, Vec4, Vec4Swizzles};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::Film;
+use octaray_math::hash::hash;
+use octaray_scene::description::{Aov, Integrator, ToneMap};
+
+/// Where the neutral tone map starts to bend.
+const KNEE: f32 = 0.8;
+
+/// All that it takes, besides the film, to make an 8-bit picture.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Look {
+    /// In stops.
+    pub exposure: f32,
+    /// For the integrators that compute light.
+    pub tone_map: ToneMap,
+    /// Whether to keep the alpha channel.
+    pub transparent: bool,
+    /// What the film's colour means.
+    pub integrator: Integrator,
+    /// The distances that are shown as white and as dark grey.
+    pub depth_range: [f32; 2],
+}
+
+impl Look {
+    /// RGBA with straight alpha, or else RGB with anything transparent laid over white.
+    pub fn develop(&self, film: &Film, has_alpha: bool) -> Vec<u8> {
+        let gain = libm::exp2f(self.exposure);
+        let develop = |pixel: &[f32]| {
+            let stored = Vec4::from_slice(pixel);
+            let alpha = stored.w.clamp(0.0, 1.0);
+            let color = if alpha > 0.0 { stored.xyz() / alpha } else { Vec3::ZERO };
+            let color = match self.integrator {
+                Integrator::Whitted | Integrator::Path => {
+                    tone_mapped(self.tone_map, color * gain).map(srgb)
+                }
+                Integrator::Ao => (color * gain).map(srgb),
+                Integrator::Heat => color.map(srgb),
+                Integrator::Normal => color,
+                Integrator::Depth => Vec3::splat(self.nearness(color.x)),
+            };
+            let behind = Vec3::splat(f32::from(self.transparent));
+            if has_alpha { color.extend(alpha) } else { behind.lerp(color, alpha).extend(1.0) }
+        };
+        to_bytes(film, if has_alpha { 4 } else { 3 }, develop)
+    }
+
+    /// One of the film's AOVs as RGB, to look at, unless the film lacks it.
+    pub fn layer(&self, film: &Film, aov: Aov) -> Option<Vec<u8>> {
+        let first = film.aovs().contains(&aov).then(|| film.first_channel(aov))?;
+        Some(to_bytes(film, 3, |pixel| {
+            let values = &pixel[first..];
+            let color = match aov {
+                Aov::Depth if values[0].is_infinite() => Vec3::ZERO,
+                Aov::Depth => Vec3::splat(self.nearness(values[0])),
+                Aov::Normal => Vec3::from_slice(values) * 0.5 + 0.5,
+                Aov::Albedo => Vec3::from_slice(values).map(srgb),
+                Aov::Ids if values[0].to_bits() == u32::MAX => Vec3::ZERO,
+                Aov::Ids => {
+                    let [r, g, b, _] = hash(values[0].to_bits().wrapping_add(1)).to_le_bytes();
+                    Vec3::from([r, g, b].map(f32::from)) / 320.0 + 0.2
+                }
+            };
+            color.extend(1.0)
+        }))
+    }
+
+    fn nearness(&self, distance: f32) -> f32 {
+        let [near, far] = self.depth_range;
+        1.0 - 0.85 * ((distance - near) / (far - near).max(1e-4 * far)).clamp(0.0, 1.0)
+    }
+}
+
+fn to_bytes(film: &Film, channels: usize, color: impl Fn(&[f32]) -> Vec4 + Sync) -> Vec<u8> {
+    let mut bytes = vec![0; film.region().area() * channels];
+    let pixels = film.values().par_chunks(film.channels().len());
+    bytes.par_chunks_mut(channels).zip(pixels).for_each(|(bytes, pixel)| {
+        let color = color(pixel).to_array().map(|value| (value * 255.0 + 0.5) as u8);
+        bytes.copy_from_slice(&color[..channels]);
+    });
+    bytes
+}
+
+fn tone_mapped(map: ToneMap, color: Vec3) -> Vec3 {
+    let color = color.min(Vec3::splat(1e12));
+    match map {
+        // The shoulder of Khronos's PBR Neutral: hue stays, and the brightest turn white.
+        ToneMap::Neutral if color.max_element() > KNEE => {
+            let (peak, headroom) = (color.max_element(), 1.0 - KNEE);
+            let bent = 1.0 - headroom * headroom / (peak + headroom - KNEE);
+            Vec3::splat(bent).lerp(color * (bent / peak), 1.0 / (0.15 * (peak - bent) + 1.0))
+        }
+        ToneMap::Neutral | ToneMap::None => color,
+        // Narkowicz's fit of the ACES curve, at the exposure that he gives for the original.
+        ToneMap::Filmic => {
+            let x = color * 0.6;
+            x * (2.51 * x + 0.03) / (x * (2.43 * x + 0.59) + 0.14)
+        }
+        ToneMap::Reinhard => color / (1.0 + color),
+    }
+}
+
+/// The transfer function of IEC 61966-2-1, clipped at white.
+fn srgb(linear: f32) -> f32 {
+    match linear {
+        ..=0.003_130_8 => 12.92 * linear,
+        1.0.. => 1.0,
+        _ => 1.055 * libm::powf(linear, 1.0 / 2.4) - 0.055,
+    }
+}
+
+/// The inverse of [`srgb`].
+pub(crate) fn linear_from_srgb(value: f32) -> f32 {
+    if value <= 0.04045 { value / 12.92 } else { libm::powf((value + 0.055) / 1.055, 2.4) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn srgb_has_its_known_points_and_its_inverse() {
+        assert_eq!(
+            [0.0, 0.18, 0.5, 7.0].map(|x| (srgb(x) * 255.0).round()),
+            [0.0, 118.0, 188.0, 255.0]
+        );
+        for value in (0..=255).map(|byte| byte as f32 / 255.0) {
+            assert!((srgb(linear_from_srgb(value)) - value).abs() < 1e-5);
+        }
+    }
+
+    #[test]
+    fn tone_maps_rise_from_black_to_white() {
+        for map in ToneMap::ALL {
+            let curve: Vec<f32> =
+                (0..2000).map(|i| tone_mapped(map, Vec3::splat(i as f32 / 100.0)).x).collect();
+            assert!(curve[0] == 0.0 && curve.is_sorted() && curve[1999] > 0.95, "{map}");
+        }
+        let color = Vec3::new(0.8, 0.4, 0.01);
+        assert_eq!(tone_mapped(ToneMap::Neutral, color), color);
+    }
+}

@@ -1,0 +1,120 @@
+//! Lighting for a scene that brings none. It follows the camera, and suits any scale.
+
+use std::f32::consts::PI;
+
+use glam::{Vec3, Vec3A, Vec4};
+use octaray::Ray;
+
+use crate::camera::{Probe, View};
+use crate::light::{Dome, Ground, Lamp, Rig, Sun};
+use crate::warp::luminance;
+use crate::world::World;
+
+const BACKDROP: Vec3A = Vec3A::new(0.65, 0.675, 0.72);
+const WARM: Vec3 = Vec3::new(1.0, 0.955, 0.89);
+const COOL: Vec3 = Vec3::new(0.92, 0.97, 1.06);
+/// Indoors the light is cool, or a room of clay would be all one brown.
+const DAYLIGHT: Vec3 = Vec3::new(0.96, 1.06, 1.24);
+/// The irradiance that a bare model's own lights are scaled to, at the well-lit parts of the view.
+const OWN_LIGHT: f32 = 1.8;
+
+/// What the studio learns from the first frame, so that a turntable does not flicker.
+pub(crate) struct Studio {
+    up: Vec3,
+    /// The typical distance to the walls, if the camera is indoors.
+    room: Option<f32>,
+    ground: bool,
+    /// Scales the lights that a bare model brings.
+    gain: f32,
+}
+
+impl Studio {
+    pub(crate) fn new(world: &World, probe: &Probe, up: Vec3, ground: bool) -> Studio {
+        let lights = &world.lights;
+        let mut levels: Vec<f32> = (probe.points.iter())
+            .map(|&(point, normal)| {
+                let lamps = lights.lamps.iter().map(|lamp| lamp.sample(point, || Vec4::ZERO));
+                let all = lamps.chain(lights.suns.iter().map(Sun::central));
+                all.map(|light| luminance(light.weight) * normal.dot(light.direction).max(0.0))
+                    .sum()
+            })
+            .filter(|&level: &f32| level > 0.0 && level.is_finite())
+            .collect();
+        levels.sort_by(f32::total_cmp);
+        let gain = levels.get(levels.len() * 9 / 10).map_or(0.0, |level| OWN_LIGHT / level);
+        let room = probe.typical_distance().filter(|_| probe.enclosed);
+        Studio { up, room, ground: ground && room.is_none() && !world.has_plane, gain }
+    }
+
+    pub(crate) fn rig(&self, world: &World, view: &View) -> Rig<'static> {
+        let strength = if self.gain > 0.0 { 0.35 } else { 1.0 };
+        let mut rig = match self.room {
+            Some(size) => self.indoors(world, view, size, strength),
+            None => self.outdoors(view, strength),
+        };
+        if self.gain > 0.0 {
+            let (mut lamps, mut suns) = (world.lights.lamps.clone(), world.lights.suns.clone());
+            lamps.iter_mut().for_each(|lamp| lamp.intensity *= self.gain);
+            suns.iter_mut().for_each(|sun| sun.weight *= self.gain);
+            rig.lamps.extend(lamps);
+            rig.suns.extend(suns);
+        }
+        rig.ground = self.ground(world, view, &rig);
+        rig
+    }
+
+    /// The ground, unless there is none or the camera is under it.
+    fn ground(&self, world: &World, view: &View, rig: &Rig) -> Option<Ground> {
+        let bounds = world.subject.bounds;
+        let (center, radius) = (bounds.center(), bounds.size().length() / 2.0);
+        let lowest =
+            world.subject.outline.iter().map(|point| point.dot(self.up)).reduce(f32::min)?;
+        // A little lower, so that a flat model has a side to shade.
+        let level = lowest - 1e-4 * radius - 4.0 * f32::EPSILON * lowest.abs();
+        let up = Vec3A::from(self.up);
+        let dome = match rig.dome {
+            Dome::Graded { base, slope, tint } => tint * (base + slope.dot(up) * 2.0 / 3.0),
+            _ => Vec3A::ONE,
+        };
+        let suns = rig
+            .suns
+            .iter()
+            .map(|sun| sun.weight * (1.0 - sun.opening / 2.0) * sun.direction.dot(up).max(0.0));
+        let albedo = (BACKDROP / (dome + suns.sum::<Vec3A>() / PI)).min(Vec3A::ONE);
+        let bounds = [bounds.min - 1e-3 * radius, bounds.max + 1e-3 * radius].map(Vec3A::from);
+        let ground = Ground { up, level, center: center.into(), radius, bounds, albedo };
+        (self.ground && view.eye.dot(up) > level).then_some(ground)
+    }
+
+    /// A large key light high on the left, a rim light behind on the right, and a soft dome.
+    fn outdoors(&self, view: &View, strength: f32) -> Rig<'static> {
+        // From straight above or below, the picture's own axes say where left and front are.
+        let right = Vec3::from(view.right).reject_from(self.up).normalize_or(view.right.into());
+        let front = right.cross(self.up).normalize_or(view.up.into());
+        let is_below = view.forward.dot(self.up.into()) > 0.3;
+        let up = if is_below { -self.up } else { self.up };
+        let towards = |x: f32, y: f32, z: f32| (right * x + up * y + front * z).normalize();
+        let key = Sun::new(towards(-0.72, 0.80, 0.42), WARM * 3.2 * strength, 0.2);
+        let rim = Sun::new(towards(0.75, 0.50, -0.65), COOL * 1.3 * strength, 0.28);
+        let slope = (towards(0.45, 0.8, 0.4) * 0.16).into();
+        let dome = Dome::Graded { base: 0.24, slope, tint: COOL.into() };
+        Rig { suns: vec![key, rim], backdrop: Some(BACKDROP), ..Rig::under(dome) }
+    }
+
+    /// A lamp near the camera, and a dome that walls block only from close by.
+    fn indoors(&self, world: &World, view: &View, size: f32, strength: f32) -> Rig<'static> {
+        let offset = (view.forward * 0.25 + view.up * 0.3 - view.right * 0.2) * size;
+        let blocked = world.scene().closest_hit(&Ray::new(view.eye, offset));
+        let offset = offset * blocked.map_or(1.0, |hit| (hit.t * 0.55).min(1.0));
+        let intensity = DAYLIGHT * (4.2 * strength * size * size);
+        let lamp = Lamp::new((view.eye + offset).into(), intensity);
+        let slope = (self.up * 0.2).into();
+        let dome = Dome::Graded { base: 0.45, slope, tint: (DAYLIGHT * COOL).into() };
+        Rig {
+            lamps: vec![lamp.softened(0.12 * offset.length(), size)],
+            reach: 0.3 * size,
+            backdrop: Some(Vec3A::splat(1.2)),
+            ..Rig::under(dome)
+        }
+    }
+}

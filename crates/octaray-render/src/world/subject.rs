@@ -1,0 +1,165 @@
+//! What a camera frames: a few points that stand for the scene, without any stray parts.
+
+use glam::{BVec3, Vec3};
+use octaray::{Aabb, Ray, Scene};
+use octaray_io::Region;
+use octaray_scene::Assembly;
+use octaray_scene::contents::{Form, Prototype};
+
+use crate::shading::{BOUNDED, Shading, flat_axes};
+use crate::warp::circle;
+
+/// The cells along each side of the grid that thins the points.
+const CELLS: usize = 64;
+/// Past this many points, objects are represented by their boxes.
+const BUDGET: usize = 4_000_000;
+/// A picture of a scene that fills less than this share of its bounds looks empty.
+const SPARSE: f32 = 0.005;
+
+pub(crate) struct Subject {
+    /// Points of the surfaces that reach about as far as they do in every direction.
+    pub(crate) outline: Vec<Vec3>,
+    pub(crate) bounds: Aabb,
+    /// Whether it leaves out far parts, beside which the rest would be too small to see.
+    pub(crate) is_trimmed: bool,
+}
+
+impl Subject {
+    /// `outlines` has the [`outline`] of each prototype.
+    pub(super) fn new(assembly: &Assembly, shading: &Shading, outlines: &[Vec<Vec3>]) -> Subject {
+        let share = (BUDGET / shading.instances.len().max(1)).max(8);
+        let boxes: Vec<_> =
+            shading.prototypes.iter().map(|each| corners(each.geometry.bounds())).collect();
+        let points = shading.instances.iter().flat_map(|instance| {
+            let index = instance.prototype as usize;
+            let points =
+                if outlines[index].len() <= share { &outlines[index] } else { &boxes[index] };
+            points.iter().map(|&point| instance.to_world.transform_point3(point))
+        });
+        let all = assembly.scene.bounds();
+        let near =
+            cluster(points.clone(), assembly.core, all).filter(|_| is_sparse(&assembly.scene));
+        let outline = match near {
+            Some(near) => thin(points.filter(|&point| holds(near, point)), near),
+            None => thin(points, all),
+        };
+        Subject { outline, bounds: near.unwrap_or(all), is_trimmed: near.is_some() }
+    }
+}
+
+/// Points of a prototype that reach about as far as it does in every direction.
+pub(super) fn outline(Prototype { form, core, .. }: &Prototype, bounds: Aabb) -> Vec<Vec3> {
+    let ring = |count: u32| (0..count).map(move |step| circle(step as f32 / count as f32));
+    match *form {
+        Form::Mesh(ref mesh) => {
+            let points =
+                mesh.triangles.iter().flatten().map(|&i| Vec3::from(mesh.positions[i as usize]));
+            // The tree leaves out triangles that no ray can hit.
+            thin_with_cluster(points.filter(|&point| holds(bounds, point)), *core, bounds)
+        }
+        Form::Quad { corner, u, v } => vec![corner, corner + u, corner + v, corner + u + v],
+        Form::Disk { center, radius, .. } => {
+            let [right, up] = flat_axes(form);
+            ring(24).map(|p| center + (right * p.x + up * p.y) * radius).collect()
+        }
+        Form::Sphere(_) | Form::Spheres(_) => {
+            let ball: Vec<Vec3> = if form.spheres().len() > 1000 {
+                Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]).collect()
+            } else {
+                let meridian = |turn| ring(12).map(move |p| Vec3::from((turn * p.x, p.y)));
+                ring(12).take(6).flat_map(meridian).collect()
+            };
+            let points = form.spheres().iter().flat_map(|&[x, y, z, radius]| {
+                ball.iter().map(move |&direction| Vec3::new(x, y, z) + direction * radius)
+            });
+            thin_with_cluster(points.filter(|point| point.is_finite()), *core, bounds)
+        }
+        Form::Plane { .. } | Form::Box { .. } | Form::Implicit { .. } => corners(bounds),
+    }
+}
+
+fn holds(bounds: Aabb, point: Vec3) -> bool {
+    point.cmpge(bounds.min).all() && point.cmple(bounds.max).all()
+}
+
+/// The box around the points near the `core`, if a wide gap parts them from the rest.
+fn cluster(points: impl Iterator<Item = Vec3>, core: Region, bounds: Aabb) -> Option<Aabb> {
+    let (center, size) = (core.center.as_vec3(), core.size as f32);
+    if !(size > 0.0 && bounds.size().max_element() > 4.0 * size) {
+        return None;
+    }
+    // The points by their distance, in shells that are each twice as wide as the one before.
+    let mut shells = [Aabb::EMPTY; u64::BITS as usize];
+    for point in points {
+        let shell = &mut shells
+            [(((point - center).abs().max_element() / size) as u64).max(1).ilog2() as usize];
+        *shell = shell.include(point);
+    }
+    let gap = shells.windows(2).position(|pair| pair.iter().all(Aabb::is_empty))?;
+    let near = shells[..gap].iter().copied().reduce(Aabb::union)?;
+    (near.size().max_element() > 0.0 && !shells[gap..].iter().all(Aabb::is_empty)).then_some(near)
+}
+
+/// Whether the scene looks empty along every axis, in a square around its bounds.
+fn is_sparse(scene: &Scene) -> bool {
+    const SIDE: u32 = 64;
+    let (center, size) = (scene.bounds().center(), scene.bounds().size().max_element());
+    let across = |step: u32| size * ((step as f32 + 0.5) / SIDE as f32 - 0.5);
+    (0..3).all(|axis| {
+        let [ahead, right, up] = [0, 1, 2].map(|turn| Vec3::AXES[(axis + turn) % 3]);
+        let ray = |i| {
+            Ray::new(
+                center + right * across(i % SIDE) + up * across(i / SIDE) - ahead * size,
+                ahead,
+            )
+        };
+        let rays: Vec<Ray> = (0..SIDE * SIDE).map(ray).collect();
+        let seen =
+            scene.query().mask(BOUNDED).any_hits(&rays).into_iter().filter(|&hit| hit).count();
+        (seen as f32) < SPARSE * rays.len() as f32
+    })
+}
+
+/// [`thin`], and the same for the [`cluster`], which a grid over all the bounds would reduce to a dot.
+fn thin_with_cluster(
+    points: impl Iterator<Item = Vec3> + Clone,
+    core: Region,
+    bounds: Aabb,
+) -> Vec<Vec3> {
+    let mut kept = thin(points.clone(), bounds);
+    if let Some(near) = cluster(points.clone(), core, bounds) {
+        kept.extend(thin(points.filter(|&point| holds(near, point)), near));
+    }
+    kept
+}
+
+fn corners(bounds: Aabb) -> Vec<Vec3> {
+    let corner =
+        |i| Vec3::select(BVec3::new(i & 1 > 0, i & 2 > 0, i & 4 > 0), bounds.max, bounds.min);
+    if bounds.is_empty() { Vec::new() } else { (0..8).map(corner).collect() }
+}
+
+/// Keeps one point in each cell of a grid, and the farthest point each way along each axis.
+fn thin(points: impl Iterator<Item = Vec3>, bounds: Aabb) -> Vec<Vec3> {
+    let scale = CELLS as f32 / bounds.size().max_element();
+    let mut taken = vec![0_u64; CELLS * CELLS];
+    let mut kept = Vec::new();
+    let mut extremes = None;
+    for point in points {
+        let cell = ((point - bounds.min) * scale).to_array().map(|c| (c as usize).min(CELLS - 1));
+        let row = &mut taken[cell[0] * CELLS + cell[1]];
+        if *row & 1 << cell[2] == 0 {
+            *row |= 1 << cell[2];
+            kept.push(point);
+        }
+        for (axis, [low, high]) in extremes.get_or_insert([[point; 2]; 3]).iter_mut().enumerate() {
+            if point[axis] < low[axis] {
+                *low = point;
+            } else if point[axis] > high[axis] {
+                *high = point;
+            }
+        }
+    }
+    kept.extend(extremes.into_iter().flatten().flatten());
+    kept
+}

@@ -1,0 +1,137 @@
+//! A scene that is ready for queries.
+
+use std::path::Path;
+use std::time::Instant;
+
+use glam::{DVec3, Vec3};
+use octaray::{Geometry, Object, Scene};
+use octaray_io::{RayArray, Region};
+use rayon::prelude::*;
+
+use crate::contents::{Contents, Detail, Instance, Layout, Prototype};
+use crate::{BuildOptions, Description, Error, Rays, Report, Stage, scene_file};
+
+/// Reads a mesh, a glTF model or a scene file, and builds its trees on the current rayon pool.
+pub fn load(path: impl AsRef<Path>) -> Result<Assembly, Error> {
+    Assembly::build(&Description::read(path)?, &BuildOptions::default())
+}
+
+impl Description {
+    /// Reads a scene file, whose name ends in `.toml`, or describes any other file as a model.
+    pub fn read(path: impl AsRef<Path>) -> Result<Description, Error> {
+        let path = path.as_ref();
+        match path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+            true => scene_file::read(path),
+            false => Ok(Description::of_model(path)),
+        }
+    }
+}
+
+/// The geometry of a description, ready for queries.
+#[derive(Debug)]
+pub struct Assembly {
+    /// The objects, moved by minus [`Assembly::origin`].
+    pub scene: Scene,
+    /// What was subtracted from the user's coordinates so that f32 keeps their detail. It is zero
+    /// unless most of the geometry lies far from zero.
+    pub origin: DVec3,
+    /// Where most of the geometry lies in the scene, whatever stray parts it has.
+    pub core: Region,
+    /// Counts, files, warnings and times.
+    pub report: Report,
+    /// The user's number for each object of the scene. Empty if they are the same.
+    numbers: Vec<u32>,
+}
+
+impl Assembly {
+    /// Reads the files, without their textures, and builds the trees on the current rayon pool.
+    pub fn build(description: &Description, options: &BuildOptions) -> Result<Assembly, Error> {
+        let Contents { prototypes, mut layout, .. } =
+            Contents::load(description, Detail::Geometry, options)?;
+        let geometries = layout.build(prototypes, options, |_, _, geometry| geometry)?;
+        layout.assemble(|instance| geometries[instance.prototype].clone().into())
+    }
+
+    /// A point of the user's, in the scene's coordinates.
+    pub fn narrow(&self, point: impl Into<DVec3>) -> Vec3 {
+        (point.into() - self.origin).as_vec3()
+    }
+
+    /// The user's rays, in the scene's coordinates.
+    pub fn narrow_rays(&self, rays: &RayArray) -> Rays {
+        Rays::new(rays, self.origin, self.core)
+    }
+
+    /// The user's number for the `object` of a hit. They differ where one object of a scene file
+    /// is a model with several instances. A number past the last stays as it is.
+    pub fn object(&self, object: u32) -> u32 {
+        self.numbers.get(object as usize).copied().unwrap_or(object)
+    }
+}
+
+impl Layout<'_> {
+    /// Builds each prototype's tree. `keep` gets both, with the prototype's index, and returns what
+    /// the caller needs of them. So a mesh can be freed as soon as its tree stands.
+    pub fn build<T: Send>(
+        &mut self,
+        prototypes: Vec<Prototype>,
+        options: &BuildOptions,
+        keep: impl Fn(usize, Prototype, Geometry) -> T + Sync,
+    ) -> Result<Vec<T>, Error> {
+        options.report(Stage::Building);
+        let start = Instant::now();
+        let build = |(index, prototype): (usize, Prototype)| {
+            let object = prototype.object;
+            let geometry = (prototype.form.geometry(options.quality))
+                .map_err(|cause| Error::Object { index: object, cause })?;
+            let stats = geometry.stats();
+            Ok(((object, stats), keep(index, prototype, geometry)))
+        };
+        let built: Vec<Result<_, Error>> =
+            prototypes.into_par_iter().enumerate().map(build).collect();
+        let (trees, kept): (Vec<_>, _) = built.into_iter().collect::<Result<_, _>>()?;
+        for trees in trees.chunk_by(|a, b| a.0 == b.0) {
+            let skipped: usize = trees.iter().map(|(_, stats)| stats.non_finite).sum();
+            if skipped > 0 {
+                let (name, plural) = (self.name(trees[0].0), if skipped == 1 { "" } else { "s" });
+                self.report.warnings.push(format!(
+                    "{name}: skipped {skipped} triangle{plural} with a NaN or infinite coordinate"
+                ));
+            }
+        }
+        if self.report.survey.is_some() {
+            // Narrowing can take a sliver's area away, or give it one. The trees know.
+            let flat = self.instances().map(|instance| trees[instance.prototype].1.without_area);
+            let flat = flat.sum::<usize>() as u64;
+            self.report.survey.iter_mut().for_each(|survey| survey.meshes.without_area = flat);
+        }
+        self.report.build_seconds += start.elapsed().as_secs_f64();
+        Ok(kept)
+    }
+
+    /// Builds the top level. `object` gives the geometry and mask of each instance, in order.
+    pub fn assemble(self, mut object: impl FnMut(&Instance) -> Object) -> Result<Assembly, Error> {
+        let start = Instant::now();
+        let objects =
+            self.instances().map(|each| object(&each).transform(each.transform.as_affine3a()));
+        let scene = Scene::new(objects).map_err(|cause| match cause {
+            octaray::Error::SingularTransform { object } => {
+                let index = self.instances().nth(object).map_or(0, |instance| instance.object);
+                Error::Object {
+                    index,
+                    cause: octaray::Error::SingularTransform { object: index + 1 },
+                }
+            }
+            cause => Error::TooLarge(cause.to_string()),
+        })?;
+        let copies: usize = self.description.objects.iter().map(|object| object.copies.len()).sum();
+        let is_renumbered = !self.description.bare && copies != self.report.objects;
+        let numbers = match is_renumbered {
+            true => self.instances().map(|instance| instance.number).collect(),
+            false => Vec::new(),
+        };
+        let Layout { origin, core, mut report, .. } = self;
+        report.build_seconds += start.elapsed().as_secs_f64();
+        Ok(Assembly { scene, origin, core, report, numbers })
+    }
+}

@@ -1,0 +1,97 @@
+//! Narrowing the user's rays to f32.
+
+use glam::DVec3;
+use octaray::Ray;
+use octaray_io::{RayArray, Region};
+use rayon::prelude::*;
+
+/// A ray's origin is moved along it if that makes its coordinates so many times smaller.
+const GAIN: f64 = 64.0;
+
+/// Rays in a scene's coordinates.
+///
+/// Rounding a ray that starts far away would swing it off its target. Such a ray is first given an
+/// origin near the scene, on the same line. It keeps its span, so its `tmin` becomes negative.
+#[derive(Clone, Debug)]
+pub struct Rays {
+    /// The rays to trace.
+    pub rays: Vec<Ray>,
+    /// The user's `t` at each new origin. Empty if no origin was moved.
+    starts: Vec<f64>,
+}
+
+impl Rays {
+    /// `core` is relative to `origin`.
+    pub(crate) fn new(array: &RayArray, origin: DVec3, core: Region) -> Rays {
+        let narrow = |row| narrow(row, origin, core);
+        let rays = array.rays().map(|row| narrow(row).0).collect();
+        let starts = || array.rays().map(|row| narrow(row).1);
+        let is_moved = starts().any(|start| start != 0.0);
+        Rays { rays, starts: if is_moved { starts().collect() } else { Vec::new() } }
+    }
+
+    /// The user's `t` for the `t` of a hit of the ray with this index.
+    pub fn t(&self, ray: usize, t: f32) -> f32 {
+        match self.starts.get(ray) {
+            Some(&start) if start != 0.0 => (start + f64::from(t)) as f32,
+            _ => t,
+        }
+    }
+}
+
+/// Whether narrowing leaves it as it is. What is not finite has nothing to lose.
+pub(crate) fn is_f32(point: DVec3) -> bool {
+    point.as_vec3().as_dvec3() == point || !point.is_finite()
+}
+
+/// Whether f32 holds every ray's line, measured from `origin`.
+pub(crate) fn are_f32(array: &RayArray, origin: DVec3) -> bool {
+    array.rays().all(|row| {
+        let start = DVec3::from_slice(&row);
+        let local = start - origin;
+        is_f32(local)
+            && is_f32(DVec3::from_slice(&row[3..]))
+            && (local + origin == start || !start.is_finite())
+    })
+}
+
+/// A warning if the rays were saved as f32 where a scene around `origin` needs more.
+pub(crate) fn coarseness(array: &RayArray, origin: DVec3) -> Option<String> {
+    let distance = origin.abs().max_element();
+    let is_there =
+        |row: [f64; 8]| (DVec3::from_slice(&row) - origin).abs().max_element() < distance / 2.0;
+    (array.is_f32() && distance > 0.0 && array.rays().any(is_there)).then(|| {
+        let step = (distance as f32).next_up() - distance as f32;
+        format!(
+            "the rays are float32, which holds coordinates near {distance:.0} only to {step}; \
+             make and save them as float64"
+        )
+    })
+}
+
+/// The ray, and the user's `t` at its origin.
+#[inline]
+fn narrow(row: [f64; 8], origin: DVec3, core: Region) -> (Ray, f64) {
+    let (from, direction) = (DVec3::from_slice(&row) - origin, DVec3::from_slice(&row[3..]));
+    let [.., tmin, tmax] = row;
+    let ray = |start: f64| {
+        let from = if start == 0.0 { from } else { from + start * direction };
+        let ray = Ray::new(from.as_vec3(), direction.as_vec3());
+        (ray.with_range((tmin - start) as f32, (tmax - start) as f32), start)
+    };
+    let size = |point: DVec3| point.abs().max_element();
+    if !(core.size > 0.0 && size(from) > GAIN * core.reach(DVec3::ZERO) && tmin <= tmax) {
+        return ray(0.0);
+    }
+    // A little before the closest approach. Its few bits keep an f32 ray along an axis exact.
+    let step = libm::scalbn(1.0, libm::ilogb(core.size / size(direction)).clamp(-1000, 1000));
+    let closest = (core.center - from).dot(direction) / direction.length_squared();
+    let start = ((closest.clamp(tmin, tmax) / step).floor() - 4.0) * step;
+    let near = from + start * direction;
+    let stays_exact = is_f32(near) || !(is_f32(from) && is_f32(direction));
+    ray(if GAIN * size(near) < size(from) && start.is_finite() && stays_exact {
+        start
+    } else {
+        0.0
+    })
+}
