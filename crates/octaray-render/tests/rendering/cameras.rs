@@ -113,10 +113,10 @@ fn impossible_cameras_and_settings_are_refused() {
         refusal(|s| (s.camera.eye, s.camera.target) = (Some(DVec3::X), Some(DVec3::X)))
             .contains("same point")
     );
-    assert!(refusal(|s| s.camera.fov = Some(180.0)).contains("field of view"));
+    assert!(refusal(|s| s.camera.fov = Some(180.0)).contains("below 180 for `fov`"));
     assert!(refusal(|s| s.camera.up = Some(DVec3::ZERO)).contains("up"));
     assert!(refusal(|s| s.camera.zoom = Some(f64::NAN)).contains("zoom"));
     assert!(refusal(|s| s.camera.name = Some("side".into())).contains("no camera `side`"));
-    assert!(refusal(|s| s.settings.spp = 0).contains("samples"));
+    assert!(refusal(|s| s.settings.spp = 0).contains("`spp`"));
     assert!(refusal(|s| s.settings.size = [32_768; 2]).contains("pixels"));
 }
