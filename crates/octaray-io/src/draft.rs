@@ -3,7 +3,7 @@
 use glam::DAffine3;
 
 use crate::error::Parsed;
-use crate::job::Job;
+use crate::loader::Loader;
 use crate::polygon::{self, Polygon};
 use crate::{ErrorKind, Format, Instance, Material, Mesh, Model, limits};
 
@@ -31,7 +31,7 @@ impl Draft {
         polygon::push_fan(&mut self.mesh.triangles, corners);
     }
 
-    pub(crate) fn finish(self, format: Format, job: &mut Job) -> Parsed<Model> {
+    pub(crate) fn finish(self, format: Format, loader: &mut Loader) -> Parsed<Model> {
         let Draft { mut mesh, polygons, materials, skipped } = self;
         let vertices = mesh.vertices();
         if mesh.triangles.is_empty() {
@@ -48,7 +48,7 @@ impl Draft {
         limits::check_elements(vertices, "vertices")?;
         limits::check_elements(mesh.triangles.len(), "triangles")?;
         if skipped > 0 {
-            job.warn(format!("points, lines and curves are left out: the file has {skipped}"));
+            loader.warn(format!("points, lines and curves are left out: the file has {skipped}"));
         }
 
         polygon::recut_concave(&mut mesh, &polygons)?;

@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::cursor::Cursor;
 use crate::draft::Draft;
 use crate::error::{Parsed, invalid};
-use crate::job::{Job, Progress};
+use crate::loader::{Loader, Progress};
 use crate::{Error, ErrorKind, Format, Model, gltf, gzip, input, obj, off, ply, stl};
 
 /// How to [`load`]. The default decodes textures and reports no progress.
@@ -25,7 +25,7 @@ pub fn load(path: impl AsRef<Path>, options: &Options) -> Result<Model, Error> {
     let path = path.as_ref();
     let progress = Progress::new(options, 0.0..0.15);
     input::read_with_progress(path, |share| progress.report(share))
-        .and_then(|bytes| parse(bytes, Job::new(path, true, options), options))
+        .and_then(|bytes| parse(bytes, Loader::new(path, true, options), options))
         .map_err(|fault| fault.in_file(path))
 }
 
@@ -35,38 +35,38 @@ pub fn load(path: impl AsRef<Path>, options: &Options) -> Result<Model, Error> {
 pub fn load_bytes(name: impl AsRef<Path>, bytes: &[u8], options: &Options) -> Result<Model, Error> {
     let name = name.as_ref();
     input::refuse_lfs_pointer(bytes)
-        .and_then(|()| parse(bytes, Job::new(name, false, options), options))
+        .and_then(|()| parse(bytes, Loader::new(name, false, options), options))
         .map_err(|fault| fault.in_file(name))
 }
 
-fn parse(bytes: impl AsRef<[u8]>, job: Job, options: &Options) -> Parsed<Model> {
+fn parse(bytes: impl AsRef<[u8]>, loader: Loader, options: &Options) -> Parsed<Model> {
     if !gzip::is_gzip(bytes.as_ref()) {
-        return parse_plain(bytes, job);
+        return parse_plain(bytes, loader);
     }
     let progress = Progress::new(options, 0.15..0.4);
     let plain = gzip::inflate(bytes.as_ref(), |share| progress.report(share))?;
     drop(bytes);
-    parse_plain(plain, job)
+    parse_plain(plain, loader)
 }
 
 /// Takes the bytes by value, to free them before the mesh is finished.
-fn parse_plain(bytes: impl AsRef<[u8]>, mut job: Job) -> Parsed<Model> {
-    let format = identify(job.path, bytes.as_ref())?;
-    let read: fn(&[u8], &mut Job) -> Parsed<Draft> = match format {
+fn parse_plain(bytes: impl AsRef<[u8]>, mut loader: Loader) -> Parsed<Model> {
+    let format = identify(loader.path, bytes.as_ref())?;
+    let read: fn(&[u8], &mut Loader) -> Parsed<Draft> = match format {
         Format::Obj => obj::read,
         Format::Ply => ply::read,
         Format::Stl => stl::read,
         Format::Off => off::read,
         Format::Gltf => {
-            let model = gltf::read(bytes.as_ref(), &mut job)?;
+            let model = gltf::read(bytes.as_ref(), &mut loader)?;
             drop(bytes);
-            return Ok(job.finish(model));
+            return Ok(loader.finish(model));
         }
     };
-    let draft = read(bytes.as_ref(), &mut job)?;
+    let draft = read(bytes.as_ref(), &mut loader)?;
     drop(bytes);
-    let model = draft.finish(format, &mut job)?;
-    Ok(job.finish(model))
+    let model = draft.finish(format, &mut loader)?;
+    Ok(loader.finish(model))
 }
 
 /// A signature decides, then the extension, then the first word.

@@ -3,7 +3,7 @@
 use crate::cursor::Cursor;
 use crate::draft::{Draft, wrong_index};
 use crate::error::Parsed;
-use crate::job::Job;
+use crate::loader::Loader;
 use crate::{Attribute, ErrorKind, color, input};
 
 /// What the letters before `OFF` announce.
@@ -62,7 +62,7 @@ pub(crate) fn is_keyword(word: &[u8]) -> bool {
     Keyword::parse(word).is_some()
 }
 
-pub(crate) fn read(bytes: &[u8], job: &mut Job) -> Parsed<Draft> {
+pub(crate) fn read(bytes: &[u8], loader: &mut Loader) -> Parsed<Draft> {
     let text = input::ascii_compatible(bytes);
     let mut cursor = Cursor::new(&text);
     let keyword = Keyword::take(&mut cursor)?;
@@ -86,13 +86,13 @@ pub(crate) fn read(bytes: &[u8], job: &mut Job) -> Parsed<Draft> {
     let line_per_record = cursor.count_lines(records) == records;
     let mut reader =
         Reader { cursor, length: text.len(), line_per_record, draft: Draft::default() };
-    let vertex_colors = reader.vertices(vertices, dimensions, &keyword, job)?;
-    let face_colors = reader.faces(faces, job)?;
+    let vertex_colors = reader.vertices(vertices, dimensions, &keyword, loader)?;
+    let face_colors = reader.faces(faces, loader)?;
     let Reader { mut cursor, mut draft, .. } = reader;
     draft.mesh.colors = color::choose(vertex_colors, face_colors);
     while cursor.seek_word() && cursor.eat(b'}') {}
     if !cursor.is_done() {
-        job.warn(format!(
+        loader.warn(format!(
             "data from {} on is ignored, as the header does not declare it",
             cursor.place()
         ));
@@ -138,7 +138,7 @@ impl Reader<'_> {
         count: usize,
         dimensions: usize,
         keyword: &Keyword,
-        job: &Job,
+        loader: &Loader,
     ) -> Parsed<Vec<[f32; 4]>> {
         let (mut normals, mut texcoords, mut colors) = (Vec::new(), Vec::new(), Vec::new());
         // A file short of lines is either truncated or has several plain records on each.
@@ -169,7 +169,7 @@ impl Reader<'_> {
                 colors.resize(index, [color::ABSENT; 4]);
                 colors.push(color::from_numbers(extras));
             }
-            job.progress.tick(index, self.cursor.offset(), self.length);
+            loader.progress.tick(index, self.cursor.offset(), self.length);
         }
         self.line_per_record = reads_extras;
         self.draft.mesh.normals = keyword.normals.then(|| Attribute::per_vertex(normals));
@@ -180,7 +180,7 @@ impl Reader<'_> {
         Ok(finish_colors(colors, count))
     }
 
-    fn faces(&mut self, count: usize, job: &Job) -> Parsed<Vec<[f32; 4]>> {
+    fn faces(&mut self, count: usize, loader: &Loader) -> Parsed<Vec<[f32; 4]>> {
         if !self.line_per_record && self.looks_colored() {
             let text = "it holds fewer faces than its header declares".into();
             return Err(ErrorKind::Truncated(text).at(self.last_line()));
@@ -203,7 +203,7 @@ impl Reader<'_> {
                 colors.resize(first, [color::ABSENT; 4]);
                 colors.resize(self.draft.mesh.triangles.len(), color::from_numbers(color));
             }
-            job.progress.tick(index, self.cursor.offset(), self.length);
+            loader.progress.tick(index, self.cursor.offset(), self.length);
         }
         Ok(finish_colors(colors, self.draft.mesh.triangles.len()))
     }

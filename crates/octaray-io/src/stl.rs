@@ -3,7 +3,7 @@
 use crate::cursor::Cursor;
 use crate::draft::Draft;
 use crate::error::Parsed;
-use crate::job::Job;
+use crate::loader::Loader;
 use crate::{ErrorKind, Place, input, limits};
 
 const HEADER: usize = 84;
@@ -18,20 +18,20 @@ pub(crate) fn has_binary_length(bytes: &[u8]) -> bool {
         .is_some_and(|count| HEADER as u64 + count * RECORD as u64 == bytes.len() as u64)
 }
 
-pub(crate) fn read(bytes: &[u8], job: &mut Job) -> Parsed<Draft> {
+pub(crate) fn read(bytes: &[u8], loader: &mut Loader) -> Parsed<Draft> {
     // Many binary files begin with `solid` too, so the length tells, or failing that, what follows.
     if !has_binary_length(bytes) {
         let text = input::ascii_compatible(bytes);
         let head = &text[..text.len().min(1024)];
         let says = |word: &[u8]| head.windows(word.len()).any(|w| w.eq_ignore_ascii_case(word));
         if !head.contains(&0) || (says(b"facet") && says(b"vertex")) {
-            return read_ascii(&text, job);
+            return read_ascii(&text, loader);
         }
     }
-    read_binary(bytes, job)
+    read_binary(bytes, loader)
 }
 
-fn read_binary(bytes: &[u8], job: &mut Job) -> Parsed<Draft> {
+fn read_binary(bytes: &[u8], loader: &mut Loader) -> Parsed<Draft> {
     let truncated = |text: String| ErrorKind::Truncated(text).at(Place::Offset(bytes.len() as u64));
     let declared =
         declared_count(bytes).ok_or_else(|| truncated("it ends in its header".into()))? as usize;
@@ -46,7 +46,7 @@ fn read_binary(bytes: &[u8], job: &mut Job) -> Parsed<Draft> {
     }
     if count < records.len() {
         let end = HEADER + count * RECORD;
-        job.warn(format!(
+        loader.warn(format!(
             "data from byte {end} on is ignored, as the header declares only {count} triangles"
         ));
     }
@@ -57,7 +57,7 @@ fn read_binary(bytes: &[u8], job: &mut Job) -> Parsed<Draft> {
     for (index, record) in records[..count].iter().enumerate() {
         let corners: [[[u8; 4]; 3]; 3] = bytemuck::pod_read_unaligned(&record[12..48]);
         draft.mesh.positions.extend(corners.map(|corner| corner.map(f32::from_le_bytes)));
-        job.progress.tick(index, index, count);
+        loader.progress.tick(index, index, count);
     }
     draft.mesh.triangles = (0..count as u32).map(|i| [3 * i, 3 * i + 1, 3 * i + 2]).collect();
     Ok(draft)
@@ -98,7 +98,7 @@ impl Keyword {
     }
 }
 
-fn read_ascii(text: &[u8], job: &mut Job) -> Parsed<Draft> {
+fn read_ascii(text: &[u8], loader: &mut Loader) -> Parsed<Draft> {
     let mut draft = Draft::default();
     let mut cursor = Cursor::new(text);
     let mut corners = Vec::new();
@@ -110,7 +110,7 @@ fn read_ascii(text: &[u8], job: &mut Job) -> Parsed<Draft> {
                 cursor.seek_word();
                 corners.push(draft.mesh.wide_positions.len() as u32);
                 draft.mesh.wide_positions.push(cursor.reals()?);
-                job.progress.tick(draft.mesh.wide_positions.len(), cursor.offset(), text.len());
+                loader.progress.tick(draft.mesh.wide_positions.len(), cursor.offset(), text.len());
                 in_facet = true;
             }
             // The values are often missing or not numbers, so all up to `outer` or `vertex` goes.
@@ -137,14 +137,14 @@ fn read_ascii(text: &[u8], job: &mut Job) -> Parsed<Draft> {
             _ if in_solid || in_facet || draft.mesh.triangles.is_empty() => {
                 return Err(start.expected("an STL keyword such as `facet`, `vertex` or `endloop`"));
             }
-            _ => job.warn("text outside any solid is ignored"),
+            _ => loader.warn("text outside any solid is ignored"),
         }
     }
     if in_facet {
         return Err(ErrorKind::Truncated("it ends inside a facet".into()).at(cursor.place()));
     }
     if in_solid {
-        job.warn("the last solid has no `endsolid`, so the file may be truncated");
+        loader.warn("the last solid has no `endsolid`, so the file may be truncated");
     }
     Ok(draft)
 }

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use crate::error::Parsed;
-use crate::job::{Job, Progress};
 use crate::limits::MODEL_PIXELS;
+use crate::loader::{Loader, Progress};
 use crate::{Error, ErrorKind, Image, Model, Pixels, image, input};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -99,7 +99,7 @@ impl Textures {
     }
 
     /// Decodes the images into `model`. One that fails is a warning, and its textures are removed.
-    pub(crate) fn decode(self, model: &mut Model, progress: Progress, job: &mut Job) {
+    pub(crate) fn decode(self, model: &mut Model, progress: Progress, loader: &mut Loader) {
         let mut recipes: Vec<_> = self.indices.into_iter().collect();
         recipes.sort_unstable_by_key(|&(_, index)| index);
 
@@ -108,14 +108,14 @@ impl Textures {
         let mut admit = |recipe: &Recipe| {
             for source in recipe.sources() {
                 if let Source::File(path) = source {
-                    job.note_read(path.clone());
+                    loader.note_read(path.clone());
                 }
                 pixels += source.with_bytes(image::count_pixels)?;
             }
             if pixels > MODEL_PIXELS {
                 let text =
                     format!("images past the limit of {MODEL_PIXELS} pixels in all are left out");
-                return Err(ErrorKind::TooLarge(text).in_file(job.path));
+                return Err(ErrorKind::TooLarge(text).in_file(loader.path));
             }
             Ok(())
         };
@@ -127,7 +127,7 @@ impl Textures {
             let wave = admitted.par_drain(..admitted.len().min(4 * rayon::current_num_threads()));
             for made in wave.map(|recipe| recipe?.make()).collect::<Vec<_>>() {
                 let image =
-                    made.map_err(|error| job.warn(format!("texture {error}"))).ok().flatten();
+                    made.map_err(|error| loader.warn(format!("texture {error}"))).ok().flatten();
                 new_indices.push(image.is_some().then_some(model.images.len()));
                 model.images.extend(image);
             }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::schema::{self, SpecularGlossiness, TextureInfo, Whole};
 use super::store::{Resource, Store};
 use crate::error::{Parsed, invalid, quote};
-use crate::job::Job;
+use crate::loader::Loader;
 use crate::textures::{Recipe, Source};
 use crate::{AlphaMode, Material, Texture, Wrap};
 
@@ -29,7 +29,12 @@ fn unit(value: f32) -> f32 {
 }
 
 impl Materials {
-    pub(super) fn index_of(&mut self, index: Whole, store: &Store, job: &mut Job) -> Option<u32> {
+    pub(super) fn index_of(
+        &mut self,
+        index: Whole,
+        store: &Store,
+        loader: &mut Loader,
+    ) -> Option<u32> {
         if let Some(&known) = self.indices.get(&index) {
             return known;
         }
@@ -39,10 +44,10 @@ impl Materials {
             };
             schema::Material::deserialize(json).map_err(not_valid)
         });
-        let added = about.map_err(|fault| job.warn(fault.to_string())).ok().map(|about| {
+        let added = about.map_err(|fault| loader.warn(fault.to_string())).ok().map(|about| {
             let material = convert(&about, |info| {
-                self.texture(info.as_ref()?, store, job)
-                    .map_err(|fault| job.warn(fault.to_string()))
+                self.texture(info.as_ref()?, store, loader)
+                    .map_err(|fault| loader.warn(fault.to_string()))
                     .ok()?
             });
             self.list.push(material);
@@ -56,7 +61,7 @@ impl Materials {
         &mut self,
         info: &TextureInfo,
         store: &Store,
-        job: &mut Job,
+        loader: &mut Loader,
     ) -> Parsed<Option<Texture>> {
         let Ok(index) = Whole::try_from(info.index) else { return Ok(None) };
         let about = index.of(&store.document.textures, "texture")?;
@@ -65,8 +70,9 @@ impl Materials {
             invalid(format!("texture {} has no image in a format that is read", index.0))
         })?;
         let image = *self.images.entry(source).or_insert_with(|| {
-            let found = locate(source, store, job).map_err(|fault| job.warn(fault.to_string()));
-            found.ok().map(|source| job.textures.add(Recipe::plain(source)))
+            let found =
+                locate(source, store, loader).map_err(|fault| loader.warn(fault.to_string()));
+            found.ok().map(|source| loader.textures.add(Recipe::plain(source)))
         });
 
         let sampler = about
@@ -93,7 +99,7 @@ impl Materials {
     }
 }
 
-fn locate(index: Whole, store: &Store, job: &mut Job) -> Parsed<Source> {
+fn locate(index: Whole, store: &Store, loader: &mut Loader) -> Parsed<Source> {
     let about = index.of(&store.document.images, "image")?;
     let name = format!("image {}", index.0);
     let resource = match (about.buffer_view, &about.uri) {
@@ -103,7 +109,7 @@ fn locate(index: Whole, store: &Store, job: &mut Job) -> Parsed<Source> {
             Resource::Data(bytes.to_vec())
         }
         (None, Some(uri)) => {
-            Resource::locate(uri, job).map_err(|why| invalid(format!("texture {name} {why}")))?
+            Resource::locate(uri, loader).map_err(|why| invalid(format!("texture {name} {why}")))?
         }
         (None, None) => return Err(invalid(format!("texture {name} has no data"))),
     };

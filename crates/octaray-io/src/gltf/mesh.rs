@@ -7,7 +7,7 @@ use super::schema::{self, Primitive};
 use super::store::Store;
 use crate::draft::wrong_index;
 use crate::error::{Parsed, invalid};
-use crate::job::Job;
+use crate::loader::Loader;
 use crate::{Attribute, Mesh, limits, polygon};
 
 /// Sets of texture coordinates that are read.
@@ -21,16 +21,16 @@ pub(super) fn read(
     store: &Store,
     about: &schema::Mesh,
     materials: &mut Materials,
-    job: &mut Job,
+    loader: &mut Loader,
 ) -> Parsed<Mesh> {
     let mut mesh = Mesh::default();
     for (index, primitive) in about.primitives.iter().enumerate() {
         let first = mesh.triangles.len();
-        append(&mut mesh, store, primitive, job)
+        append(&mut mesh, store, primitive, loader)
             .map_err(|fault| fault.within(format!("primitive {index}")))?;
         let material = primitive.material.filter(|_| mesh.triangles.len() > first);
         if let Some(material) =
-            material.and_then(|material| materials.index_of(material, store, job))
+            material.and_then(|material| materials.index_of(material, store, loader))
         {
             mesh.materials.resize(first, Mesh::NO_MATERIAL);
             mesh.materials.resize(mesh.triangles.len(), material);
@@ -47,13 +47,18 @@ pub(super) fn read(
     Ok(mesh)
 }
 
-fn append(mesh: &mut Mesh, store: &Store, primitive: &Primitive, job: &mut Job) -> Parsed<()> {
+fn append(
+    mesh: &mut Mesh,
+    store: &Store,
+    primitive: &Primitive,
+    loader: &mut Loader,
+) -> Parsed<()> {
     let mode = primitive.mode.map_or(TRIANGLES, |mode| mode.0);
     if mode > FAN {
         return Err(invalid(format!("{mode} is not a primitive mode")));
     }
     if mode < TRIANGLES {
-        job.warn("points and lines are left out");
+        loader.warn("points and lines are left out");
         return Ok(());
     }
     let draco =
@@ -67,13 +72,13 @@ fn append(mesh: &mut Mesh, store: &Store, primitive: &Primitive, job: &mut Job) 
         }
     };
     let Some(positions) = attribute("POSITION", 3)? else {
-        job.warn("a primitive without positions is left out");
+        loader.warn("a primitive without positions is left out");
         return Ok(());
     };
     limits::check_elements(positions.count, "vertices")?;
     let mut triangles = match &draco {
         Some(draco) => draco.triangles(),
-        None => assemble(store, primitive, mode, positions.count, job)?,
+        None => assemble(store, primitive, mode, positions.count, loader)?,
     };
     store.spend(triangles.len(), 16)?;
     if let Some(index) =
@@ -118,7 +123,7 @@ fn assemble(
     primitive: &Primitive,
     mode: usize,
     vertices: usize,
-    job: &mut Job,
+    loader: &mut Loader,
 ) -> Parsed<Vec<[u32; 3]>> {
     let indices = primitive.indices.map(|index| Accessor::open(store, index, 1)).transpose()?;
     let count = indices.as_ref().map_or(vertices, |indices| indices.count);
@@ -128,7 +133,7 @@ fn assemble(
         None => place as u32,
     };
     if mode == TRIANGLES && count % 3 != 0 {
-        job.warn("a primitive ends in an incomplete triangle, which is left out");
+        loader.warn("a primitive ends in an incomplete triangle, which is left out");
     }
     let places = |i: usize| match mode {
         TRIANGLES => [3 * i, 3 * i + 1, 3 * i + 2],

@@ -16,7 +16,7 @@ mod store;
 use self::schema::Document;
 use self::store::Store;
 use crate::error::{Parsed, quote};
-use crate::job::Job;
+use crate::loader::Loader;
 use crate::{ErrorKind, Model, Place, input};
 
 /// The extensions that a file may require.
@@ -40,7 +40,7 @@ const SUPPORTED: [&str; 17] = [
     "KHR_texture_transform",
 ];
 
-pub(crate) fn read(bytes: &[u8], job: &mut Job) -> Parsed<Model> {
+pub(crate) fn read(bytes: &[u8], loader: &mut Loader) -> Parsed<Model> {
     let (json, binary) = container::split(bytes)?;
     let document = parse(json)?;
     let unsupported = |names: &[String]| {
@@ -56,10 +56,10 @@ pub(crate) fn read(bytes: &[u8], job: &mut Job) -> Parsed<Model> {
     }
     let used = unsupported(&document.extensions_used);
     if !used.is_empty() {
-        job.warn(format!("these extensions are ignored: {used}"));
+        loader.warn(format!("these extensions are ignored: {used}"));
     }
-    let store = Store::open(&document, binary, bytes.len(), job);
-    scene::build(&store, job)
+    let store = Store::open(&document, binary, bytes.len(), loader);
+    scene::build(&store, loader)
 }
 
 fn parse(json: &[u8]) -> Parsed<Document> {

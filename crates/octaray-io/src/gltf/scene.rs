@@ -9,22 +9,22 @@ use super::nodes::{self, Copies};
 use super::schema::{self, Node, Whole};
 use super::store::Store;
 use crate::error::{Parsed, invalid};
-use crate::job::Job;
 use crate::limits::INSTANCES;
+use crate::loader::Loader;
 use crate::{Camera, ErrorKind, Format, Instance, Light, LightKind, Mesh, Model, Projection};
 
-pub(super) fn build(store: &Store, job: &mut Job) -> Parsed<Model> {
+pub(super) fn build(store: &Store, loader: &mut Loader) -> Parsed<Model> {
     let document = store.document;
     let placed = nodes::flatten(document)?;
-    let mut uses = mesh_uses(store, &placed, job)?;
+    let mut uses = mesh_uses(store, &placed, loader)?;
 
     let mut materials = Materials::default();
     let mut meshes: Vec<Option<Mesh>> = vec![None; document.meshes.len()];
     for (done, (index, _)) in uses.iter().enumerate() {
         let about = index.of(&document.meshes, "mesh")?;
         if meshes[index.0].is_none() {
-            job.progress.report(done as f32 / uses.len() as f32);
-            let read = super::mesh::read(store, about, &mut materials, job);
+            loader.progress.report(done as f32 / uses.len() as f32);
+            let read = super::mesh::read(store, about, &mut materials, loader);
             meshes[index.0] =
                 Some(read.map_err(|fault| fault.within(format!("mesh {}", index.0)))?);
         }
@@ -49,7 +49,7 @@ pub(super) fn build(store: &Store, job: &mut Job) -> Parsed<Model> {
         if let Some(index) = node.camera {
             match document.cameras.get(index.0).and_then(|about| camera(about, node, pose?)) {
                 Some(camera) => model.cameras.push(camera),
-                None => job.warn(format!("camera {} is not valid and is left out", index.0)),
+                None => loader.warn(format!("camera {} is not valid and is left out", index.0)),
             }
         }
         if let Some(index) = node.extensions.punctual.light {
@@ -61,7 +61,7 @@ pub(super) fn build(store: &Store, job: &mut Job) -> Parsed<Model> {
                 .and_then(|about| light(about, pose?))
             {
                 Some(light) => model.lights.push(light),
-                None => job.warn(format!("light {} is not valid and is left out", index.0)),
+                None => loader.warn(format!("light {} is not valid and is left out", index.0)),
             }
         }
     }
@@ -72,7 +72,7 @@ pub(super) fn build(store: &Store, job: &mut Job) -> Parsed<Model> {
 fn mesh_uses(
     store: &Store,
     placed: &[(usize, DAffine3)],
-    job: &mut Job,
+    loader: &mut Loader,
 ) -> Parsed<Vec<(Whole, DAffine3)>> {
     let document = store.document;
     // A library of meshes, with nothing to say where they stand.
@@ -107,7 +107,7 @@ fn mesh_uses(
             &node.weights
         };
         if node.skin.is_some() || weights.iter().any(|&weight| weight != 0.0) {
-            job.warn("skins and morph targets are not applied");
+            loader.warn("skins and morph targets are not applied");
         }
         let copies = copies(index)?;
         uses.extend((0..copies.count).map(|copy| (mesh, world * copies.transform(copy))));

@@ -12,8 +12,8 @@ use percent_encoding::percent_decode_str;
 use super::meshopt;
 use super::schema::{Document, Whole};
 use crate::error::{Parsed, invalid};
-use crate::job::Job;
 use crate::limits::{EXPANSION, FREE_GLTF_BYTES};
+use crate::loader::Loader;
 use crate::{ErrorKind, input};
 
 /// What a URI leads to.
@@ -23,7 +23,7 @@ pub(super) enum Resource {
 }
 
 impl Resource {
-    pub(super) fn locate(uri: &str, job: &mut Job) -> Result<Resource, String> {
+    pub(super) fn locate(uri: &str, loader: &mut Loader) -> Result<Resource, String> {
         if uri.get(..5).is_some_and(|scheme| scheme.eq_ignore_ascii_case("data:")) {
             let (kind, data) = uri.split_once(',').ok_or("is a data URI without a comma")?;
             let mut data: Vec<u8> = percent_decode_str(data).collect();
@@ -36,8 +36,8 @@ impl Resource {
             return Ok(Resource::Data(data));
         }
         // Not every writer encodes a percent sign in a name.
-        let decoded = job.find(job.path, &percent_decode_str(uri).decode_utf8_lossy());
-        decoded.or_else(|why| job.find(job.path, uri).map_err(|_| why)).map(Resource::File)
+        let decoded = loader.find(loader.path, &percent_decode_str(uri).decode_utf8_lossy());
+        decoded.or_else(|why| loader.find(loader.path, uri).map_err(|_| why)).map(Resource::File)
     }
 }
 
@@ -57,7 +57,7 @@ impl<'a> Store<'a> {
         document: &'a Document,
         binary: Option<&'a [u8]>,
         size: usize,
-        job: &mut Job,
+        loader: &mut Loader,
     ) -> Store<'a> {
         let mut contents: Vec<Cow<[u8]>> = binary.into_iter().map(Cow::Borrowed).collect();
         let (mut size, mut files) = (size as u64, HashMap::new());
@@ -68,7 +68,7 @@ impl<'a> Store<'a> {
                     .map(|_| 0)
                     .ok_or("has no URI, and is not the binary chunk of a GLB".into());
             };
-            let bytes = match Resource::locate(uri, job)? {
+            let bytes = match Resource::locate(uri, loader)? {
                 Resource::Data(bytes) => bytes,
                 Resource::File(path) => {
                     let identity = path.canonicalize().unwrap_or_else(|_| path.clone());
@@ -78,7 +78,7 @@ impl<'a> Store<'a> {
                     let bytes = input::read(&path).map_err(|error| error.to_string())?;
                     size += bytes.len() as u64;
                     files.insert(identity, contents.len());
-                    job.note_read(path);
+                    loader.note_read(path);
                     bytes
                 }
             };

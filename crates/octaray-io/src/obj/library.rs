@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::mtl::{self, Definition};
 use crate::draft::Draft;
 use crate::error::quote;
-use crate::job::Job;
+use crate::loader::Loader;
 use crate::{Mesh, input};
 
 /// Gives each triangle the material of the last `usemtl` before it.
@@ -14,23 +14,23 @@ pub(super) fn assign(
     libraries: &[&[u8]],
     uses: &[(usize, &[u8])],
     draft: &mut Draft,
-    job: &mut Job,
+    loader: &mut Loader,
 ) {
     let triangles = draft.mesh.triangles.len();
     if triangles == 0 {
         return;
     }
-    let (files, mut complete) = find_libraries(libraries, !uses.is_empty(), job);
+    let (files, mut complete) = find_libraries(libraries, !uses.is_empty(), loader);
     let mut definitions: Vec<Definition> = Vec::new();
     for file in files {
         match input::read(&file) {
-            Ok(bytes) => definitions.extend(mtl::parse(&bytes, &file, job)),
+            Ok(bytes) => definitions.extend(mtl::parse(&bytes, &file, loader)),
             Err(error) => {
                 complete = false;
-                job.warn(format!("material library {error}"));
+                loader.warn(format!("material library {error}"));
             }
         }
-        job.note_read(file);
+        loader.note_read(file);
     }
     // Scanners often define one material and never say `usemtl`.
     let implied = match (uses, &definitions[..]) {
@@ -51,12 +51,12 @@ pub(super) fn assign(
             if let Some(definition) =
                 by_name.get(name).or_else(|| by_name.get(&name.to_ascii_lowercase()))
             {
-                draft.materials.push(definition.to_material(job));
+                draft.materials.push(definition.to_material(loader));
                 return draft.materials.len() as u32 - 1;
             }
             // Blender's words for no material.
             if complete && !matches!(name, b"" | b"(null)" | b"None") {
-                job.warn(format!("material {} is not defined", quote(name)));
+                loader.warn(format!("material {} is not defined", quote(name)));
             }
             Mesh::NO_MATERIAL
         });
@@ -72,18 +72,18 @@ pub(super) fn assign(
 }
 
 /// The files that `mtllib` lines name, and whether all of them were found.
-fn find_libraries(lines: &[&[u8]], wanted: bool, job: &mut Job) -> (Vec<PathBuf>, bool) {
+fn find_libraries(lines: &[&[u8]], wanted: bool, loader: &mut Loader) -> (Vec<PathBuf>, bool) {
     let (mut files, mut missing) = (Vec::new(), Vec::new());
     let mut seen = HashSet::new();
     for line in lines.iter().filter(|&line| !line.is_empty() && seen.insert(line)) {
         // The standard has several names on a line, and exporters write one name with spaces.
         let line = String::from_utf8_lossy(line);
-        if let Ok(file) = job.find(job.path, &line) {
+        if let Ok(file) = loader.find(loader.path, &line) {
             files.push(file);
             continue;
         }
         for name in split_names(&line) {
-            match job.find(job.path, &name) {
+            match loader.find(loader.path, &name) {
                 Ok(file) => files.push(file),
                 Err(why) => missing.push(format!("material library {why}")),
             }
@@ -91,16 +91,16 @@ fn find_libraries(lines: &[&[u8]], wanted: bool, job: &mut Job) -> (Vec<PathBuf>
     }
     // A pair of files that was renamed still names the old library.
     if files.is_empty() && wanted {
-        let name = job.path.file_name().unwrap_or_default().to_string_lossy();
+        let name = loader.path.file_name().unwrap_or_default().to_string_lossy();
         let name = name.strip_suffix(".gz").unwrap_or(&name);
         let name = format!("{}.mtl", name.rsplit_once('.').map_or(name, |(stem, _)| stem));
-        if let Ok(file) = job.find(job.path, &name) {
+        if let Ok(file) = loader.find(loader.path, &name) {
             files.push(file);
             missing.iter_mut().for_each(|warning| *warning += &format!("; using {}", quote(&name)));
         }
     }
     let complete = missing.is_empty();
-    missing.into_iter().for_each(|warning| job.warn(warning));
+    missing.into_iter().for_each(|warning| loader.warn(warning));
     let mut seen = HashSet::new();
     files.retain(|file| seen.insert(file.canonicalize().ok()));
     (files, complete)

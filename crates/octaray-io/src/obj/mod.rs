@@ -13,13 +13,13 @@ use self::chunk::{Chunk, Counts, NONE};
 use crate::cursor::Cursor;
 use crate::draft::Draft;
 use crate::error::{Parsed, invalid};
-use crate::job::Job;
+use crate::loader::Loader;
 use crate::polygon::Polygon;
 use crate::{Attribute, Indexing, color, input, limits};
 
 const CHUNK_BYTES: usize = 1 << 18;
 
-pub(crate) fn read(bytes: &[u8], job: &mut Job) -> Parsed<Draft> {
+pub(crate) fn read(bytes: &[u8], loader: &mut Loader) -> Parsed<Draft> {
     let text = input::ascii_compatible(bytes);
     let cursors = split(&text);
     let counts: Vec<Counts> = cursors.par_iter().map(|&cursor| Counts::of(cursor)).collect();
@@ -42,7 +42,7 @@ pub(crate) fn read(bytes: &[u8], job: &mut Job) -> Parsed<Draft> {
     whole.draft.mesh.triangles.reserve(total.faces);
     // A few chunks at a time, so that the mesh is never in memory twice.
     for wave in chunks.chunks(8 * rayon::current_num_threads()) {
-        job.progress.report(wave[0].0.offset() as f32 / text.len() as f32);
+        loader.progress.report(wave[0].0.offset() as f32 / text.len() as f32);
         let parts: Vec<_> =
             wave.par_iter().map(|&(cursor, before)| Chunk::parse(cursor, before, total)).collect();
         for part in parts {
@@ -57,7 +57,7 @@ pub(crate) fn read(bytes: &[u8], job: &mut Job) -> Parsed<Draft> {
             "a backslash joins a vertex to the line before it; remove the backslash",
         ));
     }
-    Ok(finish(whole, job))
+    Ok(finish(whole, loader))
 }
 
 /// Cursors that each cover whole statements.
@@ -105,7 +105,7 @@ fn append<'a>(whole: &mut Chunk<'a>, part: Chunk<'a>) {
     whole.skipped += part.skipped;
 }
 
-fn finish(whole: Chunk, job: &mut Job) -> Draft {
+fn finish(whole: Chunk, loader: &mut Loader) -> Draft {
     let Chunk { mut draft, mut colors, .. } = whole;
     let mesh = &mut draft.mesh;
     let shares_indices = |indices: &[[u32; 3]], values: usize| {
@@ -122,7 +122,7 @@ fn finish(whole: Chunk, job: &mut Job) -> Draft {
         shared[1],
         mesh.triangles.len(),
     ));
-    library::assign(&whole.libraries, &whole.uses, &mut draft, job);
+    library::assign(&whole.libraries, &whole.uses, &mut draft, loader);
 
     // Scanners write the same colours to the vertices and the texture, and both would be too dark.
     if !colors.is_empty() && draft.materials.iter().all(|m| m.base_color_texture.is_none()) {

@@ -7,7 +7,7 @@ use glam::{Affine2, Vec2, Vec3};
 
 use crate::cursor::Cursor;
 use crate::error::quote;
-use crate::job::Job;
+use crate::loader::Loader;
 use crate::textures::{Recipe, Source};
 use crate::{AlphaMode, Material, Texture, Wrap, input};
 
@@ -44,7 +44,7 @@ struct Map {
 }
 
 /// A value that cannot be read is left at its default, with a warning.
-pub(super) fn parse(bytes: &[u8], library: &Path, job: &mut Job) -> Vec<Definition> {
+pub(super) fn parse(bytes: &[u8], library: &Path, loader: &mut Loader) -> Vec<Definition> {
     let text = input::ascii_compatible(bytes);
     let mut cursor = Cursor::new(&text);
     let mut definitions: Vec<Definition> = Vec::new();
@@ -60,7 +60,7 @@ pub(super) fn parse(bytes: &[u8], library: &Path, job: &mut Job) -> Vec<Definiti
         } else if let Some(definition) = definitions.last_mut()
             && definition.set(&key, Cursor::new(value)).is_none()
         {
-            job.warn(format!(
+            loader.warn(format!(
                 "material {}: {} is no value for {}",
                 quote(&definition.name),
                 quote(value),
@@ -168,7 +168,7 @@ impl Definition {
         Some(())
     }
 
-    pub(super) fn to_material(&self, job: &mut Job) -> Material {
+    pub(super) fn to_material(&self, loader: &mut Loader) -> Material {
         let mut material = self.untextured();
         let maps = [
             &self.diffuse_map,
@@ -180,7 +180,7 @@ impl Definition {
         ];
         let [diffuse, alpha, emission, normal, roughness, metallic] = maps.map(|map| {
             let map = map.as_ref()?;
-            Some((map, Source::File(job.find_texture(&self.library, &map.file)?)))
+            Some((map, Source::File(loader.find_texture(&self.library, &map.file)?)))
         });
         // Exporters write a black factor beside a map that is meant to replace it.
         let white_if_black =
@@ -208,7 +208,7 @@ impl Definition {
             let map = base.iter().chain(channels.iter().flatten()).next()?.0;
             let source = |found: Found| found.map(|(_, source)| source);
             Some(map.texture(
-                job.textures.add(Recipe { base: source(base), channels: channels.map(source) }),
+                loader.textures.add(Recipe { base: source(base), channels: channels.map(source) }),
             ))
         };
         material.base_color_texture = texture(diffuse, [None, None, None, alpha]);

@@ -3,7 +3,7 @@
 use super::header::{Element, Header, Property};
 use crate::cursor::Cursor;
 use crate::error::{Fault, Parsed};
-use crate::job::Progress;
+use crate::loader::Progress;
 use crate::scalar::Scalar;
 use crate::{ErrorKind, Place};
 

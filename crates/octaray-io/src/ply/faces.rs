@@ -4,7 +4,7 @@ use super::body::Body;
 use super::header::{Element, Property};
 use crate::draft::{Draft, wrong_index};
 use crate::error::{Parsed, invalid};
-use crate::job::Progress;
+use crate::loader::Progress;
 use crate::scalar::Scalar;
 use crate::{Attribute, Indexing, Mesh, color, limits, polygon};
 

@@ -11,42 +11,42 @@ use header::{Encoding, Header};
 
 use crate::draft::Draft;
 use crate::error::{Parsed, quote};
-use crate::job::Job;
+use crate::loader::Loader;
 use crate::textures::Recipe;
 use crate::{Material, Mesh, Texture, color, input};
 
-pub(crate) fn read(bytes: &[u8], job: &mut Job) -> Parsed<Draft> {
+pub(crate) fn read(bytes: &[u8], loader: &mut Loader) -> Parsed<Draft> {
     let bytes = input::ascii_compatible(bytes);
     let header = Header::parse(&bytes)?;
     match header.encoding {
-        Encoding::Ascii => read_body(&header, Ascii::new(&bytes, &header), job),
+        Encoding::Ascii => read_body(&header, Ascii::new(&bytes, &header), loader),
         Encoding::Binary { big_endian } => {
-            read_body(&header, Binary::new(&bytes, header.length, big_endian), job)
+            read_body(&header, Binary::new(&bytes, header.length, big_endian), loader)
         }
     }
 }
 
-fn read_body(header: &Header, mut body: impl Body, job: &mut Job) -> Parsed<Draft> {
+fn read_body(header: &Header, mut body: impl Body, loader: &mut Loader) -> Parsed<Draft> {
     let mut draft = Draft::default();
     let mut faces = Faces::new(header.vertices());
     let mut vertex_colors = Vec::new();
     for element in header.elements.iter().filter(|element| element.count > 0) {
         match &element.name[..] {
-            b"vertex" => vertices::read(element, &mut body, &mut draft, job.progress)
+            b"vertex" => vertices::read(element, &mut body, &mut draft, loader.progress)
                 .map(|colors| vertex_colors = colors),
-            b"face" => faces.read(element, &mut body, &mut draft, job.progress),
+            b"face" => faces.read(element, &mut body, &mut draft, loader.progress),
             b"tristrips" => faces.read_strips(element, &mut body, &mut draft),
             _ => body.skip_element(element),
         }
         .map_err(|fault| fault.within(format!("element {}", quote(&element.name))))?;
     }
     if let Some(place) = body.surplus() {
-        job.warn(format!("data from {place} on is ignored, as the header does not declare it"));
+        loader.warn(format!("data from {place} on is ignored, as the header does not declare it"));
     }
 
     let (face_colors, texture_numbers) = faces.finish(&mut draft.mesh);
     // MeshLab writes grey vertex colours beside a texture, and shows only the texture.
-    if !attach_textures(header, texture_numbers, &mut draft, job) {
+    if !attach_textures(header, texture_numbers, &mut draft, loader) {
         draft.mesh.colors = color::choose(vertex_colors, face_colors);
     }
     Ok(draft)
@@ -57,14 +57,14 @@ fn attach_textures(
     header: &Header,
     mut numbers: Vec<u32>,
     draft: &mut Draft,
-    job: &mut Job,
+    loader: &mut Loader,
 ) -> bool {
     if draft.mesh.texcoords.is_empty() {
         return false;
     }
     let mut material_of = |name: &String| {
-        let image = job.find_texture(job.path, name)?;
-        let base_color_texture = Some(Texture::new(job.textures.add(Recipe::file(image))));
+        let image = loader.find_texture(loader.path, name)?;
+        let base_color_texture = Some(Texture::new(loader.textures.add(Recipe::file(image))));
         draft.materials.push(Material {
             name: name.clone(),
             base_color_texture,

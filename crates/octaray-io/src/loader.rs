@@ -11,7 +11,7 @@ use crate::{Model, Options};
 
 const MOST_WARNINGS: usize = 20;
 
-pub(crate) struct Job<'a> {
+pub(crate) struct Loader<'a> {
     pub(crate) path: &'a Path,
     /// Spans the parsing of the file.
     pub(crate) progress: Progress<'a>,
@@ -24,9 +24,9 @@ pub(crate) struct Job<'a> {
     warned: HashSet<String>,
 }
 
-impl<'a> Job<'a> {
-    pub(crate) fn new(path: &'a Path, on_disk: bool, options: &Options<'a>) -> Job<'a> {
-        Job {
+impl<'a> Loader<'a> {
+    pub(crate) fn new(path: &'a Path, on_disk: bool, options: &Options<'a>) -> Loader<'a> {
+        Loader {
             path,
             progress: Progress::new(options, 0.4..0.9),
             textures: Textures::default(),
@@ -53,7 +53,7 @@ impl<'a> Job<'a> {
             .map_err(|why| format!("{} {why}", quote(name)))
     }
 
-    /// As [`Job::find`], with a warning for an error.
+    /// As [`Loader::find`], with a warning for an error.
     pub(crate) fn find_texture(&mut self, from: &Path, name: &str) -> Option<PathBuf> {
         self.find(from, name).map_err(|why| self.warn(format!("texture {why}"))).ok()
     }
