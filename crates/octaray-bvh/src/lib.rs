@@ -12,6 +12,7 @@ mod parallel;
 mod slab;
 mod traverse;
 mod tree;
+mod validate;
 
 pub use buffer::Buffer;
 pub use build::{Clip, Reference, Settings, Splits, build};

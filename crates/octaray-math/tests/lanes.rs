@@ -20,15 +20,44 @@ fn check_operations<F: Lanes>() {
             let expected = [x + y, x - y, x * y, x / y, -x, x.abs(), x.sqrt(), signed];
             assert!(values.iter().zip(expected).all(|(v, e)| same(v.lane(lane), e)), "{x} {y}");
 
+            let (p, q) = (x.to_bits(), y.to_bits());
+            let moved = [
+                F::select(a.lt(b), a, b),
+                F::select(!a.lt(b), a, b),
+                a.and_bits(b),
+                a.or_bits(b),
+                F::splat(x),
+                F::splat_bits(q),
+            ];
+            let (first, second) = if x < y { (p, q) } else { (q, p) };
+            assert_eq!(moved.map(|v| v.lane(lane).to_bits()), [first, second, p & q, p | q, p, q]);
+
+            // Back ends may differ on NaN and on the sign of zero, and may fuse.
+            if !x.is_nan() && !y.is_nan() {
+                assert_eq!([a.min(b), a.max(b)].map(|v| v.lane(lane)), [x.min(y), x.max(y)]);
+            }
+            let loose = a.loose_mul_add(b, a).lane(lane);
+            assert!(same(loose, x * y + x) || same(loose, x.mul_add(y, x)), "{x} {y}");
+
             let (m, n) = (x.to_bits() as i32, y.to_bits() as i32);
             let masks = [a.lt(b), a.le(b), a.eq(b), !a.gt(b), a.bits_lt(b), a.bits_eq(b)];
             let not_greater = x <= y || x.is_nan() || y.is_nan();
             let expected = [x < y, x <= y, x == y, not_greater, m < n, m == n];
             assert_eq!(masks.map(|mask| mask.bits() >> lane & 1 == 1), expected, "{x} {y}");
+            assert_eq!(a.ge(b).bits() >> lane & 1 == 1, x >= y);
+
+            let (mut changed, mut expected) = (a, a.lanes().to_vec());
+            changed.set_lane(lane, 42.0);
+            expected[lane] = 42.0;
+            assert!(changed.lanes().iter().zip(expected).all(|(&v, e)| same(v, e)));
         }
+        assert!((0..F::WIDTH).all(|lane| same(a.lane(lane), VALUES[(i + lane) % 12])));
     }
     for bits in 0..256 {
-        assert_eq!(F::Mask::from_bits(bits).bits(), bits % (1 << F::WIDTH));
+        let (mask, other) = (F::Mask::from_bits(bits), F::Mask::from_bits(0x35));
+        let expected = [bits, !bits, bits & 0x35, bits | 0x35].map(|bits| bits % (1 << F::WIDTH));
+        assert_eq!([mask, !mask, mask & other, mask | other].map(Mask::bits), expected);
+        assert_eq!(mask.any(), expected[0] != 0);
     }
     let rows: [[f32; 8]; 8] = std::array::from_fn(|i| std::array::from_fn(|j| (8 * i + j) as f32));
     for (j, column) in F::load_columns(&rows).iter().enumerate() {
@@ -47,6 +76,10 @@ fn check_permutes<F: Octet>() {
         assert_eq!(counting.compress(bits).lanes()[..kept.len()], kept);
     }
     assert_eq!(F::load(&VALUES).sign_bits(), 0b0100_1010);
+    let rows: [F; 8] = std::array::from_fn(|row| counting + F::splat(8.0 * row as f32));
+    for (column, lanes) in F::transpose(rows).iter().enumerate() {
+        assert!((0..8).all(|row| lanes.lane(row) == (8 * row + column) as f32));
+    }
 }
 
 struct Check;
@@ -56,6 +89,7 @@ impl WithBackend for Check {
 
     fn run<B: Backend>(self) {
         check_operations::<f32>();
+        check_operations::<B::F1>();
         check_operations::<B::F4>();
         check_operations::<B::F8>();
         check_permutes::<B::F8>();

@@ -58,3 +58,47 @@ impl Judge {
         self.par = par.clamp(Self::LEAST_PAR as usize, LARGEST_BUDGET as usize) as u32;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Whether each of 1000 runs is tried as a bundle, given what it would take as one and in a stream.
+    fn tried(bundle_steps: impl Fn(usize) -> u32, stream_steps: usize) -> Vec<bool> {
+        let mut judge = Judge::new();
+        let run = |index| {
+            let budget = judge.budget();
+            if let Some(budget) = budget {
+                judge.bundled(Some(bundle_steps(index)).filter(|&steps| steps <= budget));
+            } else if judge.rest_ends() {
+                judge.streamed(stream_steps, bundle::PACKETS);
+            }
+            budget.is_some()
+        };
+        (0..1000).map(run).collect()
+    }
+
+    fn count(tried: &[bool]) -> usize {
+        tried.iter().filter(|&&tried| tried).count()
+    }
+
+    #[test]
+    fn cheap_bundles_go_on_through_the_odd_costly_one() {
+        assert_eq!(count(&tried(|_| 30, 500)), 1000);
+        assert_eq!(count(&tried(|run| if run % 10 == 9 { 150 } else { 30 }, 500)), 1000);
+    }
+
+    #[test]
+    fn costly_bundles_rest_for_longer_each_time_but_are_tried_again() {
+        let tried = tried(|run| if run < 500 { 5000 } else { 30 }, 500);
+        let rests: Vec<_> = tried.split(|&tried| tried).map(<[_]>::len).take(5).collect();
+        assert_eq!(rests, [0, 4, 16, 64, 64]);
+        assert!(tried[500 + 64..].iter().all(|&tried| tried));
+    }
+
+    #[test]
+    fn the_cost_of_the_stream_decides_what_is_costly() {
+        assert!(count(&tried(|_| 300, 1000)) < 30);
+        assert!(count(&tried(|_| 300, 4000)) > 990);
+    }
+}
