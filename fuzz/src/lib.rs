@@ -1,4 +1,5 @@
 //! What the fuzz targets share: the promises that a loaded model has to keep.
+#![cfg(feature = "files")]
 
 use std::path::PathBuf;
 use std::sync::LazyLock;

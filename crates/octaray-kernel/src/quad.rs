@@ -61,10 +61,9 @@ impl Shape for Quad {
         let Hits { found, t, u, v } = crossing.hits;
 
         // The edges give way by the rounding error of the crossing, so that no ray slips
-        // between two quads that share one.
-        let size = F::splat(self.half_size.max_element());
-        let error = F::splat(6.0 * ROUNDOFF) * (crossing.distance + size);
-        let half = F::splat(0.5);
+        // between two quads that share one. The lengths are halved so that their sum is finite.
+        let (half, size) = (F::splat(0.5), F::splat(self.half_size.max_element()));
+        let error = F::splat(12.0 * ROUNDOFF) * (half * crossing.distance + half * size);
         let found = found
             & (u - half).abs().le(half + error * F::splat(self.sensitivity[0]))
             & (v - half).abs().le(half + error * F::splat(self.sensitivity[1]));

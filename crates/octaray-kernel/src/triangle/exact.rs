@@ -61,7 +61,8 @@ pub fn settle(ray: &Ray, corners: [Vec3; 3], cull_back_faces: bool) -> Option<Cr
     let t_error = ERROR * reach * first * second;
     if scaled_t.abs() <= ACCURATE * t_error {
         let (t, doubt) = (scaled_t / det, (2.0 * t_error + 1e-6 * scaled_t.abs()) / det.abs());
-        if ((t + doubt) as f32) < ray.tmin || ((t - doubt) as f32) > ray.tmax {
+        // A step down, because a negative `t` that underflows is reported below zero.
+        if ((t + doubt) as f32) < ray.tmin || ((t - doubt) as f32).next_down() > ray.tmax {
             return None;
         }
         scaled_t = exact_scaled_t(ray.origin, corners);

@@ -6,6 +6,7 @@
 mod analytic;
 mod balance;
 mod crowds;
+mod extremes;
 mod foreign;
 mod harness;
 mod implicit;
