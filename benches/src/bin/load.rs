@@ -13,6 +13,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
+use octaray_bench::Mesh;
 use ply_rs_bw::parser::{Parser as PlyParser, Reader as PlyReader};
 use ply_rs_bw::ply::{PropertyAccess, PropertyAccessResult};
 
@@ -25,11 +26,6 @@ struct Args {
     /// Timed loads by each reader
     #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
-}
-
-struct Mesh {
-    positions: Vec<[f32; 3]>,
-    triangles: Vec<[u32; 3]>,
 }
 
 type Reader<'a> = (String, &'a dyn Fn(&Path) -> Result<Mesh>);
@@ -119,20 +115,7 @@ fn bumpy_torus(triangles: u32) -> Mesh {
 
 fn write_ply(mesh: &Mesh, path: &Path) -> Result<()> {
     let mut out = BufWriter::new(File::create(path)?);
-    writeln!(out, "ply\nformat binary_little_endian 1.0\nelement vertex {}", mesh.positions.len())?;
-    writeln!(out, "property float x\nproperty float y\nproperty float z")?;
-    writeln!(
-        out,
-        "element face {}\nproperty list uchar int vertex_indices\nend_header",
-        mesh.triangles.len()
-    )?;
-    for position in &mesh.positions {
-        out.write_all(position.map(f32::to_le_bytes).as_flattened())?;
-    }
-    for triangle in &mesh.triangles {
-        out.write_all(&[3])?;
-        out.write_all(triangle.map(u32::to_le_bytes).as_flattened())?;
-    }
+    mesh.write_ply(&mut out)?;
     Ok(out.into_inner()?.sync_all()?)
 }
 

@@ -2,10 +2,12 @@
 
 use std::collections::HashMap;
 use std::f64::consts::TAU;
+use std::io::{self, Write};
 
 use fastrand::Rng;
 use glam::{DVec3, Vec3};
 use octaray::Aabb;
+use octaray_scene::description::Generator;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::{Error, View, rays};
@@ -44,20 +46,10 @@ impl Mesh {
         Mesh::ball(7)
     }
 
-    /// A closed tube along a trefoil knot, of about `triangles` triangles.
+    /// A closed rope in a trefoil knot, of about `triangles` triangles.
     pub fn knot(triangles: usize) -> Mesh {
-        let around = ((triangles / 16).isqrt() as u32).max(3);
-        let along = (triangles as u32 / 2 / around).max(3);
-        let curve = |t: f64| {
-            let radius = 2.0 + libm::cos(3.0 * t);
-            DVec3::new(radius * libm::cos(2.0 * t), radius * libm::sin(2.0 * t), libm::sin(3.0 * t))
-        };
-        Mesh::grid(along, around, |s, t| {
-            let centre = curve(TAU * s);
-            let side = (curve(TAU * s + 1e-4) - centre).cross(DVec3::Z).normalize();
-            let top = side.cross(curve(TAU * s + 1e-4) - centre).normalize();
-            centre + 0.55 * (side * libm::cos(TAU * t) + top * libm::sin(TAU * t))
-        })
+        let knot = Generator::Knot.mesh(triangles.min(Generator::MAX_TRIANGLES as usize) as u32);
+        Mesh { positions: knot.positions, triangles: knot.triangles }
     }
 
     /// Splits each triangle in four at the midpoints of its edges, `times` over. Neighbours share
@@ -83,6 +75,23 @@ impl Mesh {
     pub fn hash(&self) -> u64 {
         let positions = xxh3_64(bytemuck::cast_slice(&self.positions));
         xxh3_64_with_seed(bytemuck::cast_slice(&self.triangles), positions)
+    }
+
+    /// Writes it as a binary PLY file.
+    pub fn write_ply(&self, out: &mut impl Write) -> io::Result<()> {
+        writeln!(out, "ply\nformat binary_little_endian 1.0")?;
+        writeln!(out, "element vertex {}", self.positions.len())?;
+        writeln!(out, "property float x\nproperty float y\nproperty float z")?;
+        writeln!(out, "element face {}", self.triangles.len())?;
+        writeln!(out, "property list uchar int vertex_indices\nend_header")?;
+        for position in &self.positions {
+            out.write_all(position.map(f32::to_le_bytes).as_flattened())?;
+        }
+        for triangle in &self.triangles {
+            out.write_all(&[3])?;
+            out.write_all(triangle.map(u32::to_le_bytes).as_flattened())?;
+        }
+        Ok(())
     }
 
     /// The box around the finite vertices.
@@ -111,7 +120,7 @@ impl Mesh {
     }
 
     /// An octahedron, split `levels` times and blown up to the unit sphere.
-    fn ball(levels: u32) -> Mesh {
+    pub fn ball(levels: u32) -> Mesh {
         let corners = [Vec3::X, Vec3::Y, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Y, Vec3::NEG_Z];
         let face = |octant: u32| {
             let [x, y, z] = [0, 1, 2].map(|axis| axis + 3 * (octant >> axis & 1));
@@ -126,19 +135,6 @@ impl Mesh {
         mesh
     }
 
-    /// A surface over the unit square that wraps round in both directions.
-    fn grid(rows: u32, columns: u32, point: impl Fn(f64, f64) -> DVec3) -> Mesh {
-        let mut mesh = Mesh::default();
-        let index = |row, column| row % rows * columns + column % columns;
-        for (i, j) in (0..rows).flat_map(|i| (0..columns).map(move |j| (i, j))) {
-            let (s, t) = (f64::from(i) / f64::from(rows), f64::from(j) / f64::from(columns));
-            mesh.positions.push(point(s, t).as_vec3().into());
-            let [a, b, c, d] = [index(i, j), index(i + 1, j), index(i + 1, j + 1), index(i, j + 1)];
-            mesh.triangles.extend([[a, b, c], [a, c, d]]);
-        }
-        mesh
-    }
-
     /// A room of 24 x 6 x 10 with two rows of fluted columns, and ornaments between them.
     fn hall() -> Mesh {
         let corner = |i: u32| [24 * (i & 1), 6 * (i >> 1 & 1), 10 * (i >> 2)].map(|x| x as f32);
@@ -148,19 +144,23 @@ impl Mesh {
             positions: (0..8).map(corner).collect(),
             triangles: walls.iter().flat_map(|&[a, b, c, d]| [[a, b, c], [a, c, d]]).collect(),
         };
-        // Two rows make a tube that runs up and down again; the second half is dropped.
-        let mut column = Mesh::grid(2, 192, |s, t| {
-            let radius = 0.4 + 0.02 * libm::cos(24.0 * TAU * t);
-            DVec3::new(radius * libm::cos(TAU * t), 12.0 * s, radius * libm::sin(TAU * t))
-        });
-        column.triangles.truncate(2 * 192);
+        let rim = |vertex: u32| {
+            let turn = TAU * f64::from(vertex / 2) / 192.0;
+            let (radius, height) = (0.4 + 0.02 * libm::cos(24.0 * turn), f64::from(vertex % 2 * 6));
+            DVec3::new(radius * libm::cos(turn), height, radius * libm::sin(turn)).as_vec3().into()
+        };
+        let strip = |a: u32| [[a, a + 1, a + 3], [a, a + 3, a + 2]].map(|t| t.map(|i| i % 384));
+        let column = Mesh {
+            positions: (0..384).map(rim).collect(),
+            triangles: (0..384).step_by(2).flat_map(strip).collect(),
+        };
         let (ball, knot) = (Mesh::ball(4), Mesh::knot(4000));
         for x in (1..12).map(|bay| 2.0 * bay as f32) {
             for z in [2.5, 7.5] {
                 hall.append(&column, |p| p + Vec3::new(x, 0.0, z));
                 hall.append(&ball, |p| 0.45 * p + Vec3::new(x + 1.0, 0.45, z));
             }
-            hall.append(&knot, |p| 0.2 * Vec3::new(p.z, p.y, p.x) + Vec3::new(x, 4.5, 5.0));
+            hall.append(&knot, |p| 0.7 * Vec3::new(p.z, p.y, p.x) + Vec3::new(x, 4.5, 5.0));
         }
         hall
     }

@@ -24,21 +24,22 @@ impl Region {
             |(region, _): &(Region, f64)| region.center.is_finite() && region.size.is_normal();
         let mut regions: Vec<_> = regions.into_iter().filter(sound).collect();
         let half = regions.iter().map(|&(_, weight)| weight).sum::<f64>() / 2.0;
-        let mut median = |value: &dyn Fn(&Region) -> f64| {
+        // Where two values share the middle, they are both given.
+        let mut medians = |value: &dyn Fn(&Region) -> f64| {
             regions.sort_by(|a, b| value(&a.0).total_cmp(&value(&b.0)));
             let mut below = 0.0;
             let mut rest = regions.iter().skip_while(|(_, weight)| {
                 below += weight;
                 below < half
             });
-            let (first, next) = (value(&rest.next()?.0), rest.next());
-            // Of two equal halves, the one at zero is the likelier to be stray.
-            let next = next.filter(|_| below == half).map_or(first, |(region, _)| value(region));
-            Some(if next.abs() > first.abs() { next } else { first })
+            let (low, next) = (value(&rest.next()?.0), rest.next());
+            Some([low, next.filter(|_| below == half).map_or(low, |(region, _)| value(region))])
         };
-        let [x, y, z] = [0, 1, 2].map(|axis| median(&|region| region.center[axis]));
+        // Of two equal halves, the one at zero is the likelier to be stray.
+        let outer = |[low, high]: [f64; 2]| if high.abs() > low.abs() { high } else { low };
+        let [x, y, z] = [0, 1, 2].map(|axis| medians(&|region| region.center[axis]).map(outer));
         let center = DVec3::new(x?, y?, z?);
-        Some(Region { center, size: median(&|region| 2.0 * region.reach(center))? })
+        Some(Region { center, size: medians(&|region| 2.0 * region.reach(center))?[0] })
     }
 
     /// The greatest distance from `point` to any of it, along any axis.

@@ -25,6 +25,7 @@ mod camera;
 mod diagnosis;
 mod error;
 mod film;
+mod heat;
 mod integrator;
 mod lanes;
 mod light;
@@ -39,6 +40,7 @@ mod world;
 
 pub use error::Error;
 pub use film::{Channel, Film, Rect};
+pub use heat::HeatScale;
 pub use look::Look;
 pub use renderer::Renderer;
 pub use world::World;

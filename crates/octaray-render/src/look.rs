@@ -113,11 +113,6 @@ fn srgb(linear: f32) -> f32 {
     }
 }
 
-/// The inverse of [`srgb`].
-pub(crate) fn linear_from_srgb(value: f32) -> f32 {
-    if value <= 0.04045 { value / 12.92 } else { libm::powf((value + 0.055) / 1.055, 2.4) }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -129,7 +124,7 @@ mod tests {
             [0.0, 118.0, 188.0, 255.0]
         );
         for value in (0..=255).map(|byte| byte as f32 / 255.0) {
-            assert!((srgb(linear_from_srgb(value)) - value).abs() < 1e-5);
+            assert!((srgb(octaray_io::srgb_to_linear(value.into())) - value).abs() < 1e-5);
         }
     }
 

@@ -9,10 +9,10 @@ use octaray_scene::Digest;
 use rayon::prelude::*;
 
 use crate::camera::{Pose, Probe};
-use crate::integrator::{Frame, Heat, Strategy, Worker};
+use crate::integrator::{Frame, Strategy, Worker};
 use crate::light::{Dome, Rig};
 use crate::studio::Studio;
-use crate::{Error, Film, Look, Rect, World, diagnosis};
+use crate::{Error, Film, HeatScale, Look, Rect, World, diagnosis};
 use octaray_scene::description::{Camera, Integrator, Settings};
 
 /// Renders the frames of one picture or turntable.
@@ -25,7 +25,7 @@ pub struct Renderer<'a> {
     digest: u128,
     pose: Pose,
     studio: Option<Studio>,
-    heat: Option<Heat>,
+    heat: Option<HeatScale>,
     ao_distance: f32,
     depth_range: [f32; 2],
     warnings: Vec<String>,
@@ -60,7 +60,7 @@ impl<'a> Renderer<'a> {
             digest: ((world.digest, tree), (camera, settings)).digest(),
             pose,
             studio,
-            heat: is_heat.then(|| Heat::new(world, &probe.rays)),
+            heat: is_heat.then(|| HeatScale::new(&HeatScale::costs(world.scene(), &probe.rays))),
             ao_distance: settings.ao_distance.unwrap_or(ao_distance),
             depth_range: depth_range(world, &pose, settings),
             warnings: Vec::new(),

@@ -140,11 +140,11 @@ fn parsed(text: &str, folder: &Path) -> Description {
 #[test]
 fn a_still_life_in_the_studio() {
     let pinned = [
-        (Integrator::Whitted, 0x78df_92f7_8911_e9c5),
-        (Integrator::Path, 0xbb67_a966_0f35_6a71),
-        (Integrator::Ao, 0x6711_06e6_8519_90d7),
-        (Integrator::Normal, 0xedc4_c201_9a6a_39a4),
-        (Integrator::Depth, 0x318b_4214_116a_a5af),
+        (Integrator::Whitted, 0x732c_eab2_df96_2941),
+        (Integrator::Path, 0x4683_e12b_5b8a_adc2),
+        (Integrator::Ao, 0x22e2_32c9_5a9a_481a),
+        (Integrator::Normal, 0xdeda_0132_a2f2_e5b7),
+        (Integrator::Depth, 0x8a44_5e0e_1fa4_46aa),
     ];
     assert_pinned(|folder| parsed(STILL_LIFE, folder), &pinned);
 }
@@ -152,16 +152,16 @@ fn a_still_life_in_the_studio() {
 #[test]
 fn a_still_life_under_every_kind_of_light() {
     let pinned =
-        [(Integrator::Whitted, 0xb8ad_3f1a_8a03_4b92), (Integrator::Path, 0x4fc0_6796_57bc_9b83)];
+        [(Integrator::Whitted, 0xdc2d_9741_e97e_e71e), (Integrator::Path, 0x9be3_4de5_a287_835a)];
     assert_pinned(|folder| parsed(&format!("{STILL_LIFE}{LIGHTS}"), folder), &pinned);
 }
 
 #[test]
 fn a_bare_model_from_inside() {
     let pinned = [
-        (Integrator::Whitted, 0x3809_b1d1_fcc3_73f3),
-        (Integrator::Path, 0x2402_34f6_aa8b_7e5f),
-        (Integrator::Heat, 0x1470_ef08_e910_9e68),
+        (Integrator::Whitted, 0x5af4_f501_a54e_19e4),
+        (Integrator::Path, 0xfdfc_270e_11f6_7032),
+        (Integrator::Heat, 0x343e_3c05_63ef_d07f),
     ];
     let describe = |folder: &Path| {
         let mut scene = Description::of_model(folder.join("room.obj"));

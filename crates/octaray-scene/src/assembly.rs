@@ -35,10 +35,10 @@ pub struct Assembly {
     /// What was subtracted from the user's coordinates so that f32 keeps their detail. It is zero
     /// unless most of the geometry lies far from zero.
     pub origin: DVec3,
-    /// Where most of the geometry lies in the scene, whatever stray parts it has.
-    pub core: Region,
     /// Counts, files, warnings and times.
     pub report: Report,
+    /// Where most of the geometry lies in the scene, whatever stray parts it has.
+    core: Region,
     /// The user's number for each object of the scene. Empty if they are the same.
     numbers: Vec<u32>,
 }

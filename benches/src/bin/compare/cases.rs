@@ -1,7 +1,6 @@
 //! The scenes that are compared.
 
 use std::f32::consts::TAU;
-use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -111,7 +110,8 @@ impl Input {
     /// Saves the mesh as binary PLY.
     pub(crate) fn save(&self, path: &Path) -> Result<()> {
         let mut out = octaray_io::Output::create(path)?;
-        write_ply(&mut out, &self.mesh)
+        self.mesh
+            .write_ply(&mut out)
             .with_context(|| format!("cannot write {}", path.display()))?;
         Ok(out.commit()?)
     }
@@ -123,20 +123,4 @@ pub(crate) fn spheres() -> Case {
     let sphere = |_| [rng.f32(), rng.f32(), rng.f32(), 0.001 * (1.0 + rng.f32())];
     let content = Content::Spheres((0..SPHERES).map(sphere).collect());
     Case { name: "1,000,000 spheres".into(), content, view: None }
-}
-
-fn write_ply(out: &mut impl Write, mesh: &Mesh) -> io::Result<()> {
-    writeln!(out, "ply\nformat binary_little_endian 1.0")?;
-    writeln!(out, "element vertex {}", mesh.positions.len())?;
-    writeln!(out, "property float x\nproperty float y\nproperty float z")?;
-    writeln!(out, "element face {}", mesh.triangles.len())?;
-    writeln!(out, "property list uchar uint vertex_indices\nend_header")?;
-    for position in &mesh.positions {
-        out.write_all(position.map(f32::to_le_bytes).as_flattened())?;
-    }
-    for triangle in &mesh.triangles {
-        out.write_all(&[3])?;
-        out.write_all(triangle.map(u32::to_le_bytes).as_flattened())?;
-    }
-    Ok(())
 }

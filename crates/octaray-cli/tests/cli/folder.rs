@@ -39,6 +39,16 @@ impl Folder {
         folder
     }
 
+    /// The same, with the files of `tests/inputs`.
+    pub fn with_inputs() -> Folder {
+        let folder = Folder::new();
+        for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/inputs")).unwrap() {
+            let entry = entry.unwrap();
+            folder.write(entry.file_name().to_str().unwrap(), fs::read(entry.path()).unwrap());
+        }
+        folder
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }

@@ -36,6 +36,7 @@ fn counts_instances_as_placed() {
     folder.write("scenes/two.TOML", format!("{mesh}{mesh}{moved}"));
     let report = folder.run("info scenes/two.TOML");
     assert_eq!((&report["triangles"], &report["area"]), (&json!(24), &json!(30.0)));
+    assert_eq!(report["objects"], 2);
     assert_eq!(report["bounds"]["max"], json!([7.0, 2.0, 2.0]));
 }
 

@@ -2,7 +2,9 @@
 
 mod bench;
 mod checkpoints;
+mod coordinates;
 mod folder;
+mod geometry;
 mod info;
 mod render;
 mod shards;

@@ -9,17 +9,21 @@ use serde_json::json;
 use crate::folder::{Folder, KERNELS, SURVEY, cube_at};
 
 impl Folder {
-    fn write_rays(&self, shape: &[u64], values: &[f64]) {
+    pub fn write_rays(&self, shape: &[u64], values: &[f64]) {
+        self.write_npy("<f8", shape, values.iter().flat_map(|value| value.to_le_bytes()));
+    }
+
+    pub fn write_npy(&self, kind: &str, shape: &[u64], data: impl Iterator<Item = u8>) {
         let shape: String = shape.iter().map(|side| format!("{side}, ")).collect();
-        let header = format!("{{'descr': '<f8', 'fortran_order': False, 'shape': ({shape}), }}");
+        let header = format!("{{'descr': '{kind}', 'fortran_order': False, 'shape': ({shape}), }}");
         let mut bytes = b"\x93NUMPY\x01\x00\x76\x00".to_vec();
         bytes.extend(format!("{header:117}\n").bytes());
-        bytes.extend(values.iter().flat_map(|value| value.to_le_bytes()));
+        bytes.extend(data);
         self.write("rays.npy", bytes);
     }
 
     /// The shape and the values of an array in `hits.npz`.
-    fn array<T: CheckedBitPattern>(&self, name: &str) -> (Vec<u64>, Vec<T>) {
+    pub fn array<T: CheckedBitPattern>(&self, name: &str) -> (Vec<u64>, Vec<T>) {
         let mut archive = zip::ZipArchive::new(File::open(self.path("hits.npz")).unwrap()).unwrap();
         let mut bytes = Vec::new();
         archive.by_name(&format!("{name}.npy")).unwrap().read_to_end(&mut bytes).unwrap();

@@ -1,5 +1,5 @@
-use glam::{Affine3A, DVec3, Quat, Vec3};
-use octaray_io::Instance;
+use glam::{Affine3A, DAffine3, DVec3, Quat, Vec3};
+use octaray_io::{Instance, Measures, Mesh};
 
 use crate::support::*;
 
@@ -86,4 +86,23 @@ fn ordinary_files_are_not_shifted() {
     ] {
         assert_eq!(parse("a.obj", text).origin, DVec3::ZERO);
     }
+}
+
+#[test]
+fn the_area_of_many_distortions_is_close_without_visiting_each_triangle() {
+    let mut rng = fastrand::Rng::with_seed(3);
+    let mut vector = || DVec3::new(rng.f64(), rng.f64(), rng.f64()) + 0.2;
+    let corners: Vec<DVec3> = (0..3 * 30_000).map(|_| vector().as_vec3().into()).collect();
+    let mesh = Mesh {
+        wide_positions: corners.iter().map(DVec3::to_array).collect(),
+        triangles: (0..30_000).map(|i| [3 * i, 3 * i + 1, 3 * i + 2]).collect(),
+        ..Mesh::default()
+    };
+    // So many that differ, but too little to matter, make the normals go into bins.
+    let scale = vector();
+    let copy = |i| DAffine3::from_scale(scale + (f64::from(i) - 2000.0) * 2e-6 * DVec3::X);
+    let area = |[a, b, c]: &[DVec3; 3]| (scale * (b - a)).cross(scale * (c - a)).length() / 2.0;
+    let expected = 4001.0 * corners.as_chunks().0.iter().map(area).sum::<f64>();
+    let error = Measures::of(&[(&mesh, (0..=4000).map(copy).collect())]).area / expected - 1.0;
+    assert!(error.abs() < 2e-5, "{error}");
 }

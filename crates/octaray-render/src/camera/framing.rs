@@ -140,6 +140,7 @@ impl Framing<'_> {
             lens: Lens::Perspective(0.0),
             aperture: 0.0,
             focus: eye.distance(target),
+            subject: (self.center, self.radius),
         };
         let fov = camera.fov.unwrap_or_else(|| {
             let indoors = self.world.is_bare && probe::is_enclosed(self.world, pose.eye.as_vec3a());
@@ -193,6 +194,16 @@ impl Framing<'_> {
             ((half / slope).max_element().max(0.05 * self.radius - nearest), Lens::Perspective(tan))
         };
         let eye = pivot + right * shift.x + top * shift.y - forward * distance;
-        Pose { eye, forward, top, up, pivot, lens, aperture: 0.0, focus: distance.abs() }
+        Pose {
+            eye,
+            forward,
+            top,
+            up,
+            pivot,
+            lens,
+            aperture: 0.0,
+            focus: distance.abs(),
+            subject: (self.center, self.radius),
+        }
     }
 }

@@ -4,12 +4,15 @@ mod framing;
 mod probe;
 
 use glam::{DVec3, Vec2, Vec3A};
-use octaray::Ray;
+use octaray::{Hit, Ray};
 
 pub(crate) use probe::Probe;
 
-use crate::vector::{normalized, rotation};
+use crate::vector::rotation;
 use crate::warp;
+
+/// From so many times its radius away, a subject is seen by rays that start near it.
+const FAR: f64 = 256.0;
 
 /// A camera with nothing left open, in the traced scene's coordinates.
 #[derive(Clone, Copy)]
@@ -25,6 +28,8 @@ pub(crate) struct Pose {
     lens: Lens,
     aperture: f64,
     focus: f64,
+    /// The centre and the radius of the subject.
+    subject: (DVec3, f64),
 }
 
 #[derive(Clone, Copy)]
@@ -41,6 +46,10 @@ pub(crate) struct View {
     pub(crate) forward: Vec3A,
     pub(crate) right: Vec3A,
     pub(crate) up: Vec3A,
+    /// How far ahead of the eye the rays have their origins, and the middle of those. Rounding a
+    /// ray from a distant eye would swing it off its target. Its `tmin` still reaches back.
+    advance: f32,
+    start: Vec3A,
     /// The picture's centre in pixels.
     center: Vec2,
     /// A pixel's size: at unit distance, or everywhere if the rays are parallel.
@@ -56,9 +65,16 @@ impl Pose {
         let turn = rotation(self.up, -360.0 * turns);
         let eye = if turns == 0.0 { self.eye } else { self.pivot + turn * (self.eye - self.pivot) };
         let (Lens::Perspective(half) | Lens::Orthographic(half)) = self.lens;
+        let (forward, (center, radius)) = (turn * self.forward, self.subject);
+        let ahead = (center - eye).dot(forward) - 2.0 * radius;
+        let is_narrow =
+            matches!(self.lens, Lens::Orthographic(_)) || half * ahead < FAR * radius / 4.0;
+        let advance = if ahead > FAR * radius && is_narrow { ahead } else { 0.0 };
         View {
             eye: eye.as_vec3a(),
-            forward: (turn * self.forward).as_vec3a(),
+            advance: advance as f32,
+            start: if advance > 0.0 { eye + advance * forward } else { eye }.as_vec3a(),
+            forward: forward.as_vec3a(),
             right: (turn * self.forward.cross(self.top)).as_vec3a(),
             up: (turn * self.top).as_vec3a(),
             center: Vec2::new(width as f32, height as f32) / 2.0,
@@ -74,8 +90,8 @@ impl View {
     /// The ray through a place in the picture and the middle of the lens, with a unit direction.
     #[inline]
     pub(crate) fn central_ray(&self, place: Vec2) -> Ray {
-        let (origin, direction) = self.line(place);
-        Ray::new(origin, normalized(direction))
+        let (origin, slant) = self.line(place);
+        self.advanced(origin, slant)
     }
 
     /// The ray through a place in the picture and the point of the lens that `u` and `v` choose.
@@ -84,10 +100,10 @@ impl View {
         if self.aperture == 0.0 {
             return self.central_ray(place);
         }
-        let (origin, direction) = self.line(place);
+        let (origin, slant) = self.line(place);
         let lens = warp::disk(u, v) * self.aperture;
         let shift = self.right * lens.x + self.up * lens.y;
-        Ray::new(origin + shift, normalized(direction - shift / self.focus))
+        self.advanced(origin + shift, slant - shift / self.focus)
     }
 
     /// The squared distance of a place from the picture's centre, as 1 in the corners.
@@ -96,14 +112,29 @@ impl View {
         place.distance_squared(self.center) / self.center.length_squared()
     }
 
+    /// Where the ray through a place leaves the lens, moved straight ahead to the start, and what
+    /// its direction adds to `forward`.
     #[inline]
     fn line(&self, place: Vec2) -> (Vec3A, Vec3A) {
         let offset = (place - self.center) * self.pixel;
         let across = self.right * offset.x - self.up * offset.y;
-        if self.parallel {
-            (self.eye + across, self.forward)
-        } else {
-            (self.eye, self.forward + across)
-        }
+        if self.parallel { (self.start + across, Vec3A::ZERO) } else { (self.start, across) }
     }
+
+    #[inline]
+    fn advanced(&self, origin: Vec3A, slant: Vec3A) -> Ray {
+        let direction = self.forward + slant;
+        let length = direction.length();
+        if self.advance == 0.0 {
+            return Ray::new(origin, direction / length);
+        }
+        let ray = Ray::new(origin + slant * self.advance, direction / length);
+        ray.with_range(-self.advance * length, f32::INFINITY)
+    }
+}
+
+/// How far the hit of a camera ray is from the camera.
+#[inline]
+pub(crate) fn distance(ray: &Ray, hit: &Hit) -> f32 {
+    hit.t - ray.tmin
 }

@@ -11,8 +11,6 @@ use crate::lanes::{GROUP, chosen, each, positive, quads, splat, vectors};
 use crate::light::{Dome, Incident, Lamp};
 use crate::warp::{cones, luminance, mis};
 
-/// A shadow ray stops this far along, short of the error in `t` of the surface that it aims at.
-const ALMOST: f32 = 1.0 - 2e-4;
 /// Shadow rays start from the surface's bulge once the light's cosine falls below this.
 const GRAZING: f32 = 0.3;
 
@@ -151,11 +149,14 @@ impl Wave {
             (contribution.x + contribution.y + contribution.z).gt(F::splat(0.0)).bits(),
         ) {
             let origin = vertex.origin + vertex.bulge * lift.lane(lane);
-            let ray = match light.sources[lane] {
-                Some(source) => Ray::new(origin, source - origin).with_range(0.0, ALMOST),
-                None => Ray::new(origin, light.direction.lane(lane)),
-            };
-            self.tracer.shadow(ray, contribution.lane(lane).extend(0.0), vertex.path.slot);
+            let (contribution, slot) = (contribution.lane(lane).extend(0.0), vertex.path.slot);
+            match light.sources[lane] {
+                Some(source) => self.tracer.shadows.between(origin, source, contribution, slot),
+                None => {
+                    let ray = Ray::new(origin, light.direction.lane(lane));
+                    self.tracer.shadows.push(ray, contribution, slot);
+                }
+            }
         }
     }
 
@@ -181,7 +182,7 @@ impl Wave {
                 } else {
                     let contribution = throughput * frame.surroundings(&ray, density);
                     if contribution.element_sum() > 0.0 {
-                        self.tracer.shadow(ray, contribution.extend(0.0), vertex.path.slot);
+                        self.tracer.shadows.push(ray, contribution.extend(0.0), vertex.path.slot);
                     }
                 }
             }

@@ -137,7 +137,7 @@ impl Wave {
             let contribution = catcher.worth * share.lane(lane);
             self.radiance[catcher.slot as usize] -= contribution;
             let ray = Ray::new(catcher.point, direction.lane(lane)).with_range(0.0, reach);
-            self.tracer.shadow(ray, contribution, catcher.slot);
+            self.tracer.shadows.push(ray, contribution, catcher.slot);
         }
     }
 }

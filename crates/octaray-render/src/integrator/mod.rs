@@ -5,7 +5,7 @@
 
 mod direct;
 mod ground;
-mod heat;
+mod shadows;
 mod strategy;
 mod tile;
 mod tracer;
@@ -14,11 +14,11 @@ mod wave;
 
 use octaray::{Isa, Query};
 
-pub(crate) use heat::Heat;
 pub(crate) use strategy::Strategy;
 pub(crate) use tile::Worker;
 
 use crate::camera::View;
+use crate::heat::HeatScale;
 use crate::light::{Emitters, Rig};
 use crate::world::World;
 use octaray_scene::description::Settings;
@@ -33,7 +33,7 @@ pub(crate) struct Frame<'a> {
     pub(crate) view: View,
     pub(crate) rig: Rig<'a>,
     /// Present for the `heat` integrator.
-    pub(crate) heat: Option<Heat>,
+    pub(crate) heat: Option<HeatScale>,
 }
 
 impl Frame<'_> {

@@ -3,13 +3,15 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use glam::{DVec3, DVec4, Vec2, Vec3A, Vec4, Vec4Swizzles};
-use octaray::{Hit, Ray};
+use octaray::Hit;
 
+use super::Frame;
 use super::wave::{Path, Paths, Wave};
-use super::{Frame, heat};
+use crate::camera;
 use crate::film::{Film, Rect};
+use crate::heat::{self, HeatScale};
 use crate::sampler::PixelSamples;
-use octaray_scene::description::{Aov, Integrator};
+use octaray_scene::description::{Aov, Integrator, Settings};
 
 /// The samples in a wave: enough for the batch kernels, and few enough for the cache.
 const WAVE: usize = 2048;
@@ -41,24 +43,35 @@ impl Worker {
     /// Renders a tile, unless it is cancelled first.
     pub(crate) fn tile(&mut self, frame: &Frame, tile: Rect, cancel: &AtomicBool) -> Option<Film> {
         let pixels = in_blocks(tile);
-        self.sum(frame, &pixels, cancel)?;
         let settings = frame.settings;
+        // The mean of depths across an outline would lie on neither surface.
+        let is_depth = settings.integrator == Integrator::Depth;
+        let has_means = !is_depth || has_mean_aovs(settings);
+        self.sum(frame, if has_means { &pixels } else { &[] }, cancel)?;
+        self.sums.resize(pixels.len(), Sums::default());
         let mut film = Film::new(tile, &settings.aovs);
         let aovs = film.aovs().to_vec();
-        if aovs.contains(&Aov::Depth) || aovs.contains(&Aov::Ids) {
-            let rays: Vec<Ray> =
-                pixels.iter().map(|&p| frame.view.central_ray(corner(p) + 0.5)).collect();
+        let mut rays = Vec::new();
+        if is_depth || aovs.contains(&Aov::Depth) || aovs.contains(&Aov::Ids) {
+            rays.extend(pixels.iter().map(|&p| frame.view.central_ray(corner(p) + 0.5)));
             self.wave.tracer.closest(frame, &rays, &mut self.hits);
         }
+        let depth = |index: usize| self.hits[index].map(|hit| camera::distance(&rays[index], &hit));
         let (spp, mut values) = (f64::from(settings.spp), Vec::new());
         for (index, (&pixel, sums)) in pixels.iter().zip(&self.sums).enumerate() {
-            let color = (sums.color / spp).as_vec4();
-            let color = frame.heat.map_or(color, |heat| heat.color(color.x, pixel, settings.size));
+            let mean = (sums.color / spp).as_vec4();
+            let color = match frame.heat {
+                Some(scale) => heat::pixel(scale, mean.x, pixel, settings.size),
+                None if is_depth => {
+                    depth(index).map_or(Vec4::ZERO, |t| Vec3A::splat(t).extend(1.0))
+                }
+                None => mean,
+            };
             values.clear();
             values.extend(color.to_array());
             for aov in &aovs {
                 match aov {
-                    Aov::Depth => values.push(self.hits[index].map_or(f32::INFINITY, |hit| hit.t)),
+                    Aov::Depth => values.push(depth(index).unwrap_or(f32::INFINITY)),
                     Aov::Normal => values.extend((sums.normal / spp).as_vec3().to_array()),
                     Aov::Albedo => values.extend((sums.albedo / spp).as_vec3().to_array()),
                     Aov::Ids => {
@@ -116,7 +129,7 @@ impl Worker {
         let Worker { wave, camera, hits, owners, sums } = self;
         let settings = frame.settings;
         wave.tracer.closest(frame, &camera.rays, hits);
-        if settings.aovs.contains(&Aov::Normal) || settings.aovs.contains(&Aov::Albedo) {
+        if has_mean_aovs(settings) {
             for ((ray, hit), &owner) in camera.rays.iter().zip(hits.iter()).zip(owners.iter()) {
                 let Some(point) = hit.map(|hit| frame.world.interaction(ray, &hit)) else {
                     continue;
@@ -146,13 +159,10 @@ impl Worker {
                 Some(hit) => (frame.world.interaction(ray, hit).normal * 0.5 + 0.5).extend(1.0),
                 None => Vec4::W * f32::from(!settings.transparent),
             })),
-            Integrator::Depth => wave.radiance.extend(
-                hits.iter()
-                    .map(|hit| hit.map_or(Vec4::ZERO, |hit| Vec3A::splat(hit.t).extend(1.0))),
-            ),
+            Integrator::Depth => {}
             Integrator::Heat => {
-                let costs = heat::costs(frame.world, &camera.rays);
-                wave.radiance.extend(costs.map(|cost| Vec4::splat(cost as f32)));
+                let costs = HeatScale::costs(frame.world.scene(), &camera.rays);
+                wave.radiance.extend(costs.into_iter().map(|cost| Vec4::splat(cost as f32)));
             }
         }
         for (&radiance, &owner) in wave.radiance.iter().zip(owners.iter()) {
@@ -164,6 +174,10 @@ impl Worker {
         owners.clear();
         Some(())
     }
+}
+
+fn has_mean_aovs(settings: &Settings) -> bool {
+    settings.aovs.contains(&Aov::Normal) || settings.aovs.contains(&Aov::Albedo)
 }
 
 fn corner([x, y]: [u32; 2]) -> Vec2 {

@@ -4,6 +4,7 @@ use glam::{Vec3A, Vec4};
 use octaray::{Hit, Ray};
 
 use super::Frame;
+use super::shadows::{Shadows, T_ERROR};
 use crate::bsdf::straight_through;
 use crate::shading::{OPAQUE, SEE_THROUGH, SurfacePoint};
 use octaray_math::hash::{hash, unit};
@@ -13,9 +14,7 @@ use octaray_math::hash::{hash, unit};
 pub(super) struct Tracer {
     /// Every ray traced so far.
     pub(super) count: u64,
-    shadow_rays: Vec<Ray>,
-    /// What each shadow ray adds to which sample if it gets through.
-    contributions: Vec<(Vec4, u32)>,
+    pub(super) shadows: Shadows,
     blocked: Vec<bool>,
     onward: Onward,
     spare: Onward,
@@ -82,42 +81,46 @@ impl Tracer {
         });
     }
 
-    /// Queues a shadow ray that adds `contribution` to the sample in `slot` unless it is blocked.
-    #[inline]
-    pub(super) fn shadow(&mut self, ray: Ray, contribution: Vec4, slot: u32) {
-        self.shadow_rays.push(ray);
-        self.contributions.push((contribution, slot));
-    }
-
     /// Traces the queued shadow rays. They pass glass unbent, and keep the share `solids` of their
     /// light at each face of solid glass.
     pub(super) fn flush(&mut self, frame: &Frame, solids: f32, radiance: &mut [Vec4]) {
-        if self.shadow_rays.is_empty() {
+        if self.shadows.rays.is_empty() {
             return;
         }
-        self.count += self.shadow_rays.len() as u64;
-        if frame.world.has_see_through {
-            frame.query.mask(OPAQUE).any_hits_into(&self.shadow_rays, &mut self.blocked);
-            self.dim(frame, solids);
-        } else {
-            frame.query.any_hits_into(&self.shadow_rays, &mut self.blocked);
+        self.count += self.shadows.rays.len() as u64;
+        self.occlude(frame, solids, 0.0);
+        if self.shadows.turn_back(&self.blocked) {
+            // The first ray may have taken a wall near its end to lie beyond it.
+            self.occlude(frame, solids, T_ERROR);
         }
-        for (&(contribution, slot), &blocked) in self.contributions.iter().zip(&self.blocked) {
+        for (&(contribution, slot), &blocked) in
+            self.shadows.contributions.iter().zip(&self.blocked)
+        {
             radiance[slot as usize] +=
                 Vec4::select(glam::BVec4A::splat(blocked), Vec4::ZERO, contribution);
         }
-        self.shadow_rays.clear();
-        self.contributions.clear();
+        self.shadows.clear();
+    }
+
+    /// Finds which shadow rays are blocked, up to `overlap` past their ends, and dims the others.
+    fn occlude(&mut self, frame: &Frame, solids: f32, overlap: f32) {
+        if overlap > 0.0 {
+            self.shadows.rays.iter_mut().for_each(|ray| ray.tmax += overlap);
+        }
+        frame.query.mask(OPAQUE).any_hits_into(&self.shadows.rays, &mut self.blocked);
+        if frame.world.has_see_through {
+            self.dim(frame, solids, overlap);
+        }
     }
 
     /// Scales the contributions of the unblocked shadow rays by what see-through objects let pass.
-    fn dim(&mut self, frame: &Frame, solids: f32) {
+    fn dim(&mut self, frame: &Frame, solids: f32, overlap: f32) {
         self.onward.clear();
-        for (index, &ray) in self.shadow_rays.iter().enumerate().filter(|&(i, _)| !self.blocked[i])
+        for (index, &ray) in self.shadows.rays.iter().enumerate().filter(|&(i, _)| !self.blocked[i])
         {
-            self.onward.push(index, ray, None);
+            self.onward.push(index, Ray { tmax: ray.tmax - overlap, ..ray }, None);
         }
-        let mut contributions = std::mem::take(&mut self.contributions);
+        let mut contributions = std::mem::take(&mut self.shadows.contributions);
         self.follow(frame, SEE_THROUGH, |onward, index, ray, hit| {
             let Some(hit) = hit else { return };
             let surface = frame.world.scene().surface(ray, &hit);
@@ -135,7 +138,7 @@ impl Tracer {
                 onward.pass(index, ray, hit, &point);
             }
         });
-        self.contributions = contributions;
+        self.shadows.contributions = contributions;
     }
 
     /// Traces the onward rays again and again, for as long as `visit` passes any on.

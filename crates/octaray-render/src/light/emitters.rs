@@ -11,13 +11,10 @@ use glam::{Mat3, Vec2, Vec3, Vec3A, Vec4};
 use octaray::Hit;
 use octaray_scene::contents::Form;
 
-use super::Incident;
+use super::{CLEARANCE, Incident};
 use crate::shading::{Instance, Prototype, Shading};
 use crate::vector::{cross, normalized};
 use crate::warp::{self, Distribution, luminance};
-
-/// Shadow rays end this share of the coordinates' size in front of the emitter.
-const CLEARANCE: f32 = 16.0 * f32::EPSILON;
 
 pub(crate) struct Emitters {
     /// In the order of their objects.
@@ -42,6 +39,8 @@ struct Local {
     weights: Vec2,
     /// By area.
     density: f32,
+    /// The sum of the magnitudes of the terms that make up the point.
+    magnitude: Vec3A,
 }
 
 impl Emitters {
@@ -95,7 +94,9 @@ impl Emitters {
         let radiance = at.emission(cos > 0.0) * at.coverage();
         let by_area = by_power.chance(index) * pieces.chance(piece) * local.density;
         let density = by_area * distance2 / (emitter.volume * stretch * cos.abs());
-        let size = point.abs().max(from.abs()).max_element();
+        let to_world = &instance.to_world;
+        let size =
+            (to_world.matrix3.abs() * local.magnitude + to_world.translation.abs()).max_element();
         let source = Some(point + normal * (CLEARANCE * size).copysign(cos));
         (density > 0.0).then(|| Incident { direction, source, weight: radiance / density, density })
     }
@@ -176,7 +177,9 @@ fn sample_piece(
             let (axes, weights) = (prototype.axes, warp::disk(u, v) * radius);
             let point = (center + axes[0] * weights.x + axes[1] * weights.y).into();
             let normal = axes[0].cross(axes[1]).into();
-            return Some(Local { point, normal, weights, density: 1.0 / area(prototype, piece) });
+            let (density, magnitude) =
+                (1.0 / area(prototype, piece), (center.abs() + radius).into());
+            return Some(Local { point, normal, weights, density, magnitude });
         }
         Form::Mesh(_) => (Vec2::new(1.0 - v, v) * u.sqrt(), 0.5),
         _ => (Vec2::new(u, v), 1.0),
@@ -185,7 +188,8 @@ fn sample_piece(
     let normal = cross(side1, side2);
     let inverse = normal.length_recip();
     let point = corner + side1 * weights.x + side2 * weights.y;
-    Some(Local { point, normal: normal * inverse, weights, density: inverse / share })
+    let magnitude = corner.abs() + side1.abs() + side2.abs();
+    Some(Local { point, normal: normal * inverse, weights, density: inverse / share, magnitude })
 }
 
 /// The piece that was hit, and the density by its own area with which the point is picked.
@@ -241,7 +245,8 @@ impl Ball {
         let normal =
             warp::cone(normalized(self.viewer - self.center), (1.0 - cos).max(0.0), 1.0, v);
         let point = self.center + normal * self.radius;
-        Local { point, normal, weights: Vec2::ZERO, density: self.density(point, normal) }
+        let (density, magnitude) = (self.density(point, normal), self.center.abs() + self.radius);
+        Local { point, normal, weights: Vec2::ZERO, density, magnitude }
     }
 
     fn density(&self, point: Vec3A, normal: Vec3A) -> f32 {

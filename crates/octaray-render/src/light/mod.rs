@@ -15,6 +15,10 @@ use self::environment::Environment;
 pub(crate) use self::lamp::{Lamp, Sun};
 pub(crate) use self::rig::{Dome, Ground, Rig};
 
+/// Shadow rays end this share of a light's coordinates short of it, which is more than rounding can
+/// leave between it and a surface that it lies on.
+pub(crate) const CLEARANCE: f32 = 16.0 * f32::EPSILON;
+
 /// Light that would reach a point if nothing were in the way.
 pub(crate) struct Incident {
     /// Towards the light, of unit length.

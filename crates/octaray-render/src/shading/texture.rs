@@ -3,9 +3,7 @@
 use std::sync::LazyLock;
 
 use glam::{Vec2, Vec3, Vec4};
-use octaray_io::{Image, Pixels, Texture, Wrap};
-
-use crate::look::linear_from_srgb;
+use octaray_io::{Image, Pixels, Texture, Wrap, srgb_to_linear};
 
 /// Varies a material's factor over a surface.
 #[derive(Clone, Copy)]
@@ -48,7 +46,7 @@ impl Map {
 }
 
 static LINEAR: LazyLock<[f32; 256]> =
-    LazyLock::new(|| std::array::from_fn(|byte| linear_from_srgb(byte as f32 / 255.0)));
+    LazyLock::new(|| std::array::from_fn(|byte| srgb_to_linear(byte as f64 / 255.0)));
 
 /// Interpolates between the four pixels around `uv`.
 pub(crate) fn lookup(image: &Image, uv: Vec2, wrap: [Wrap; 2], is_color: bool) -> Vec4 {

@@ -7,7 +7,7 @@ use octaray_io::Camera;
 use octaray_scene::contents::{Contents, Detail, Form};
 use octaray_scene::{Assembly, BuildOptions, Description, Digest};
 
-pub(crate) use self::subject::Subject;
+use self::subject::{Outline, Subject};
 use crate::Error;
 use crate::light::{Emitters, Lights};
 use crate::shading::{self, Interaction, MeshShading, Prototype, Shading, flat_axes};
@@ -41,7 +41,7 @@ impl World {
             known.extend(instance.smooth.filter(|crease| !known.contains(crease)));
         }
         let built = layout.build(prototypes, options, |index, mut prototype, geometry| {
-            let outline = subject::outline(&prototype, geometry.bounds());
+            let outline = Outline::new(&prototype, geometry.bounds());
             let mesh = match &mut prototype.form {
                 Form::Mesh(mesh) => {
                     let (mesh, described) =
@@ -72,7 +72,7 @@ impl World {
             lights: Lights::new(description, &appearance.lights, appearance.sky, &assembly),
             emitters: Emitters::new(&shading),
             cameras: appearance.cameras,
-            subject: Subject::new(&assembly, &shading, &outlines),
+            subject: Subject::new(&assembly.scene, &shading, &outlines),
             is_bare: description.bare,
             has_see_through: shading.instances.iter().any(|instance| instance.see_through),
             has_plane: shading

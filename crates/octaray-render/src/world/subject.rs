@@ -1,9 +1,8 @@
 //! What a camera frames: a few points that stand for the scene, without any stray parts.
 
-use glam::{BVec3, Vec3};
+use glam::{BVec3, DVec3, Vec3};
 use octaray::{Aabb, Ray, Scene};
 use octaray_io::Region;
-use octaray_scene::Assembly;
 use octaray_scene::contents::{Form, Prototype};
 
 use crate::shading::{BOUNDED, Shading, flat_axes};
@@ -24,21 +23,33 @@ pub(crate) struct Subject {
     pub(crate) is_trimmed: bool,
 }
 
+/// Points of a prototype that reach about as far as it does in every direction.
+pub(super) struct Outline {
+    points: Vec<Vec3>,
+    /// Where most of what can be seen of it lies.
+    core: Region,
+}
+
 impl Subject {
-    /// `outlines` has the [`outline`] of each prototype.
-    pub(super) fn new(assembly: &Assembly, shading: &Shading, outlines: &[Vec<Vec3>]) -> Subject {
+    /// `outlines` has that of each prototype.
+    pub(super) fn new(scene: &Scene, shading: &Shading, outlines: &[Outline]) -> Subject {
         let share = (BUDGET / shading.instances.len().max(1)).max(8);
         let boxes: Vec<_> =
             shading.prototypes.iter().map(|each| corners(each.geometry.bounds())).collect();
         let points = shading.instances.iter().flat_map(|instance| {
             let index = instance.prototype as usize;
-            let points =
-                if outlines[index].len() <= share { &outlines[index] } else { &boxes[index] };
+            let own = &outlines[index].points;
+            let points = if own.len() <= share { own } else { &boxes[index] };
             points.iter().map(|&point| instance.to_world.transform_point3(point))
         });
-        let all = assembly.scene.bounds();
-        let near =
-            cluster(points.clone(), assembly.core, all).filter(|_| is_sparse(&assembly.scene));
+        let cores = shading.instances.iter().map(|instance| {
+            let core = outlines[instance.prototype as usize]
+                .core
+                .transformed(&instance.to_world.as_daffine3());
+            (core, core.size * core.size)
+        });
+        let all = scene.bounds();
+        let near = cluster(points.clone(), visible_core(cores), all).filter(|_| is_sparse(scene));
         let outline = match near {
             Some(near) => thin(points.filter(|&point| holds(near, point)), near),
             None => thin(points, all),
@@ -47,35 +58,90 @@ impl Subject {
     }
 }
 
-/// Points of a prototype that reach about as far as it does in every direction.
-pub(super) fn outline(Prototype { form, core, .. }: &Prototype, bounds: Aabb) -> Vec<Vec3> {
-    let ring = |count: u32| (0..count).map(move |step| circle(step as f32 / count as f32));
-    match *form {
-        Form::Mesh(ref mesh) => {
-            let points =
-                mesh.triangles.iter().flatten().map(|&i| Vec3::from(mesh.positions[i as usize]));
-            // The tree leaves out triangles that no ray can hit.
-            thin_with_cluster(points.filter(|&point| holds(bounds, point)), *core, bounds)
-        }
-        Form::Quad { corner, u, v } => vec![corner, corner + u, corner + v, corner + u + v],
-        Form::Disk { center, radius, .. } => {
-            let [right, up] = flat_axes(form);
-            ring(24).map(|p| center + (right * p.x + up * p.y) * radius).collect()
-        }
-        Form::Sphere(_) | Form::Spheres(_) => {
-            let ball: Vec<Vec3> = if form.spheres().len() > 1000 {
-                Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]).collect()
-            } else {
-                let meridian = |turn| ring(12).map(move |p| Vec3::from((turn * p.x, p.y)));
-                ring(12).take(6).flat_map(meridian).collect()
-            };
-            let points = form.spheres().iter().flat_map(|&[x, y, z, radius]| {
-                ball.iter().map(move |&direction| Vec3::new(x, y, z) + direction * radius)
-            });
-            thin_with_cluster(points.filter(|point| point.is_finite()), *core, bounds)
-        }
-        Form::Plane { .. } | Form::Box { .. } | Form::Implicit { .. } => corners(bounds),
+impl Outline {
+    pub(super) fn new(&Prototype { ref form, core, .. }: &Prototype, bounds: Aabb) -> Outline {
+        let ring = |count: u32| (0..count).map(move |step| circle(step as f32 / count as f32));
+        let points = match *form {
+            Form::Mesh(ref mesh) => {
+                let corners =
+                    |triangle: &[u32; 3]| triangle.map(|i| Vec3::from(mesh.positions[i as usize]));
+                // The tree leaves out triangles that no ray can hit.
+                let points =
+                    mesh.triangles.iter().flat_map(corners).filter(|&point| holds(bounds, point));
+                let triangles = mesh.triangles.iter().map(|triangle| {
+                    // A spike can have a large area, and still be too thin to see.
+                    let [a, b, c] = corners(triangle).map(DVec3::from);
+                    let region = Region::between(a.min(b).min(c), a.max(b).max(c));
+                    (region, (b - a).cross(c - a).length_squared() / (region.size * region.size))
+                });
+                return Outline::of_many(points, triangles, core, bounds);
+            }
+            Form::Sphere(_) | Form::Spheres(_) => {
+                let ball: Vec<Vec3> = if form.spheres().len() > 1000 {
+                    Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]).collect()
+                } else {
+                    let meridian = |turn| ring(12).map(move |p| Vec3::from((turn * p.x, p.y)));
+                    ring(12).take(6).flat_map(meridian).collect()
+                };
+                let points = form.spheres().iter().flat_map(|&[x, y, z, radius]| {
+                    ball.iter().map(move |&direction| Vec3::new(x, y, z) + direction * radius)
+                });
+                let spheres = form.spheres().iter().map(|sphere| {
+                    let [x, y, z, radius] = sphere.map(f64::from);
+                    (Region { center: DVec3::new(x, y, z), size: 2.0 * radius }, radius * radius)
+                });
+                return Outline::of_many(
+                    points.filter(|point| point.is_finite()),
+                    spheres,
+                    core,
+                    bounds,
+                );
+            }
+            Form::Quad { corner, u, v } => vec![corner, corner + u, corner + v, corner + u + v],
+            Form::Disk { center, radius, .. } => {
+                let [right, up] = flat_axes(form);
+                ring(24).map(|p| center + (right * p.x + up * p.y) * radius).collect()
+            }
+            Form::Plane { .. } => return Outline { points: Vec::new(), core: Region::default() },
+            Form::Box { .. } | Form::Implicit { .. } => corners(bounds),
+        };
+        Outline { points, core }
     }
+
+    /// Thins the points of many primitives, most of which lie in the `core`.
+    fn of_many(
+        points: impl Iterator<Item = Vec3> + Clone,
+        primitives: impl Iterator<Item = (Region, f64)> + Clone,
+        core: Region,
+        bounds: Aabb,
+    ) -> Outline {
+        let mut outline = Outline { points: thin(points.clone(), bounds), core };
+        if is_spread(core, bounds) {
+            outline.core = visible_core(primitives);
+            // A grid over all the bounds would reduce the cluster to a dot.
+            if let Some(near) = cluster(points.clone(), outline.core, bounds) {
+                outline.points.extend(thin(points.filter(|&point| holds(near, point)), near));
+            }
+        }
+        outline
+    }
+}
+
+/// The core of regions that each weigh as much as can be seen of them.
+fn visible_core(regions: impl Iterator<Item = (Region, f64)> + Clone) -> Region {
+    const SAMPLES: f64 = 255.0;
+    let regions = regions.filter(|&(_, weight)| weight.is_normal());
+    let step = regions.clone().map(|(_, weight)| weight).sum::<f64>() / SAMPLES;
+    let mut due = 0.0;
+    let samples = regions.filter_map(|(region, weight)| {
+        due += weight;
+        (due >= step).then(|| (region, std::mem::take(&mut due)))
+    });
+    Region::core(samples).unwrap_or_default()
+}
+
+fn is_spread(core: Region, bounds: Aabb) -> bool {
+    core.size > 0.0 && f64::from(bounds.size().max_element()) > 8.0 * core.size
 }
 
 fn holds(bounds: Aabb, point: Vec3) -> bool {
@@ -85,7 +151,7 @@ fn holds(bounds: Aabb, point: Vec3) -> bool {
 /// The box around the points near the `core`, if a wide gap parts them from the rest.
 fn cluster(points: impl Iterator<Item = Vec3>, core: Region, bounds: Aabb) -> Option<Aabb> {
     let (center, size) = (core.center.as_vec3(), core.size as f32);
-    if !(size > 0.0 && bounds.size().max_element() > 4.0 * size) {
+    if !is_spread(core, bounds) {
         return None;
     }
     // The points by their distance, in shells that are each twice as wide as the one before.
@@ -118,19 +184,6 @@ fn is_sparse(scene: &Scene) -> bool {
             scene.query().mask(BOUNDED).any_hits(&rays).into_iter().filter(|&hit| hit).count();
         (seen as f32) < SPARSE * rays.len() as f32
     })
-}
-
-/// [`thin`], and the same for the [`cluster`], which a grid over all the bounds would reduce to a dot.
-fn thin_with_cluster(
-    points: impl Iterator<Item = Vec3> + Clone,
-    core: Region,
-    bounds: Aabb,
-) -> Vec<Vec3> {
-    let mut kept = thin(points.clone(), bounds);
-    if let Some(near) = cluster(points.clone(), core, bounds) {
-        kept.extend(thin(points.filter(|&point| holds(near, point)), near));
-    }
-    kept
 }
 
 fn corners(bounds: Aabb) -> Vec<Vec3> {

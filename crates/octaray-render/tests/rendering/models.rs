@@ -5,8 +5,8 @@ use std::fs;
 
 use glam::DVec3;
 use octaray::Ray;
-use octaray_scene::Assembly;
-use octaray_scene::description::Aov;
+use octaray_scene::description::{Aov, Sky};
+use octaray_scene::{Assembly, Mesh};
 
 use super::*;
 
@@ -185,4 +185,46 @@ fn bad_vertices_are_counted_in_a_warning() {
     let warnings = Assembly::build(&scene, &BuildOptions::default()).unwrap().report.warnings;
     assert!(warnings.len() == 1 && warnings[0].contains("1 triangle "), "{warnings:?}");
     assert!(render(&scene) == render(&bare(folder.path(), "good.obj", &text)));
+}
+
+#[test]
+fn a_mesh_in_memory_looks_like_its_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = bare(folder.path(), "mesh.obj", &tetrahedron(0.1, SURVEY));
+    let corners = [DVec3::ZERO, DVec3::X, DVec3::Y, DVec3::Z].map(|v| (SURVEY + v * 0.1).into());
+    let triangles = vec![[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]];
+    let mut mesh = Mesh { wide_positions: corners.into(), triangles, ..Mesh::default() };
+    let own = Description { settings: file.settings.clone(), ..Description::of_mesh(mesh.clone()) };
+    assert!(render(&own) == render(&file));
+
+    mesh.triangles[3][0] = 4;
+    let refusal =
+        World::build(&Description::of_mesh(mesh), &BuildOptions::default()).err().unwrap();
+    assert!(refusal.to_string().contains("indices below 4"), "{refusal}");
+}
+
+#[test]
+fn the_digest_follows_the_data_and_not_its_form() {
+    let folder = tempfile::tempdir().unwrap();
+    let digest = |name: &str, text: &str, change: fn(&mut Description)| {
+        let mut scene = bare(folder.path(), name, text);
+        change(&mut scene);
+        with_renderer(&scene, |renderer| renderer.digest())
+    };
+    let text = tetrahedron(1.0, DVec3::ZERO);
+    let original = digest("a.obj", &text, |_| ());
+    assert_eq!(digest("b.obj", &format!("# a remark\r\n{text}"), |_| ()), original);
+    let mut others = vec![
+        original,
+        digest("a.obj", &text.replace("v 1", "v 1.000001"), |_| ()),
+        digest("a.obj", &text, |scene| scene.camera.zoom = Some(1.0001)),
+        digest("a.obj", &text, |scene| scene.camera.focus = Some(1.0001)),
+        digest("a.obj", &text, |scene| scene.settings.seed = 1),
+        digest("a.obj", &text, |scene| scene.objects[0].smooth = Some(30.0)),
+        digest("a.obj", &text, |scene| scene.objects[0].copies[0].translation.x = 1e-3),
+        digest("a.obj", &text, |scene| scene.sky = Some(Sky::Constant(Vec3::ONE))),
+    ];
+    others.sort_unstable();
+    others.dedup();
+    assert_eq!(others.len(), 8);
 }

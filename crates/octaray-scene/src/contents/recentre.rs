@@ -14,6 +14,8 @@ use crate::rays;
 
 /// At this many times its size from the origin, a thing is rounded by a thousandth of itself.
 const FAR: f64 = (1 << 14) as f64;
+/// At this many, it is rounded by a sixteenth.
+const TOO_FAR: f64 = (1 << 20) as f64;
 /// About so many instances stand for a scene.
 const SAMPLES: usize = 1 << 12;
 
@@ -66,7 +68,7 @@ pub(super) fn narrow(
             origin = DVec3::ZERO;
         }
     }
-    let warning = coarseness(&sources, layout, origin, core);
+    let warning = coarseness(&sources, &usages, layout, origin);
     layout.report.warnings.extend(warning);
 
     let narrow = |(source, usage): (Source, &Usage)| {
@@ -116,26 +118,30 @@ fn anchor(source: &Source, usage: &Usage, origin: DVec3, scene: Region) -> DVec3
     origin + (core.center - origin).as_vec3().as_dvec3()
 }
 
-/// A warning if one origin cannot serve all the geometry, because some lies far from the rest.
-fn coarseness(sources: &[Source], layout: &Layout, origin: DVec3, core: Region) -> Option<String> {
-    let instances = layout.instances().step_by((layout.count() / SAMPLES) | 1);
-    instances.filter(|instance| !sources[instance.prototype].geometry.is_plane()).find_map(
-        |instance| {
-            let samples = sources[instance.prototype].geometry.samples();
-            let placed = samples.iter().map(|region| region.transformed(&instance.transform));
-            let far = placed
-                .filter(|region| region.reach(origin) > FAR * core.size.max(16.0 * region.size));
-            let distances: Vec<f64> = far.map(|region| region.reach(origin)).collect();
-            let distance = distances.iter().copied().fold(0.0, f64::max) as f32;
-            // A few stray faces do not matter.
-            (8 * distances.len() > samples.len()).then(|| {
+/// A warning if the origin cannot serve all the geometry, because some lies too far from the rest.
+fn coarseness(
+    sources: &[Source],
+    usages: &[Usage],
+    layout: &Layout,
+    origin: DVec3,
+) -> Option<String> {
+    let mut instances = layout.instances().step_by((layout.count() / SAMPLES) | 1);
+    instances.find_map(|instance| {
+        let (geometry, usage) = (&sources[instance.prototype].geometry, &usages[instance.prototype]);
+        let samples = geometry.samples();
+        let placed = samples.iter().map(|region| region.transformed(&instance.transform));
+        let coarse = placed.filter(|region| region.reach(origin) > TOO_FAR * region.size);
+        let distances: Vec<f64> = coarse.map(|region| region.reach(origin)).collect();
+        let distance = distances.iter().copied().fold(0.0, f64::max) as f32;
+        let is_untouched = || origin == DVec3::ZERO && usage.stands_as_it_is() && geometry.is_f32(origin);
+        // A few stray faces do not matter.
+        (8 * distances.len() > samples.len() && !geometry.is_plane() && !is_untouched()).then(|| {
             format!(
-                "{}: geometry lies {distance:.0} away from most of the scene, where positions are \
+                "{}: small geometry lies {distance:.0} from the scene's origin, where positions are \
                  held only to {}; load what lies there as a scene of its own",
                 layout.name(instance.object),
                 distance.next_up() - distance
             )
         })
-        },
-    )
+    })
 }

@@ -1,7 +1,5 @@
 //! Generated meshes.
 
-use std::collections::HashMap;
-
 use fastrand::Rng;
 use octaray::glam::Vec3;
 use octaray::{Geometry, Quality, Scene};
@@ -64,28 +62,11 @@ pub struct Solid {
 impl Solid {
     /// The octahedron with each face split in four `levels` times, out on the unit sphere.
     pub fn sphere(levels: u32) -> Solid {
-        let mut vertices = vec![Vec3::X, Vec3::Y, Vec3::Z, -Vec3::X, -Vec3::Y, -Vec3::Z];
-        let mut faces: Vec<[u32; 3]> = (0..8u32)
-            .map(|octant| {
-                let [a, b, c] = [0, 1, 2].map(|axis| axis + 3 * (octant >> axis & 1));
-                if octant.count_ones() % 2 == 0 { [a, b, c] } else { [a, c, b] }
-            })
-            .collect();
-        for _ in 0..levels {
-            let mut middles = HashMap::new();
-            let mut middle = |a: u32, b: u32| {
-                *middles.entry((a.min(b), a.max(b))).or_insert_with(|| {
-                    vertices.push((vertices[a as usize] + vertices[b as usize]).normalize());
-                    vertices.len() as u32 - 1
-                })
-            };
-            let split = |[a, b, c]: [u32; 3]| {
-                let (ab, bc, ca) = (middle(a, b), middle(b, c), middle(c, a));
-                [[a, ab, ca], [ab, b, bc], [ca, bc, c], [ab, bc, ca]]
-            };
-            faces = faces.into_iter().flat_map(split).collect();
+        let ball = octaray_bench::Mesh::ball(levels);
+        Solid {
+            vertices: ball.positions.into_iter().map(Vec3::from).collect(),
+            faces: ball.triangles,
         }
-        Solid { vertices, faces }
     }
 
     pub fn map(mut self, change: impl FnMut(Vec3) -> Vec3) -> Solid {

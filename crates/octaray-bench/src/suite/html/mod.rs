@@ -178,14 +178,17 @@ fn kernel_bars(rows: &[Row]) -> Markup {
 }
 
 fn heat_map(map: &HeatMap) -> Markup {
-    let stops = (0..9).map(|stop| format!("#{:x}", heat::COLOURS.eval_rational(stop, 9)));
+    let stops = (0..9).map(|stop| {
+        let [r, g, b] = map.scale.color(f64::from(map.scale.top()) * f64::from(stop) / 8.0);
+        format!("#{r:02x}{g:02x}{b:02x}")
+    });
     let stops = stops.collect::<Vec<_>>().join(",");
     html! {
         div.heat {
             img alt="Heat map of traversal cost" width=(heat::SIDE) height=(heat::SIDE)
                 src={ "data:image/png;base64," (BASE64_STANDARD.encode(&map.png)) };
             div.ramp style={ "background:linear-gradient(to top," (stops) ")" } {}
-            div.ends { span { (map.top) "+" } span { (map.top / 2) } span { "0" } }
+            div.ends { span { (map.scale.top()) "+" } span { (map.scale.top() / 2) } span { "0" } }
         }
     }
 }

@@ -1,45 +1,50 @@
 //! The cost of camera rays as colours, with a legend.
 
 use glam::{Vec3, Vec4};
-use octaray::{Isa, Kernel, Ray};
+use octaray::{Kernel, Ray, Scene};
+use octaray_io::srgb_to_linear;
 
-use crate::look::linear_from_srgb;
-use crate::world::World;
-
-/// From no cost to the top of the scale, in sRGB. Lightness rises all the way.
-const RAMP: [[f32; 3]; 6] = [
-    [0.02, 0.02, 0.10],
-    [0.24, 0.08, 0.48],
-    [0.62, 0.15, 0.47],
-    [0.92, 0.35, 0.20],
-    [0.99, 0.70, 0.12],
-    [1.00, 0.99, 0.75],
-];
 const TITLE: &str = "TESTS PER RAY";
 /// The legend's size and its bar's width, in cells. A letter is 3 by 5.
 const LEGEND: [i64; 2] = [108, 26];
 const BAR: i64 = 100;
 
-/// The scale of a heat map.
-#[derive(Clone, Copy)]
-pub(crate) struct Heat {
+/// The colours of a heat map, from no cost to a round number of tests.
+#[derive(Clone, Copy, Debug)]
+pub struct HeatScale {
     top: u32,
 }
 
-impl Heat {
-    /// A round scale that nearly all of these rays fit under.
-    pub(crate) fn new(world: &World, rays: &[Ray]) -> Heat {
-        let mut costs: Vec<u64> = costs(world, rays).collect();
+impl HeatScale {
+    /// The box and primitive tests of each ray. The kernel is fixed, so that the picture is too.
+    pub fn costs(scene: &Scene, rays: &[Ray]) -> Vec<u64> {
+        let counts = scene.query().kernel(Kernel::Scalar).sequential().count_each(rays);
+        counts.into_iter().map(|counts| counts.box_tests + counts.primitive_tests).collect()
+    }
+
+    /// A scale that nearly all of these costs fit under, so that a few grazing rays do not darken
+    /// all the rest.
+    pub fn new(costs: &[u64]) -> HeatScale {
+        let mut costs = costs.to_vec();
         costs.sort_unstable();
         let high = costs.get(costs.len() * 199 / 200).copied().unwrap_or(0);
         let mut round =
             (0..8).flat_map(|power| [10, 20, 30, 40, 60, 80].map(|n| n * 10_u32.pow(power)));
-        Heat { top: round.find(|&top| u64::from(top) >= high).unwrap_or(1_000_000_000) }
+        HeatScale { top: round.find(|&top| u64::from(top) >= high).unwrap_or(1_000_000_000) }
     }
 
-    /// The colour of a pixel whose rays cost this much on average.
-    pub(super) fn color(self, cost: f32, pixel: [u32; 2], size: [u32; 2]) -> Vec4 {
-        self.legend(pixel, size).unwrap_or_else(|| ramp(cost / self.top as f32)).extend(1.0)
+    /// The cost that has the last colour.
+    pub fn top(self) -> u32 {
+        self.top
+    }
+
+    /// The 8-bit sRGB colour of a cost.
+    pub fn color(self, cost: f64) -> [u8; 3] {
+        colorous::INFERNO.eval_continuous(cost / f64::from(self.top)).as_array()
+    }
+
+    fn linear(self, cost: f64) -> Vec3 {
+        self.color(cost).map(|byte| srgb_to_linear(f64::from(byte) / 255.0)).into()
     }
 
     /// The legend sits in the bottom left corner.
@@ -52,7 +57,7 @@ impl Heat {
         }
         let (x, y) = (x - (LEGEND[0] - BAR) / 2, y - 3);
         if (0..BAR).contains(&x) && (7..13).contains(&y) {
-            return Some(ramp((x as f32 + 0.5) / BAR as f32));
+            return Some(self.linear(f64::from(self.top) * (x as f64 + 0.5) / BAR as f64));
         }
         let labels = [0, 1, 2].into_iter().any(|halves: i64| {
             let text = (i64::from(self.top) * halves / 2).to_string();
@@ -62,17 +67,9 @@ impl Heat {
     }
 }
 
-/// Box and primitive tests of each ray. The kernel is fixed, so that the picture is too.
-pub(super) fn costs(world: &World, rays: &[Ray]) -> impl Iterator<Item = u64> {
-    let query = world.scene().query().kernel(Kernel::Scalar).isa(Isa::PORTABLE);
-    let counts = query.sequential().count_each(rays);
-    counts.into_iter().map(|counts| counts.box_tests + counts.primitive_tests)
-}
-
-fn ramp(share: f32) -> Vec3 {
-    let place = share.clamp(0.0, 1.0) * (RAMP.len() - 1) as f32;
-    let step = (place as usize).min(RAMP.len() - 2);
-    Vec3::from(RAMP[step]).lerp(RAMP[step + 1].into(), place - step as f32).map(linear_from_srgb)
+/// The colour of a pixel whose rays cost this much on average.
+pub(crate) fn pixel(scale: HeatScale, cost: f32, pixel: [u32; 2], size: [u32; 2]) -> Vec4 {
+    scale.legend(pixel, size).unwrap_or_else(|| scale.linear(cost.into())).extend(1.0)
 }
 
 /// Whether the text covers this cell, counted from its top left.
