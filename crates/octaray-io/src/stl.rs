@@ -1,5 +1,7 @@
 //! STL, binary and ASCII. Triangles keep their own three vertices, and facet normals are ignored.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use crate::cursor::Cursor;
 use crate::draft::Draft;
 use crate::error::Parsed;
@@ -8,14 +10,69 @@ use crate::{ErrorKind, Place, input, limits};
 
 const HEADER: usize = 84;
 const RECORD: usize = 50;
+/// A file of 5 GB. Four letters or spaces in place of the count read as more.
+const LARGEST_SANE_COUNT: usize = 100_000_000;
 
-fn declared_count(bytes: &[u8]) -> Option<u64> {
-    Some(u32::from_le_bytes(*bytes.get(HEADER - 4..)?.first_chunk()?).into())
+type Record = [u8; RECORD];
+
+fn declared_count(bytes: &[u8]) -> Option<usize> {
+    Some(u32::from_le_bytes(*bytes.get(HEADER - 4..)?.first_chunk()?) as usize)
 }
 
+/// The whole records after the header, and the bytes that are left over.
+fn records(bytes: &[u8]) -> (&[Record], &[u8]) {
+    bytes.get(HEADER..).unwrap_or_default().as_chunks()
+}
+
+/// Whether records fill the file: as many as it declares, or else ones that look like triangles.
 pub(crate) fn has_binary_length(bytes: &[u8]) -> bool {
-    declared_count(bytes)
-        .is_some_and(|count| HEADER as u64 + count * RECORD as u64 == bytes.len() as u64)
+    let ((records, tail), Some(declared)) = (records(bytes), declared_count(bytes)) else {
+        return false;
+    };
+    let starts_well = || !records.is_empty() && records.iter().take(32).all(is_plausible);
+    tail.is_empty() && (declared == records.len() || starts_well())
+}
+
+fn corners(record: &Record) -> [[f32; 3]; 3] {
+    let corners: [[[u8; 4]; 3]; 3] = bytemuck::pod_read_unaligned(&record[12..48]);
+    corners.map(|corner| corner.map(f32::from_le_bytes))
+}
+
+/// Tells a triangle from text, padding and noise, whose floats spread over all exponents.
+fn is_plausible(record: &Record) -> bool {
+    let is_modest = |x: &f32| *x == 0.0 || (1e-20..1e12).contains(&x.abs());
+    let is_text = record.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace());
+    let corners @ [a, b, c] = corners(record);
+    !is_text && (a != b || b != c) && corners.as_flattened().iter().all(is_modest)
+}
+
+/// Whether each edge is run along as often in one direction as in the other, so that hashes cancel.
+fn is_closed(records: &[Record]) -> bool {
+    let hasher = BuildHasherDefault::<DefaultHasher>::default();
+    let edges = records.iter().flat_map(|record| {
+        // Adding zero takes the sign from a zero.
+        let [a, b, c] = corners(record).map(|corner| corner.map(|x| (x + 0.0).to_bits()));
+        [(a, b), (b, c), (c, a)]
+    });
+    let turn = |(a, b)| hasher.hash_one((a, b)).wrapping_sub(hasher.hash_one((b, a)));
+    edges.map(turn).fold(0, u64::wrapping_add) == 0
+}
+
+/// Whether the records are the whole mesh, although the header declares another number of them.
+fn is_miscounted(declared: usize, records: &[Record], tail: &[u8]) -> bool {
+    let mostly_triangles = |records: &[Record]| {
+        2 * records.iter().filter(|record| is_plausible(record)).count() > records.len()
+    };
+    match records.get(declared..) {
+        Some(surplus) => tail.trim_ascii().is_empty() && mostly_triangles(surplus),
+        // One cut in fifty also falls between two records, but it leaves a hole and a sane count.
+        None => {
+            let is_swapped = (declared as u32).swap_bytes() as usize == records.len();
+            tail.is_empty()
+                && mostly_triangles(records)
+                && (declared > LARGEST_SANE_COUNT || is_swapped || is_closed(records))
+        }
+    }
 }
 
 pub(crate) fn read(bytes: &[u8], loader: &mut Loader) -> Parsed<Draft> {
@@ -34,10 +91,21 @@ pub(crate) fn read(bytes: &[u8], loader: &mut Loader) -> Parsed<Draft> {
 fn read_binary(bytes: &[u8], loader: &mut Loader) -> Parsed<Draft> {
     let truncated = |text: String| ErrorKind::Truncated(text).at(Place::Offset(bytes.len() as u64));
     let declared =
-        declared_count(bytes).ok_or_else(|| truncated("it ends in its header".into()))? as usize;
-    let (records, tail) = bytes[HEADER..].as_chunks::<RECORD>();
-    // Programs that write to a stream cannot go back to fill in the count.
-    let count = if declared == 0 && tail.is_empty() { records.len() } else { declared };
+        declared_count(bytes).ok_or_else(|| truncated("it ends in its header".into()))?;
+    let (records, tail) = records(bytes);
+    let count = if declared == 0 && tail.is_empty() {
+        // Programs that write to a stream cannot go back to fill in the count.
+        records.len()
+    } else if is_miscounted(declared, records, tail) {
+        let count = records.len();
+        let doubt = if declared > count { ", though it may be truncated" } else { "" };
+        loader.warn(format!(
+            "the header declares {declared} triangles, but {count} fill the file; those are read{doubt}"
+        ));
+        count
+    } else {
+        declared
+    };
     if count > records.len() {
         return Err(truncated(format!(
             "it holds {} of the {count} triangles that its header declares",
@@ -55,8 +123,7 @@ fn read_binary(bytes: &[u8], loader: &mut Loader) -> Parsed<Draft> {
     let mut draft = Draft::default();
     draft.mesh.positions.reserve_exact(3 * count);
     for (index, record) in records[..count].iter().enumerate() {
-        let corners: [[[u8; 4]; 3]; 3] = bytemuck::pod_read_unaligned(&record[12..48]);
-        draft.mesh.positions.extend(corners.map(|corner| corner.map(f32::from_le_bytes)));
+        draft.mesh.positions.extend(corners(record));
         loader.progress.tick(index, index, count);
     }
     draft.mesh.triangles = (0..count as u32).map(|i| [3 * i, 3 * i + 1, 3 * i + 2]).collect();
