@@ -1,4 +1,7 @@
 //! The header of a `.npy` file: a Python dictionary of three keys.
+//!
+//! The `npyz` crate reads it with a parser generator and big integers, which take over 20 CPU
+//! seconds to compile.
 
 use crate::error::{Parsed, invalid};
 use crate::{ErrorKind, Place};
@@ -40,25 +43,30 @@ impl Header {
                 .at(Place::Offset(bytes.len() as u64))
         };
         let (text, data) = parts.ok_or_else(truncated)?;
-        let header = Header::from_dictionary(&String::from_utf8_lossy(text).replace('"', "'"));
+        let header =
+            Header::from_dictionary(String::from_utf8_lossy(text).trim_end_matches(['\0', '\n']));
         Ok((header.ok_or_else(|| invalid("the .npy header is damaged"))?, data))
     }
 
     fn from_dictionary(text: &str) -> Option<Header> {
-        let value =
-            |key: &str| Some(text.split_once(key)?.1.trim_start().strip_prefix(':')?.trim_start());
-        let descr = value("'descr'")?.strip_prefix('\'').and_then(|rest| rest.split('\'').next());
-        let axes =
-            value("'shape'")?.strip_prefix('(')?.split_once(')')?.0.split(',').map(str::trim);
-        // Python 2 wrote long integers with an L.
-        let shape = axes
-            .filter(|axis| !axis.is_empty())
-            .map(|axis| axis.trim_end_matches('L').parse().ok());
-        Some(Header {
-            descr: descr.unwrap_or_default().to_owned(),
-            fortran_order: value("'fortran_order'")?.starts_with("True"),
-            shape: shape.collect::<Option<Vec<_>>>().filter(|shape| shape.len() <= MOST_AXES)?,
-        })
+        let (mut descr, mut fortran_order, mut shape) = (None, None, None);
+        for entry in items(enclosed(text, '{', '}')?) {
+            let (key, value) = entry.split_once(':')?;
+            match string(key)? {
+                "descr" => descr = Some(string(value).unwrap_or_default().to_owned()),
+                "fortran_order" => {
+                    fortran_order = ["False", "True"].iter().position(|&word| word == value.trim());
+                }
+                "shape" => {
+                    // Python 2 wrote long integers with an L.
+                    let axis = |axis: &str| axis.trim_end_matches('L').parse().ok();
+                    shape = items(enclosed(value, '(', ')')?).map(axis).collect::<Option<Vec<_>>>();
+                }
+                _ => {}
+            }
+        }
+        let shape = shape.filter(|shape| shape.len() <= MOST_AXES)?;
+        Some(Header { descr: descr?, fortran_order: fortran_order? == 1, shape })
     }
 
     /// The header in version 1.0, padded so that the data starts at a multiple of 64 bytes.
@@ -74,6 +82,33 @@ impl Header {
         let text = format!("{text:0$}\n", length - 1);
         [MAGIC, &[1, 0], &(length as u16).to_le_bytes(), text.as_bytes()].concat()
     }
+}
+
+fn enclosed(text: &str, open: char, close: char) -> Option<&str> {
+    text.trim().strip_prefix(open)?.strip_suffix(close)
+}
+
+fn string(text: &str) -> Option<&str> {
+    enclosed(text, '\'', '\'').or_else(|| enclosed(text, '"', '"'))
+}
+
+/// Splits the inside of a Python literal at the commas that are in no string or bracket.
+fn items(text: &str) -> impl Iterator<Item = &str> {
+    let (mut depth, mut quote, mut is_escaped) = (0_i64, None, false);
+    let items = text.split(move |letter| {
+        match (quote, letter) {
+            _ if is_escaped => is_escaped = false,
+            (Some(_), '\\') => is_escaped = true,
+            (Some(open), _) if letter == open => quote = None,
+            (None, '\'' | '"') => quote = Some(letter),
+            (None, '(' | '[' | '{') => depth += 1,
+            (None, ')' | ']' | '}') => depth -= 1,
+            (None, ',') => return depth == 0,
+            _ => {}
+        }
+        false
+    });
+    items.map(str::trim).filter(|item| !item.is_empty())
 }
 
 /// A shape as Python prints it.
