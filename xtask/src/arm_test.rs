@@ -30,7 +30,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         })?;
     }
     let mut test = cargo::command(&["test", "--target", TARGET, "--test", "pinned"]);
-    test.args(["--package", "octaray", "--package", "octaray-render"]);
+    test.args(["--package", "octaray", "--package", "octaray-render", "--package", "octaray-job"]);
     if !has_target()? {
         test.env("RUSTC", conda_rustc()?).arg("--ignore-rust-version");
         // Another compiler in the same folder would rebuild the host's build scripts each time.

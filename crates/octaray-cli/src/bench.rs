@@ -1,8 +1,8 @@
 //! `octaray bench`: times the kernels against the scalar control.
 
+mod files;
 mod subject;
 
-use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -10,6 +10,7 @@ use anyhow::{Context, Result};
 use octaray::{Isa, Kernel, Quality};
 use octaray_bench::suite::{Baseline, Plan, Report};
 use octaray_bench::{Mesh, Question, RaySet};
+use octaray_io::Outputs;
 
 use self::subject::Subject;
 use crate::console::Console;
@@ -41,7 +42,7 @@ pub(crate) struct Args {
     baseline: Option<PathBuf>,
     /// What to measure [default: all, but only kernels once kernels or rays are chosen]
     #[arg(long, value_name = "NAME,...", value_delimiter = ',', ignore_case = true)]
-    parts: Vec<Part>,
+    parts: Vec<Section>,
     #[command(flatten)]
     tracing: Tracing,
     #[command(flatten)]
@@ -100,7 +101,7 @@ struct Rays {
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Part {
+enum Section {
     /// Each kernel on each ray set
     Kernels,
     /// The triangle test and the slab test alone, at 1, 4 and 8 lanes
@@ -131,18 +132,12 @@ impl Args {
         }
     }
 
-    fn wants(&self, part: Part) -> bool {
+    fn wants(&self, section: Section) -> bool {
         let narrowed = !self.tracing.kernel.is_empty() || !self.rays.sources.is_empty();
         match self.parts[..] {
-            [] => part == Part::Kernels || !narrowed,
-            _ => self.parts.contains(&part),
+            [] => section == Section::Kernels || !narrowed,
+            _ => self.parts.contains(&section),
         }
-    }
-
-    /// The files that the flags name for reading.
-    fn named_files(&self) -> Vec<PathBuf> {
-        let files = self.inputs.iter().chain(&self.baseline).chain(self.rays.files());
-        files.cloned().collect()
     }
 }
 
@@ -163,24 +158,33 @@ impl Rays {
 }
 
 pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
-    check_files(args)?;
+    let outputs = files::check(args)?;
     let baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
     let mut report = Report::new(args.plan());
 
-    if args.wants(Part::Kernels) || args.wants(Part::Threads) || args.rays.export_rays.is_some() {
+    if args.wants(Section::Kernels)
+        || args.wants(Section::Threads)
+        || args.rays.export_rays.is_some()
+    {
         for path in &args.inputs {
-            measure(&Subject::load(path, args, console)?, args, &mut report, console)?;
+            measure(&Subject::load(path, args, console)?, args, &outputs, &mut report, console)?;
         }
         if args.inputs.is_empty() {
             for (name, mesh, view) in Mesh::samples() {
-                measure(&Subject::generate(name, &mesh, view, args)?, args, &mut report, console)?;
+                measure(
+                    &Subject::generate(name, &mesh, view, args)?,
+                    args,
+                    &outputs,
+                    &mut report,
+                    console,
+                )?;
             }
         }
     }
-    if args.wants(Part::Tests) {
+    if args.wants(Section::Tests) {
         report.measure_tests(&progress(console, "Timing the tests alone".into()));
     }
-    if args.wants(Part::Size) {
+    if args.wants(Section::Size) {
         report.measure_sizes(&progress(console, "Scaling over mesh size".into()))?;
     }
     if let Some(baseline) = &baseline {
@@ -190,7 +194,7 @@ pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
     console.result(&report, report.text())?;
     report.warnings().iter().for_each(|warning| console.warn(warning));
     if let Some(path) = &args.report {
-        let mut page = octaray_io::Output::create(path)?;
+        let mut page = outputs.create(path)?;
         page.write_all(report.html().as_bytes())
             .with_context(|| format!("{}: cannot write it", path.display()))?;
         page.commit()?;
@@ -199,21 +203,27 @@ pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
     Ok(report.verdict()?)
 }
 
-fn measure(subject: &Subject, args: &Args, report: &mut Report, console: &Console) -> Result<()> {
+fn measure(
+    subject: &Subject,
+    args: &Args,
+    outputs: &Outputs,
+    report: &mut Report,
+    console: &Console,
+) -> Result<()> {
     let input = subject.input(args.report.is_some());
     let mut workloads = subject.standard_rays(args)?;
     if let Some(folder) = &args.rays.export_rays {
-        let files = subject.export(&workloads, folder, args)?;
+        let files = subject.export(&workloads, folder, outputs)?;
         console.note(format_args!("Wrote {}", output::summary(&files)));
     }
     for path in args.rays.files() {
         workloads.push(subject.read_rays(path, args.rays.query)?);
     }
-    if args.wants(Part::Kernels) {
+    if args.wants(Section::Kernels) {
         let progress = progress(console, format!("Timing {}", input.name));
         report.measure_kernels(&input, &workloads, &progress)?;
     }
-    if args.wants(Part::Threads) {
+    if args.wants(Section::Threads) {
         report.measure_threads(
             &input,
             &workloads,
@@ -228,34 +238,6 @@ fn progress(console: &Console, message: String) -> impl Fn(f64) {
     let bar = console.bar(message, STEPS);
     bar.disable_steady_tick();
     move |share| bar.set_position((share * STEPS as f64) as u64)
-}
-
-/// Finds a missing input or an unwritable output now, not after the inputs before it are timed.
-fn check_files(args: &Args) -> Result<()> {
-    let files = args.named_files();
-    for path in &files {
-        fs::metadata(path).with_context(|| format!("{}: cannot read it", path.display()))?;
-    }
-    if let Some(path) = &args.report {
-        if !["html", "htm"].iter().any(|extension| output::has_extension(path, extension)) {
-            return Err(flags::usage("the report is a web page: end its name with .html"));
-        }
-        output::spare(&files, std::slice::from_ref(path))?;
-        output::check(path)?;
-    }
-    if let Some(folder) = &args.rays.export_rays {
-        if args.rays.sets().is_empty() {
-            return Err(flags::usage("--export-rays saves ray sets, and --rays names none"));
-        }
-        let mut stems = std::collections::HashSet::new();
-        if let Some(path) = args.inputs.iter().find(|path| !stems.insert(path.file_stem())) {
-            let name = path.file_stem().unwrap_or_default().display();
-            return Err(flags::usage(format!("two inputs would export as {name}: run them apart")));
-        }
-        fs::create_dir_all(folder)
-            .with_context(|| format!("{}: cannot create the folder", folder.display()))?;
-    }
-    Ok(())
 }
 
 fn read_baseline(path: &Path) -> Result<Baseline> {

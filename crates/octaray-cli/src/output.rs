@@ -1,27 +1,49 @@
-//! Checks on output paths, made before the work starts.
+//! What commands need to check their outputs, and to name them afterwards.
+//!
+//! Nothing can be written without an [`octaray_io::Outputs`]. A command asks for one before it
+//! loads the scene, so that a mistake shows at once, and again when it knows all that was read.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use octaray_job::Error;
+use octaray_scene::description::{Shape, Sky, Texture};
+use octaray_scene::{Description, Report};
 
-/// Fails if the path cannot be written. It leaves no file open, so a kill leaves no litter.
-pub(crate) fn check(path: &Path) -> Result<()> {
-    octaray_io::Output::create(path)?;
-    Ok(())
+use crate::flags;
+
+/// The input itself and the files that its description names, whether or not they will be read.
+pub(crate) fn named_inputs(input: Option<&Path>, description: &Description) -> Vec<PathBuf> {
+    let mut files: Vec<&Path> = input.into_iter().collect();
+    for object in &description.objects {
+        if let Shape::File(file) = &object.shape {
+            files.push(file);
+        }
+    }
+    for material in &description.materials {
+        if let Texture::Image { file, .. } = material.texture() {
+            files.push(file);
+        }
+    }
+    if let Some(Sky::Map { file, .. }) = &description.sky {
+        files.push(file);
+    }
+    files.into_iter().map(PathBuf::from).collect()
 }
 
-/// Fails if an output would replace one of the files that the command reads.
-pub(crate) fn spare(inputs: &[PathBuf], outputs: &[PathBuf]) -> Result<()> {
-    let inputs: HashSet<_> = inputs.iter().flat_map(|input| input.canonicalize()).collect();
-    for output in outputs {
-        ensure!(
-            !output.canonicalize().is_ok_and(|output| inputs.contains(&output)),
-            "{}: it is one of the inputs; give the output another name",
-            output.display()
-        );
+/// The files that only loading finds: a model's material libraries, buffers and textures.
+pub(crate) fn loaded_inputs(report: &Report) -> impl Iterator<Item = PathBuf> {
+    report.files.iter().cloned()
+}
+
+/// Makes wrong usage of the errors that flags alone cause.
+pub(crate) fn blame_flags(error: Error) -> anyhow::Error {
+    match error {
+        Error::PictureName { .. }
+        | Error::PartName { .. }
+        | Error::AnimatedLayers
+        | Error::Crop(_) => flags::usage(error),
+        _ => error.into(),
     }
-    Ok(())
 }
 
 /// Whether the path ends in this extension, in any case.

@@ -8,7 +8,7 @@ use anyhow::Result;
 use clap::{ArgGroup, ValueEnum, value_parser};
 use octaray::glam::{DVec3, Vec3};
 use octaray::{Hit, Query, Ray, Surface};
-use octaray_io::{Npz, Output};
+use octaray_io::{Npz, Outputs};
 use octaray_scene::{Assembly, BuildOptions, Description, RayArray, Rays};
 use rayon::prelude::*;
 use serde_json::{Value, json};
@@ -76,15 +76,15 @@ fn ray(text: &str) -> Result<[f64; 8], String> {
 }
 
 pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
-    if let Some(path) = &args.output {
-        if !output::has_extension(path, "npz") {
-            return Err(flags::usage("hits are written as a NumPy archive: end -o with .npz"));
-        }
-        output::check(path)?;
+    if args.output.as_ref().is_some_and(|path| !output::has_extension(path, "npz")) {
+        return Err(flags::usage("hits are written as a NumPy archive: end -o with .npz"));
     }
     let Tracing { building, kernel, isa } = &args.tracing;
     let threads = building.start_threads()?;
     let description = Description::read(&args.input)?;
+    let mut inputs = output::named_inputs(Some(&args.input), &description);
+    inputs.extend(args.rays.clone());
+    Outputs::check(&inputs, args.output.as_slice(), &[])?;
     let given = match &args.rays {
         Some(path) => octaray_io::read_rays(path)?,
         None => RayArray::new(args.ray.as_slice()),
@@ -92,6 +92,8 @@ pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
     let options =
         BuildOptions { quality: building.quality, rays: Some(&given), ..Default::default() };
     let assembly = input::assemble(&args.input, &description, options, console)?;
+    inputs.extend(output::loaded_inputs(&assembly.report));
+    let outputs = Outputs::check(&inputs, args.output.as_slice(), &[])?;
     let shape = if args.ray.is_some() { Vec::new() } else { given.shape().to_vec() };
     let traced = Traced { rays: assembly.narrow_rays(&given), assembly: &assembly };
     drop(given);
@@ -103,7 +105,7 @@ pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
 
     if let Some(path) = &args.output {
         let _spinner = console.spinner("Writing");
-        let mut archive = Npz::new(Output::create(path)?);
+        let mut archive = Npz::new(outputs.create(path)?);
         write(&mut archive, &traced, &shape, &answers)?;
         archive.commit()?;
     }

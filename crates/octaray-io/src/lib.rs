@@ -51,5 +51,5 @@ pub use measure::{Measures, Placed, open_edges};
 pub use mesh::{Attribute, Indexing, Mesh};
 pub use model::{Camera, Format, Instance, Light, LightKind, Model, Projection};
 pub use npy::{Element, Npz, RayArray, read_rays, write_rays};
-pub use output::Output;
+pub use output::{Output, Outputs};
 pub use region::Region;

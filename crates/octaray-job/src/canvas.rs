@@ -1,95 +1,109 @@
-//! A frame in the making, and its conversion to and from compressed tiles.
+//! A frame in the making, which can be saved while other threads render on.
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use exr::block::BlockIndex;
-use exr::block::chunk::CompressedTileBlock;
-use exr::block::lines::LineIndex;
-use exr::error::Result;
-use exr::math::Vec2;
-use exr::meta::attribute::IntegerBounds;
-use exr::meta::header::Header;
+use octaray_render::{Film, Rect};
 use rayon::prelude::*;
 
-use crate::file::{Layer, Record};
-use crate::{Job, Shard};
-use octaray_render::{Film, Rect};
+use crate::blocks;
+use crate::error::{Cause, Fault};
+use crate::part::{PartFile, Record, Sink};
+use crate::shard::Shard;
+use crate::spec::Spec;
+
+/// Tiles that are compressed together, and so are in memory twice.
+const BATCH: usize = 256;
 
 /// One frame of one shard.
-#[derive(Clone)]
-pub(crate) struct Canvas {
-    pub(crate) frame: u32,
-    pub(crate) film: Film,
-    /// For each tile of the job, whether the shard has yet to render it.
-    pub(crate) pending: Vec<bool>,
+pub(crate) struct Canvas<'a> {
+    spec: &'a Spec,
+    shard: Shard,
+    frame: u32,
+    /// Never held across a call into rayon, which may run a renderer's work on the same thread.
+    state: Mutex<State>,
 }
 
-impl Canvas {
-    pub(crate) fn blank(job: &Job, shard: Shard, frame: u32) -> Canvas {
-        let pending = (0..job.tiles().len()).map(|tile| shard.has_tile(tile, job.frames));
-        Canvas { frame, film: job.film(), pending: pending.collect() }
+struct State {
+    film: Film,
+    /// For each tile of the job, whether the shard has yet to render it.
+    pending: Vec<bool>,
+}
+
+impl<'a> Canvas<'a> {
+    pub(crate) fn blank(spec: &'a Spec, shard: Shard, frame: u32) -> Canvas<'a> {
+        let pending = (0..spec.tile_count()).map(|tile| shard.has_tile(tile, spec.frames));
+        let state = Mutex::new(State { film: spec.film(), pending: pending.collect() });
+        Canvas { spec, shard, frame, state }
     }
 
-    pub(crate) fn from_layer(layer: Layer) -> Result<Canvas> {
-        let Record { job, frame, pending: runs, .. } = &layer.record;
-        let mut pending = vec![false; layer.tiles.len()];
-        for run in runs {
-            pending.get_mut(run.clone()).unwrap_or_default().fill(true);
-        }
-        let (frame, mut film) = (*frame, job.film());
-        paste(layer, &mut film)?;
-        Ok(Canvas { frame, film, pending })
+    /// Takes over the finished tiles of a checkpoint's file for this frame.
+    pub(crate) fn restore(self, file: &PartFile) -> Result<Canvas<'a>, Fault> {
+        file.paste(0, &mut self.state().film)?;
+        file.record().finished_tiles().for_each(|tile| self.state().pending[tile] = false);
+        Ok(self)
     }
 
-    pub(crate) fn tiles_left(&self) -> usize {
-        self.pending.iter().filter(|&&pending| pending).count()
+    pub(crate) fn finish_tile(&self, tile: usize, pixels: &Film) {
+        let mut state = self.state();
+        state.film.paste(pixels);
+        state.pending[tile] = false;
     }
 
-    pub(crate) fn to_layer(&self, job: &Job, shard: Shard) -> Result<Layer> {
-        let pending = runs(&self.pending);
-        let record = Record { job: job.clone(), shard, frame: self.frame, pending };
-        let (header, tiles) = (record.layout(), job.tiles());
-        let is_done = |index: usize| shard.has_tile(index, job.frames) && !self.pending[index];
-        let pack = |index: usize| {
-            let mut tile = Film::new(tiles[index], &job.aovs);
-            tile.paste(&self.film);
-            compress(&header, &tile)
-        };
-        let done: Vec<_> =
-            (0..tiles.len()).into_par_iter().map(|i| is_done(i).then(|| pack(i))).collect();
+    /// How far the frame has come at this moment.
+    pub(crate) fn record(&self) -> Record {
+        let pending = runs(&self.state().pending);
+        Record { spec: self.spec.clone(), shard: self.shard, frame: self.frame, pending }
+    }
 
+    /// Hands over every tile as it was at the time of `record`: finished, or else zero.
+    pub(crate) fn compress(&self, record: &Record, sink: Sink) -> Result<(), Cause> {
+        let (header, count) = (record.layout(), self.spec.tile_count());
+        let compress = |tile| blocks::compress(&header, &self.cut(self.spec.tile(tile)));
         // Most tiles of a shard are blank, and those of one size compress alike.
         let mut blanks = HashMap::new();
-        let mut blocks = Vec::with_capacity(tiles.len());
-        for ((index, bytes), place) in
-            done.into_iter().enumerate().zip(header.blocks_increasing_y_order())
-        {
-            // `place.size` is that of a full tile, even at the picture's edge.
-            let size = (tiles[index].width, tiles[index].height);
-            let compressed_pixels_le = match (bytes, blanks.get(&size)) {
-                (Some(bytes), _) => bytes?,
-                (None, Some(blank)) => Vec::clone(blank),
-                (None, None) => blanks.entry(size).or_insert(pack(index)?).clone(),
-            };
-            blocks.push(CompressedTileBlock { coordinates: place.location, compressed_pixels_le });
+        for first in (0..count).step_by(BATCH) {
+            let batch = (first..count.min(first + BATCH)).into_par_iter();
+            let batch: Vec<_> =
+                batch.map(|tile| record.has_finished(tile).then(|| compress(tile))).collect();
+            for (tile, bytes) in (first..).zip(batch) {
+                let size = Rect { x: 0, y: 0, ..self.spec.tile(tile) };
+                let bytes = match (bytes, blanks.get(&size)) {
+                    (Some(bytes), _) => bytes?,
+                    (None, Some(blank)) => Vec::clone(blank),
+                    (None, None) => {
+                        let blank = blocks::compress(&header, &Film::new(size, &self.spec.aovs))?;
+                        blanks.entry(size).or_insert(blank).clone()
+                    }
+                };
+                sink(tile, bytes)?;
+            }
         }
-        Ok(Layer { record, tiles: blocks })
+        Ok(())
     }
-}
 
-/// Decodes the tiles that belong to the layer's shard into a film of the same job.
-pub(crate) fn paste(layer: Layer, film: &mut Film) -> Result<()> {
-    let Record { job, shard, .. } = &layer.record;
-    let header = layer.record.layout();
-    for (index, (block, rect)) in layer.tiles.into_iter().zip(job.tiles()).enumerate() {
-        if shard.has_tile(index, job.frames) {
-            let mut tile = Film::new(rect, &job.aovs);
-            decompress(&header, block.compressed_pixels_le, &mut tile)?;
-            film.paste(&tile);
+    /// The picture so far, in 8 bits.
+    pub(crate) fn develop(&self) -> Vec<u8> {
+        let Spec { region, look, .. } = self.spec;
+        let mut bytes = Vec::with_capacity(region.area() * 4);
+        for strip in blocks::strips(*region, 32) {
+            bytes.extend(look.develop(&self.cut(strip), look.transparent));
         }
+        bytes
     }
-    Ok(())
+
+    pub(crate) fn film(&mut self) -> &Film {
+        &self.state.get_mut().unwrap_or_else(PoisonError::into_inner).film
+    }
+
+    fn cut(&self, rect: Rect) -> Film {
+        blocks::cut(&self.state().film, rect)
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 fn runs(flags: &[bool]) -> Vec<Range<usize>> {
@@ -99,41 +113,4 @@ fn runs(flags: &[bool]) -> Vec<Range<usize>> {
         run[0].then(|| end - run.len()..end)
     });
     runs.collect()
-}
-
-fn compress(header: &Header, tile: &Film) -> Result<Vec<u8>> {
-    let mut bytes = vec![0; size_of_val(tile.values())];
-    for (byte, value) in samples(header, tile) {
-        bytes[byte..][..4].copy_from_slice(&tile.values()[value].to_ne_bytes());
-    }
-    header.compression.compress_image_section_to_le(header, bytes, bounds(tile.region()))
-}
-
-fn decompress(header: &Header, bytes: Vec<u8>, tile: &mut Film) -> Result<()> {
-    let section = bounds(tile.region());
-    let bytes =
-        header.compression.decompress_image_section_from_le(header, bytes, section, true)?;
-    for (byte, value) in samples(header, tile) {
-        tile.values_mut()[value] = f32::from_ne_bytes(std::array::from_fn(|i| bytes[byte + i]));
-    }
-    Ok(())
-}
-
-fn bounds(tile: Rect) -> IntegerBounds {
-    IntegerBounds::from_dimensions((tile.width as usize, tile.height as usize))
-}
-
-/// Pairs each sample's first byte in an EXR block with its index in the tile's film.
-fn samples(header: &Header, tile: &Film) -> impl Iterator<Item = (usize, usize)> + use<> {
-    let channels = tile.channels();
-    let mut order: Vec<usize> = (0..channels.len()).collect();
-    order.sort_by_key(|&channel| channels[channel].name);
-    let (size, stride) = (bounds(tile.region()).size, channels.len());
-    let block =
-        BlockIndex { layer: 0, pixel_position: Vec2(0, 0), pixel_size: size, level: Vec2(0, 0) };
-    let lines: Vec<_> = LineIndex::lines_in_block(block, &header.channels).collect();
-    lines.into_iter().flat_map(move |(bytes, line)| {
-        let first = line.position.y() * size.width() * stride + order[line.channel];
-        bytes.step_by(4).zip((first..).step_by(stride))
-    })
 }

@@ -1,23 +1,43 @@
-//! What can go wrong with parts and checkpoints.
+//! What can go wrong with pictures, parts and checkpoints.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use crate::file::VERSION;
+use crate::shard::Shard;
+
+/// The failure of an encoder or decoder, which does not name its file.
+pub(crate) type Cause = Box<dyn std::error::Error + Send + Sync>;
 
 /// A render or a merge failed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A picture could not be encoded.
-    #[error("{}: {cause}", path.display())]
-    Picture {
+    /// The output's extension names no format.
+    #[error("{}: a picture's name must end in .png, .jpg, .exr, .gif or .apng", path.display())]
+    PictureName {
         /// The output.
         path: PathBuf,
-        /// Why not.
-        cause: String,
     },
-    /// An input could not be read, or a part or checkpoint could not be written.
+    /// The output of a shard is not named as an EXR file.
+    #[error("{}: a shard is written as a part for `merge`, whose name must end in .exr", path.display())]
+    PartName {
+        /// The output.
+        path: PathBuf,
+    },
+    /// An equal task is at work.
+    #[error(
+        "{}: another process is rendering the same job to it; wait for that, or give the output \
+         another name",
+        path.display()
+    )]
+    Busy {
+        /// The output of both.
+        path: PathBuf,
+    },
+    /// The picture needs more memory than there is.
+    #[error(transparent)]
+    Memory(#[from] octaray_scene::Error),
+    /// An output was refused, or could not be written.
     #[error(transparent)]
     File(#[from] octaray_io::Error),
     /// A file is not the part or checkpoint that it should be.
@@ -44,14 +64,18 @@ pub enum Fault {
     #[error("{}: not a part; `render --shard` makes parts", path.display())]
     NotAPart { path: PathBuf },
     #[error(
-        "{}: part format {version}, but this release reads format {VERSION}; use the release that \
+        "{}: part format {version}, but this release reads format {expected}; use the release that \
          made it",
         path.display()
     )]
-    Version { path: PathBuf, version: i32 },
+    Version { path: PathBuf, version: i32, expected: i32 },
     #[error("{}: damaged ({cause}); copy or render it again", path.display())]
     Damaged { path: PathBuf, cause: String },
-    #[error("{}: an unfinished checkpoint; finish it with `render --resume`", path.display())]
+    #[error(
+        "{}: an unfinished checkpoint; finish it with `render --resume` of the release that made \
+         it, or take its finished tiles with `merge --unfinished`",
+        path.display()
+    )]
     Unfinished { path: PathBuf },
     #[error(
         "{}: from another job than {} (the scene, the settings or the release differ)",
@@ -61,11 +85,11 @@ pub enum Fault {
     #[error("{}: one of {count} shards, but {} is one of {expected}", path.display(), other.display())]
     OtherCut { path: PathBuf, count: u32, other: PathBuf, expected: u32 },
     #[error("{}: shard {shard} is repeated; {} holds it too", path.display(), other.display())]
-    Repeated { path: PathBuf, shard: crate::Shard, other: PathBuf },
+    Repeated { path: PathBuf, shard: Shard, other: PathBuf },
     #[error("{} missing", name_shards(*first, *last, *count))]
     Missing { first: u32, last: u32, count: u32 },
-    #[error("no parts were given")]
-    NoParts,
+    #[error("there is no finished tile; give parts, or the folders or frames of checkpoints")]
+    NoTiles,
 }
 
 fn list(faults: &[Fault]) -> String {
@@ -80,7 +104,16 @@ fn name_shards(first: u32, last: u32, count: u32) -> String {
     }
 }
 
-pub(crate) fn cannot_write(path: impl Into<PathBuf>, cause: io::Error) -> Error {
+pub(crate) fn cannot_write(path: &Path, cause: io::Error) -> Error {
     let kind = octaray_io::ErrorKind::Write(cause);
     octaray_io::Error { path: path.into(), place: None, kind }.into()
+}
+
+pub(crate) fn cannot_encode(path: &Path, cause: Cause) -> Error {
+    cannot_write(path, io::Error::other(cause))
+}
+
+/// The cause may quote the file, so it is kept from controlling a terminal.
+pub(crate) fn damaged(path: &Path, cause: impl ToString) -> Fault {
+    Fault::Damaged { path: path.into(), cause: cause.to_string().replace(char::is_control, "?") }
 }

@@ -1,92 +1,156 @@
 //! Checking a set of parts, and joining them.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
+use octaray_io::Outputs;
 use rayon::prelude::*;
 
-use crate::deliver::deliver;
-use crate::file::{PartFile, damaged};
-use crate::{Error, Fault, Job, Shard, canvas};
+use crate::checkpoint::frame_files;
+use crate::error::{Error, Fault};
+use crate::part::{PartFile, Record};
+use crate::picture::{Format, Pictures};
 
-/// Joins the parts of a job, given in any order, and returns the files written. They are those of
-/// a single render to `output`.
+/// What a merge wrote.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Merged {
+    /// The pictures.
+    pub files: Vec<PathBuf>,
+    /// The tiles that were finished, over all frames.
+    pub finished_tiles: u64,
+    /// The tiles of the whole job.
+    pub tiles: u64,
+    /// What the pictures lack, in words for the user.
+    pub warnings: Vec<String>,
+}
+
+/// Joins the parts of a job, given in any order, into the files of a single render to `output`.
 ///
 /// Every part is checked first. If any is at fault, nothing is written and the error names each.
-pub fn merge(parts: &[PathBuf], output: &Path) -> Result<Vec<PathBuf>, Error> {
-    let mut faults = Vec::new();
-    let checked: Vec<_> = parts.par_iter().map(|path| Part::check(path)).collect();
-    let sound: Vec<_> =
-        checked.into_iter().filter_map(|part| part.map_err(|f| faults.push(f)).ok()).collect();
-    if parts.is_empty() {
-        faults.push(Fault::NoParts);
+pub fn merge(parts: &[PathBuf], output: &Path) -> Result<Merged, Error> {
+    check_early(output)?;
+    let (files, mut faults) = open_all(parts, |path| match PartFile::open(path) {
+        Ok(file) if file.is_part() => Ok(file),
+        Err(fault) if frame_files(path).is_empty() => Err(fault),
+        _ => Err(Fault::Unfinished { path: path.into() }),
+    });
+    if let Some(model) = commonest(&files) {
+        faults.extend(compare(&files, model));
     }
-    let Some(model) = commonest(&sound).filter(|model| {
-        faults.extend(compare(&sound, model));
-        faults.is_empty()
-    }) else {
-        return Err(Error::Merge(faults));
-    };
+    join(&files, faults, output)
+}
 
-    deliver(output, &model.job, |frame| {
-        let mut film = model.job.film();
-        for Part { file, .. } in &sound {
-            if let Ok(index) = file.records.binary_search_by_key(&frame, |record| record.frame) {
-                canvas::paste(file.layer(index)?, &mut film).map_err(|e| damaged(&file.path, e))?;
+/// Writes the finished tiles of any parts and checkpoints of one job, from any release.
+///
+/// A checkpoint is its folder, or the file of one frame. The sources may overlap, and be cut into
+/// different numbers of shards. Unfinished tiles are zero, and frames without a finished tile are
+/// left out.
+pub fn merge_unfinished(sources: &[PathBuf], output: &Path) -> Result<Merged, Error> {
+    check_early(output)?;
+    let expand =
+        |path: &PathBuf| if path.is_dir() { frame_files(path) } else { vec![path.clone()] };
+    let paths: Vec<_> = sources.iter().flat_map(expand).collect();
+    let (files, mut faults) = open_all(&paths, PartFile::open);
+    if let Some(model) = commonest(&files) {
+        faults.extend(files.iter().filter_map(|file| other_job(file, model)));
+    }
+    join(&files, faults, output)
+}
+
+/// Finds a wrong name or folder before the parts are read. Only they tell which files it stands for.
+fn check_early(output: &Path) -> Result<(), Error> {
+    Format::of(output)?;
+    Outputs::check(&[], &[output.into()], &[])?;
+    Ok(())
+}
+
+fn open_all(
+    paths: &[PathBuf],
+    open: impl Fn(&Path) -> Result<PartFile, Fault> + Sync,
+) -> (Vec<PartFile>, Vec<Fault>) {
+    let opened: Vec<_> = paths.par_iter().map(|path| open(path)).collect();
+    let mut faults = Vec::new();
+    let files = opened.into_iter().filter_map(|file| file.map_err(|f| faults.push(f)).ok());
+    (files.collect(), faults)
+}
+
+/// Writes the pictures of files of one job, unless there are faults.
+fn join(files: &[PartFile], mut faults: Vec<Fault>, output: &Path) -> Result<Merged, Error> {
+    let mut layers = BTreeMap::<u32, Vec<(&PartFile, usize, &Record)>>::new();
+    for file in files {
+        for (index, record) in file.records().enumerate() {
+            if record.finished_tiles().next().is_some() {
+                layers.entry(record.frame).or_default().push((file, index, record));
             }
         }
-        Ok(Cow::Owned(film))
-    })
-}
-
-/// A file that holds all of one shard, undamaged.
-pub(crate) struct Part {
-    pub(crate) job: Job,
-    pub(crate) shard: Shard,
-    file: PartFile,
-}
-
-impl Part {
-    pub(crate) fn check(path: &Path) -> Result<Part, Fault> {
-        let file = PartFile::open(path)?;
-        for index in 0..file.records.len() {
-            file.layer(index)?;
-        }
-        let (job, shard) = (file.records[0].job.clone(), file.records[0].shard);
-        let records = || file.records.iter();
-        let is_whole = records().all(|r| r.job == job && r.shard == shard && r.pending.is_empty())
-            && records().map(|record| record.frame).eq(shard.frames(job.frames));
-        if is_whole {
-            Ok(Part { job, shard, file })
-        } else {
-            Err(Fault::Unfinished { path: path.into() })
-        }
     }
+    if layers.is_empty() && faults.is_empty() {
+        faults.push(Fault::NoTiles);
+    }
+    if !faults.is_empty() {
+        return Err(Error::Merge(faults));
+    }
+    let (spec, frames) = (&files[0].record().spec, Vec::from_iter(layers.keys().copied()));
+    let pictures = Pictures::new(output, spec.frames, &spec.aovs)?;
+    let inputs: Vec<_> = files.iter().map(|file| file.path.clone()).collect();
+    let written = pictures.files(frames.iter().copied());
+    let outputs = Outputs::check(&inputs, &written, &[])?;
+    spec.require_memory(pictures.encoder_bytes())?;
+
+    let mut finished_tiles = 0;
+    pictures.write(&outputs, spec, &frames, |frame| {
+        let (mut film, mut finished) = (spec.film(), vec![false; spec.tile_count()]);
+        for &(file, index, record) in &layers[&frame] {
+            file.paste(index, &mut film)?;
+            record.finished_tiles().for_each(|tile| finished[tile] = true);
+        }
+        finished_tiles += finished.iter().filter(|&&finished| finished).count() as u64;
+        Ok(film)
+    })?;
+    let mut warnings = pictures.warnings(spec.look.transparent, spec.fps);
+    if let absent @ 1.. = spec.frames as usize - frames.len() {
+        warnings.push(format!(
+            "frames without a finished tile are left out: {absent} of {}",
+            spec.frames
+        ));
+    }
+    let tiles = spec.tile_count() as u64 * u64::from(spec.frames);
+    Ok(Merged { files: written, finished_tiles, tiles, warnings })
 }
 
-/// The first part of the job that most parts belong to, so that the odd one out gets the blame.
-fn commonest(parts: &[Part]) -> Option<&Part> {
+/// The first file of the commonest job and cut, so that the odd one out gets the blame.
+fn commonest(files: &[PartFile]) -> Option<&PartFile> {
+    fn keys(file: &PartFile) -> [(&str, Option<u32>); 2] {
+        let Record { spec, shard, .. } = file.record();
+        [(&spec.fingerprint, None), (&spec.fingerprint, Some(shard.count))]
+    }
     let mut votes = HashMap::new();
-    for part in parts {
-        *votes.entry((&part.job.fingerprint, part.shard.count)).or_insert(0) += 1;
+    for key in files.iter().flat_map(keys) {
+        *votes.entry(key).or_insert(0) += 1;
     }
-    parts.iter().rev().max_by_key(|part| votes[&(&part.job.fingerprint, part.shard.count)])
+    files.iter().rev().max_by_key(|file| keys(file).map(|key| votes[&key]))
+}
+
+fn other_job(file: &PartFile, model: &PartFile) -> Option<Fault> {
+    (file.record().spec != model.record().spec)
+        .then(|| Fault::OtherJob { path: file.path.clone(), other: model.path.clone() })
 }
 
 /// What keeps the parts from being each shard of `model`'s job once.
-fn compare(parts: &[Part], model: &Part) -> Vec<Fault> {
-    let count = model.shard.count;
+fn compare(parts: &[PartFile], model: &PartFile) -> Vec<Fault> {
+    let count = model.record().shard.count;
     let mut faults = Vec::new();
     let mut seen = BTreeMap::<u32, &PathBuf>::new();
-    for Part { job, shard, file } in parts {
-        let (path, other) = (file.path.clone(), model.file.path.clone());
-        if *job != model.job {
-            faults.push(Fault::OtherJob { path, other });
+    for part in parts {
+        let (path, shard) = (part.path.clone(), part.record().shard);
+        if let Some(fault) = other_job(part, model) {
+            faults.push(fault);
         } else if shard.count != count {
+            let other = model.path.clone();
             faults.push(Fault::OtherCut { path, count: shard.count, other, expected: count });
-        } else if let Some(other) = seen.insert(shard.index, &file.path) {
-            faults.push(Fault::Repeated { path, shard: *shard, other: other.clone() });
+        } else if let Some(other) = seen.insert(shard.index, &part.path) {
+            faults.push(Fault::Repeated { path, shard, other: other.clone() });
         }
     }
     let mut first = 1;

@@ -1,26 +1,36 @@
 //! Rendering a job or one shard of it, with checkpoints.
 
-use std::borrow::Cow;
 use std::path::{Path, PathBuf};
+use std::slice;
+use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::canvas::Canvas;
-use crate::checkpoint::Checkpoint;
-use crate::deliver::deliver;
-use crate::merge::Part;
-use crate::{Error, Fault, Job, Shard, file};
-use octaray_render::Renderer;
+use octaray_io::Outputs;
 
-/// One run of a renderer, from start or checkpoint to output files.
+use crate::canvas::Canvas;
+use crate::checkpoint::{Checkpoint, frame_files};
+use crate::destination::Destination;
+use crate::error::{Error, Fault};
+use crate::job::Job;
+use crate::part::{self, PartFile, Record};
+use crate::picture::{EIGHT_BIT_BYTES, Pictures};
+use crate::shard::Shard;
+
+/// One run of a job, from start or checkpoint to output files.
 pub struct Task<'a> {
-    /// What to render.
-    pub job: &'a Job,
-    /// The share to render into a part. Without one, the whole job is rendered into pictures.
-    pub shard: Option<Shard>,
-    /// The part or picture to write. The checkpoint is a folder beside it.
-    pub output: &'a Path,
+    job: &'a Job<'a>,
+    destination: Destination<'a>,
+    /// The whole job counts as the only shard.
+    shard: Shard,
+    files: Vec<PathBuf>,
+    checkpoint: Checkpoint<'a>,
+    outputs: Outputs,
+}
+
+/// How a [`Task`] runs. The default starts over, saves every 30 seconds and is never stopped.
+#[derive(Clone, Copy)]
+pub struct Control<'a> {
     /// Whether to continue from a checkpoint, and to keep a part that is already finished.
     pub resume: bool,
     /// The time between checkpoints.
@@ -29,6 +39,13 @@ pub struct Task<'a> {
     pub stop: &'a AtomicBool,
     /// Told how the work is going, from any thread.
     pub report: &'a (dyn Fn(Event) + Sync),
+}
+
+impl Default for Control<'_> {
+    fn default() -> Self {
+        static NEVER: AtomicBool = AtomicBool::new(false);
+        Control { resume: false, interval: Duration::from_secs(30), stop: &NEVER, report: &|_| {} }
+    }
 }
 
 /// News from a running [`Task`].
@@ -70,150 +87,169 @@ pub enum Ending {
     Stopped(PathBuf),
 }
 
-impl Task<'_> {
+impl<'a> Task<'a> {
+    /// Checks the outputs and the checkpoint's folder against `inputs`, the files that the scene
+    /// came from, and checks that a frame fits in memory.
+    pub fn new(
+        job: &'a Job,
+        destination: Destination<'a>,
+        inputs: &[PathBuf],
+    ) -> Result<Task<'a>, Error> {
+        let shard = destination.shard.unwrap_or(Shard::WHOLE);
+        let files = destination.files(job.renderer.settings())?;
+        let checkpoint = Checkpoint::new(destination.path, &job.spec, shard);
+        let outputs = Outputs::check(inputs, &files, slice::from_ref(&checkpoint.folder))?;
+        // Whatever the output is, a checkpoint has an 8-bit picture.
+        job.spec.require_memory(EIGHT_BIT_BYTES)?;
+        Ok(Task { job, destination, shard, files, checkpoint, outputs })
+    }
+
     /// The number of tiles in the task, over all frames.
     pub fn tiles(&self) -> usize {
-        self.share().frames(self.job.frames).count() * self.tiles_in_frame()
+        let spec = &self.job.spec;
+        let own = (0..spec.tile_count()).filter(|&tile| self.shard.has_tile(tile, spec.frames));
+        self.shard.frames(spec.frames).count() * own.count()
     }
 
     /// Renders on the current rayon pool. One frame is in memory at a time, and the frames before
     /// it wait in the checkpoint, so no output changes until all are done.
-    pub fn run(&self, renderer: &Renderer) -> Result<Outcome, Error> {
-        let ending = Ending::Finished(vec![self.output.into()]);
+    pub fn run(self, control: &Control) -> Result<Outcome, Error> {
+        let ending = Ending::Finished(self.files.clone());
         let mut outcome = Outcome { rays: 0, render_seconds: 0.0, ending };
-        if self.resume && self.has_part() {
+        if control.resume && self.has_part() {
             return Ok(outcome);
         }
-        let checkpoint = Checkpoint::new(self.output, self.job, self.share());
-        self.announce(&checkpoint);
+        let frames: Vec<u32> = self.shard.frames(self.job.spec.frames).collect();
+        let Task { checkpoint, outputs, .. } = &self;
+        if frames.len() > 1 {
+            checkpoint.lock()?;
+        } else if checkpoint.folder.exists()
+            && let Err(busy @ Error::Busy { .. }) = checkpoint.lock()
+        {
+            // One frame can do without a checkpoint, so it makes no folder before its first save.
+            return Err(busy);
+        }
+        self.announce(control);
 
-        let mut frames = self.share().frames(self.job.frames).peekable();
-        while let Some(frame) = frames.next() {
-            let mut canvas = self.restore(&checkpoint, frame);
-            let has_work = canvas.tiles_left() > 0 || !checkpoint.has(frame);
+        for &frame in &frames {
+            let (canvas, is_saved) = self.restore(frame, control);
             let start = Instant::now();
-            outcome.rays += self.render(renderer, &checkpoint, &mut canvas);
+            outcome.rays += self.render(&canvas, control);
             outcome.render_seconds += start.elapsed().as_secs_f64();
 
-            if canvas.tiles_left() > 0 {
-                checkpoint.save_with_picture(&canvas)?;
+            if canvas.record().tiles_left() > 0 {
+                checkpoint.save_with_picture(&canvas, outputs)?;
                 return Ok(Outcome { ending: Ending::Stopped(checkpoint.picture()), ..outcome });
-            } else if frames.peek().is_none() {
-                outcome.ending = Ending::Finished(self.finish(&checkpoint, &canvas)?);
-            } else if has_work {
-                checkpoint.save(&canvas)?;
+            } else if frames.len() == 1 {
+                self.write_from_canvas(canvas, control)?;
+            } else if !is_saved {
+                checkpoint.save(&canvas, outputs)?;
             }
         }
+        if frames.len() > 1 {
+            self.write_from_checkpoint(&frames)?;
+        }
+        tolerate(checkpoint.remove(), control);
         Ok(outcome)
     }
 
-    fn share(&self) -> Shard {
-        self.shard.unwrap_or(Shard::WHOLE)
-    }
-
-    fn tiles_in_frame(&self) -> usize {
-        let tiles = 0..self.job.tiles().len();
-        tiles.filter(|&tile| self.share().has_tile(tile, self.job.frames)).count()
-    }
-
     fn has_part(&self) -> bool {
-        self.shard.is_some_and(|shard| {
-            Part::check(self.output).is_ok_and(|part| part.job == *self.job && part.shard == shard)
-        })
+        self.destination.shard.is_some()
+            && PartFile::open(self.destination.path).is_ok_and(|file| {
+                let Record { spec, shard, .. } = file.record();
+                file.is_part() && (spec, *shard) == (&self.job.spec, self.shard)
+            })
     }
 
-    fn announce(&self, checkpoint: &Checkpoint) {
-        let folder = &checkpoint.folder;
-        if folder.exists() {
-            let event = if self.resume { Event::Resuming } else { Event::NotResuming };
-            (self.report)(event(folder));
-        } else if self.resume
-            && let Some(folder) = checkpoint.stranger()
+    fn announce(&self, control: &Control) {
+        let folder = &self.checkpoint.folder;
+        if !frame_files(folder).is_empty() {
+            let event = if control.resume { Event::Resuming } else { Event::NotResuming };
+            (control.report)(event(folder));
+        } else if control.resume
+            && let Some(folder) = self.checkpoint.stranger()
         {
-            (self.report)(Event::OtherCheckpoint(&folder));
+            (control.report)(Event::OtherCheckpoint(&folder));
         }
     }
 
-    fn restore(&self, checkpoint: &Checkpoint, frame: u32) -> Canvas {
-        if self.resume && checkpoint.has(frame) {
-            match checkpoint.load(frame) {
+    /// The frame as far as it has come, and whether the checkpoint has all of it.
+    fn restore(&self, frame: u32, control: &Control) -> (Canvas<'a>, bool) {
+        let blank = || Canvas::blank(&self.job.spec, self.shard, frame);
+        if control.resume && self.checkpoint.has(frame) {
+            match self.checkpoint.open(frame).and_then(|file| blank().restore(&file)) {
                 Ok(canvas) => {
-                    let done = self.tiles_in_frame().saturating_sub(canvas.tiles_left());
-                    (self.report)(Event::Restored(done));
-                    return canvas;
+                    let record = canvas.record();
+                    (control.report)(Event::Restored(record.finished_tiles().count()));
+                    return (canvas, record.pending.is_empty());
                 }
-                Err(fault) => (self.report)(Event::Discarded(fault)),
+                Err(fault) => (control.report)(Event::Discarded(fault)),
             }
         }
-        Canvas::blank(self.job, self.share(), frame)
+        (blank(), false)
     }
 
     /// Renders pending tiles until there are none or the task is stopped, and counts the rays.
-    fn render(&self, renderer: &Renderer, checkpoint: &Checkpoint, canvas: &mut Canvas) -> u64 {
-        let all = self.job.tiles().into_iter().enumerate();
-        let (indices, tiles): (Vec<_>, Vec<_>) = all.filter(|(i, _)| canvas.pending[*i]).unzip();
-        let frame = canvas.frame;
-        let shared = Mutex::new(canvas);
-        let canvas = || shared.lock().unwrap_or_else(PoisonError::into_inner);
+    fn render(&self, canvas: &Canvas, control: &Control) -> u64 {
+        let Record { frame, pending, .. } = canvas.record();
+        let indices: Vec<usize> = pending.into_iter().flatten().collect();
+        let tiles: Vec<_> = indices.iter().map(|&tile| self.job.spec.tile(tile)).collect();
         let last_saved = Mutex::new(Instant::now());
-        renderer.render_tiles(frame, &tiles, self.stop, &|index, tile| {
-            {
-                let mut canvas = canvas();
-                canvas.film.paste(tile);
-                canvas.pending[indices[index]] = false;
-            }
-            (self.report)(Event::Rendered(1));
-            // One thread saves a copy, and the others render on.
+        self.job.renderer.render_tiles(frame, &tiles, control.stop, &|index, pixels| {
+            canvas.finish_tile(indices[index], pixels);
+            (control.report)(Event::Rendered(1));
+            // One thread saves, and the others render on.
             if let Ok(mut last_saved) = last_saved.try_lock()
-                && last_saved.elapsed() >= self.interval
+                && last_saved.elapsed() >= control.interval
             {
-                let copy = canvas().clone();
-                self.tolerate(checkpoint.save_with_picture(&copy));
+                tolerate(self.checkpoint.save_with_picture(canvas, &self.outputs), control);
                 *last_saved = Instant::now();
             }
         })
     }
 
-    /// Writes the outputs from the last frame and the checkpoint's earlier ones.
-    fn finish(&self, checkpoint: &Checkpoint, last: &Canvas) -> Result<Vec<PathBuf>, Error> {
-        let written = match self.shard {
-            Some(shard) => self.write_part(checkpoint, shard, last),
-            None => deliver(self.output, self.job, |frame| {
-                if frame == last.frame {
-                    Ok(Cow::Borrowed(&last.film))
-                } else {
-                    Ok(Cow::Owned(checkpoint.load(frame)?.film))
-                }
-            }),
+    /// Writes the outputs of a task that has one frame.
+    fn write_from_canvas(&self, mut canvas: Canvas, control: &Control) -> Result<(), Error> {
+        let (spec, outputs) = (&self.job.spec, &self.outputs);
+        let written = if self.destination.shard.is_some() {
+            outputs.create(self.destination.path).map_err(Error::from).and_then(|output| {
+                part::write(output, &[canvas.record()], |record, sink| {
+                    canvas.compress(record, sink)
+                })
+            })
+        } else {
+            let film = canvas.film();
+            self.pictures()?.write(outputs, spec, &[0], |_| Ok(film))
         };
         // After a failed write, a resumed run should have nothing left to render.
-        self.tolerate(match written {
-            Ok(_) => checkpoint.remove(),
-            Err(_) => checkpoint.save(last).map(drop),
-        });
-        written
+        written.inspect_err(|_| tolerate(self.checkpoint.save(&canvas, outputs).map(drop), control))
     }
 
-    fn write_part(
-        &self,
-        checkpoint: &Checkpoint,
-        shard: Shard,
-        last: &Canvas,
-    ) -> Result<Vec<PathBuf>, Error> {
-        let frames: Vec<_> = shard.frames(self.job.frames).collect();
-        let last_layer = checkpoint.encode(last)?;
-        let layer = |index: usize| match frames[index] {
-            frame if frame == last.frame => Ok(last_layer.clone()),
-            frame => checkpoint.layer(frame).map_err(Error::from),
-        };
-        let headers = (0..frames.len()).map(|index| layer(index).map(|layer| layer.header()));
-        file::write(self.output, headers.collect::<Result<_, _>>()?, layer)?;
-        Ok(vec![self.output.into()])
-    }
-
-    fn tolerate(&self, outcome: Result<(), Error>) {
-        if let Err(error) = outcome {
-            (self.report)(Event::CheckpointFailed(error));
+    fn write_from_checkpoint(&self, frames: &[u32]) -> Result<(), Error> {
+        let (spec, shard) = (&self.job.spec, self.shard);
+        if self.destination.shard.is_some() {
+            let record = |&frame| Record { spec: spec.clone(), shard, frame, pending: Vec::new() };
+            let records: Vec<_> = frames.iter().map(record).collect();
+            return part::write(
+                self.outputs.create(self.destination.path)?,
+                &records,
+                |record, sink| self.checkpoint.open_finished(record.frame)?.copy(0, sink),
+            );
         }
+        self.pictures()?.write(&self.outputs, spec, frames, |frame| {
+            let mut film = spec.film();
+            self.checkpoint.open_finished(frame)?.paste(0, &mut film)?;
+            Ok(film)
+        })
+    }
+
+    fn pictures(&self) -> Result<Pictures<'a>, Error> {
+        Pictures::new(self.destination.path, self.job.spec.frames, &self.job.spec.aovs)
+    }
+}
+
+fn tolerate(outcome: Result<(), Error>, control: &Control) {
+    if let Err(error) = outcome {
+        (control.report)(Event::CheckpointFailed(error));
     }
 }

@@ -109,7 +109,7 @@ impl Input {
 
     /// Saves the mesh as binary PLY.
     pub(crate) fn save(&self, path: &Path) -> Result<()> {
-        let mut out = octaray_io::Output::create(path)?;
+        let mut out = octaray_io::Outputs::check(&[], &[path.into()], &[])?.create(path)?;
         self.mesh
             .write_ply(&mut out)
             .with_context(|| format!("cannot write {}", path.display()))?;

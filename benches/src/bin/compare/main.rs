@@ -209,7 +209,8 @@ fn write_section(section: &str, text: &str) -> Result<()> {
     let missing = || format!("{} lacks the markers {begin} and {end}", path.display());
     let (before, rest) = page.split_once(&begin).with_context(missing)?;
     let (_, after) = rest.split_once(&end).with_context(missing)?;
-    let mut out = octaray_io::Output::create(&path)?;
+    let mut out =
+        octaray_io::Outputs::check(&[], std::slice::from_ref(&path), &[])?.create(&path)?;
     write!(out, "{before}{begin}\n\n{text}\n\n{end}{after}")?;
     Ok(out.commit()?)
 }

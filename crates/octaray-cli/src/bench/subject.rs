@@ -7,12 +7,13 @@ use anyhow::{Context, Result, ensure};
 use octaray::glam::DVec3;
 use octaray_bench::suite::Input;
 use octaray_bench::{Mesh, Question, View, Workload};
+use octaray_io::Outputs;
 use octaray_scene::{Assembly, BuildOptions, Description};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::Args;
+use super::{Args, files};
 use crate::console::Console;
-use crate::{input, output};
+use crate::input;
 
 pub(super) struct Subject {
     name: String,
@@ -26,7 +27,7 @@ impl Subject {
         let description = Description::read(path)?;
         let options = BuildOptions { quality: args.tracing.quality, ..Default::default() };
         let assembly = input::assemble(path, &description, options, console)?;
-        let (bounds, table) = (assembly.scene.bounds(), path.with_file_name("views.tsv"));
+        let (bounds, table) = (assembly.scene.bounds(), files::views(path));
         let view = if table.is_file() {
             let file_name = path.file_name().unwrap_or_default().to_string_lossy();
             View::from_table(&octaray_io::read_text(&table)?, &file_name, &bounds)
@@ -83,20 +84,13 @@ impl Subject {
         &self,
         sets: &[Workload],
         folder: &Path,
-        args: &Args,
+        outputs: &Outputs,
     ) -> Result<Vec<PathBuf>> {
-        let stem = Path::new(&self.name).file_stem().unwrap_or_default().display();
-        let path = |work: &Workload| folder.join(format!("{stem}.{}.npy", work.name));
+        let path = |work: &Workload| files::export(folder, self.name.as_ref(), &work.name);
         let paths: Vec<PathBuf> = sets.iter().map(path).collect();
-        output::spare(&args.named_files(), &paths)?;
         for (work, path) in sets.iter().zip(&paths) {
             let (shape, rays) = ([work.rays.len() as u64], bytemuck::cast_slice(&work.rays));
-            octaray_io::write_rays(
-                octaray_io::Output::create(path)?,
-                &shape,
-                rays,
-                self.assembly.origin,
-            )?;
+            octaray_io::write_rays(outputs.create(path)?, &shape, rays, self.assembly.origin)?;
         }
         Ok(paths)
     }

@@ -3,12 +3,13 @@
 mod picture;
 mod signals;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
 use indicatif::ProgressBar;
-use octaray_job::{Ending, Event, ImageFormat, Job, Shard, Task};
+use octaray_io::Outputs;
+use octaray_job::{Control, Destination, Ending, Event, Job, Shard, Task};
 use octaray_render::{Renderer, World};
 use octaray_scene::Description;
 use serde_json::json;
@@ -70,27 +71,25 @@ pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
     });
     let threads = tracing.building.start_threads()?;
     let description = picture.describe(args.input.as_deref())?;
-    let outputs = match args.shard {
-        Some(_) => check_part(&path)?,
-        None => check_outputs(&path, &description, console)?,
-    };
+    let destination = Destination { path: &path, shard: args.shard };
+    let mut inputs = output::named_inputs(args.input.as_deref(), &description);
+    Outputs::check(&inputs, &args.options.files(destination, &description, console)?, &[])?;
     let world = input::world(&description, tracing.building.quality, console)?;
-    let (renderer, job) = args.options.plan(&description, &world, &outputs, console)?;
+    inputs.extend(output::loaded_inputs(&world.assembly().report));
+    let renderer = args.options.renderer(&description, &world, console)?;
+    let job = args.options.job(&renderer)?;
+    let task = Task::new(&job, destination, &inputs)?;
 
     let signals = Signals::catch()?;
-    let bar = console.bar("Rendering", 0);
-    let task = Task {
-        job: &job,
-        shard: args.shard,
-        output: &path,
+    let tiles = task.tiles() as u64;
+    let bar = console.bar("Rendering", tiles);
+    let outcome = task.run(&Control {
         resume: args.resume,
         interval: *checkpoint_every,
         stop: &signals.stop,
         report: &|event| show(event, &bar, console),
-    };
-    bar.set_length(task.tiles() as u64);
-    let outcome = task.run(&renderer)?;
-    let percent = 100 * bar.position() / task.tiles().max(1) as u64;
+    })?;
+    let percent = 100 * bar.position() / tiles.max(1);
     bar.finish_and_clear();
     let files = match outcome.ending {
         Ending::Finished(files) => files,
@@ -138,50 +137,35 @@ pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
 }
 
 impl Options {
-    /// Checks the camera, the settings and the outputs against the loaded scene.
-    pub(crate) fn plan<'a>(
+    /// The files that the render will write. It warns of what they cannot hold.
+    pub(crate) fn files(
+        &self,
+        destination: Destination,
+        Description { settings, .. }: &Description,
+        console: &Console,
+    ) -> Result<Vec<PathBuf>> {
+        let files = destination.files(settings).map_err(output::blame_flags)?;
+        let warnings = destination.warnings(settings, self.picture.image.fps);
+        warnings.iter().for_each(|warning| console.warn(warning));
+        Ok(files)
+    }
+
+    /// Checks the camera and the settings against the loaded scene.
+    pub(crate) fn renderer<'a>(
         &self,
         description: &Description,
         world: &'a World,
-        outputs: &[PathBuf],
         console: &Console,
-    ) -> Result<(Renderer<'a>, Job)> {
-        output::spare(&world.assembly().report.files, outputs)?;
+    ) -> Result<Renderer<'a>> {
         let renderer = Renderer::new(world, &description.camera, &description.settings)?;
-        let renderer = renderer.kernel(self.tracing.kernel).isa(self.tracing.isa);
         renderer.warnings().iter().for_each(|warning| console.warn(warning));
+        Ok(renderer.kernel(self.tracing.kernel).isa(self.tracing.isa))
+    }
+
+    pub(crate) fn job<'a>(&self, renderer: &'a Renderer) -> Result<Job<'a>> {
         let image = &self.picture.image;
-        let job = Job::new(&renderer, image.crop, image.fps);
-        let job = job.map_err(|error| match error {
-            octaray_job::Error::Crop(_) => flags::usage(error),
-            _ => error.into(),
-        })?;
-        Ok((renderer, job))
+        Job::new(renderer, image.crop, image.fps).map_err(output::blame_flags)
     }
-}
-
-/// The files that a whole render writes, each of them found writable.
-pub(crate) fn check_outputs(
-    path: &Path,
-    description: &Description,
-    console: &Console,
-) -> Result<Vec<PathBuf>> {
-    let settings = &description.settings;
-    let paths =
-        octaray_job::output_paths(path, settings.frames, &settings.aovs).map_err(flags::usage)?;
-    if settings.transparent && !ImageFormat::of(path)?.has_alpha() {
-        console.warn(format_args!("{} cannot hold transparency; use .png or .exr", path.display()));
-    }
-    paths.iter().try_for_each(|path| output::check(path))?;
-    Ok(paths)
-}
-
-fn check_part(path: &Path) -> Result<Vec<PathBuf>> {
-    if !output::has_extension(path, "exr") {
-        return Err(flags::usage("a shard is written as a part for `merge`: end -o with .exr"));
-    }
-    output::check(path)?;
-    Ok(vec![path.into()])
 }
 
 fn show(event: Event, bar: &ProgressBar, console: &Console) {
@@ -199,7 +183,8 @@ fn show(event: Event, bar: &ProgressBar, console: &Console) {
             warn(format!("starting over; --resume would continue from {}", folder.display()));
         }
         Event::OtherCheckpoint(folder) => warn(format!(
-            "starting over; {} is from another job (the scene, the settings or the release differ)",
+            "starting over; {} is from another job (the scene, the settings or the release differ). \
+             `octaray merge --unfinished` writes its finished tiles",
             folder.display()
         )),
         Event::Discarded(fault) => warn(format!("rendering a frame again: {fault}")),

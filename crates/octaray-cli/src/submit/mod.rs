@@ -1,20 +1,25 @@
 //! `octaray submit`: a render as a Slurm job array, and a merge job that waits for it.
 
+mod options;
 mod sbatch;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{env, fs, path};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args as _, value_parser};
-use octaray_job::Shard;
+use octaray_io::Outputs;
+use octaray_job::{Destination, Shard};
 use serde_json::json;
 
-use self::sbatch::{Batch, text, words};
+use self::sbatch::{Batch, Failure, text, words};
 use crate::console::Console;
-use crate::render::{self, Options};
-use crate::{flags, input, units};
+use crate::render::Options;
+use crate::{input, output, units};
+
+/// Slurm's default MaxArraySize is 1001, and the indices of tasks lie below it.
+const USUAL_MOST_SHARDS: u32 = 1000;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -50,10 +55,14 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args, matches: &ArgMatches, console: &Console) -> Result<()> {
-    check(args, console)?;
+    options::check(&args.sbatch)?;
     let plan = Plan::new(args, matches)?;
+    check(args, plan.folder.as_ref(), console)?;
     if args.dry_run {
-        let [render, merge] = [plan.render(), plan.merge("RENDER_JOB")];
+        if args.shards > USUAL_MOST_SHARDS {
+            console.warn(array_hint(args.shards));
+        }
+        let [render, merge] = [plan.render(), plan.merge("RENDER_JOB", None)];
         let text = format!(
             "{}\n\n# RENDER_JOB stands for the number that the first sbatch prints.\n{}",
             render.to_shell(),
@@ -63,45 +72,74 @@ pub(crate) fn run(args: &Args, matches: &ArgMatches, console: &Console) -> Resul
     }
 
     let folder = &plan.folder;
+    // An earlier submission may be waiting to use a folder that is still empty.
+    let is_new = !Path::new(folder).exists();
     fs::create_dir_all(folder).with_context(|| format!("{folder}: cannot create it"))?;
-    let render_job = plan.render().submit().inspect_err(|_| {
-        // This removes only an empty folder, so parts from an earlier submission stay.
-        let _ = fs::remove_dir(folder);
+    let merge = plan.merge_command();
+    let render_job = plan.render().submit().map_err(|Failure { error, complaints, may_be_queued }| {
+        if may_be_queued {
+            return anyhow!("{error}. The array may be queued: see `squeue`, and when it ends, run `{merge}`");
+        }
+        if is_new {
+            let _ = fs::remove_dir(folder);
+        }
+        let is_too_long = complaints.contains("job array")
+            || args.shards > USUAL_MOST_SHARDS && !complaints.is_empty();
+        if is_too_long { anyhow!("{error}. {}", array_hint(args.shards)) } else { error }
     })?;
-    let merge_job = plan.merge(&render_job.to_string()).submit().with_context(|| {
-        let merge = plan.merge_command();
-        format!("job {render_job} is queued, but not its merge; when it ends, run `{merge}`")
-    })?;
+    let cluster = render_job.cluster.as_deref();
+    let merge_job =
+        plan.merge(&render_job.number.to_string(), cluster).submit().map_err(|failure| {
+            let merge_job =
+                if failure.may_be_queued { "perhaps not its merge" } else { "not its merge" };
+            anyhow!(
+                "{}. Slurm has {render_job}, but {merge_job}; when it ends, run `{merge}`",
+                failure.error
+            )
+        })?;
+    ensure!(
+        !merge_job.has_failed,
+        "{merge_job}, the merge of {render_job}, failed; see the logs in {folder}"
+    );
     let text = format!(
-        "Submitted job {render_job} with {}, and job {merge_job} to merge them into {}\n\
+        "Submitted {render_job} with {}, and job {} to merge them into {}\n\
          Parts and logs go in {folder}",
         units::count(args.shards.into(), "task"),
+        merge_job.number,
         args.output.display(),
     );
     let report = json!({
-        "render_job": render_job,
-        "merge_job": merge_job,
+        "render_job": render_job.number,
+        "merge_job": merge_job.number,
+        "cluster": cluster,
         "shards": args.shards,
         "folder": folder,
     });
     console.result(&report, text)
 }
 
-/// Finds now what would otherwise fail every task after its wait in the queue.
-fn check(args: &Args, console: &Console) -> Result<()> {
-    let is_ours = |option: &&String| ["-a", "--ar", "--wr"].iter().any(|o| option.starts_with(o));
-    if let Some(option) = args.sbatch.iter().find(is_ours) {
-        return Err(flags::usage(format_args!(
-            "`{option}` would replace the job array or its script; use --shards and --max-running"
-        )));
-    }
-    args.options.tracing.building.start_threads()?;
-    let description = args.options.picture.describe(args.input.as_deref())?;
-    let outputs = render::check_outputs(&args.output, &description, console)?;
+fn array_hint(shards: u32) -> String {
+    format!(
+        "--shards {shards} has to be below Slurm's MaxArraySize, which is {} unless `scontrol show \
+         config` says otherwise; use fewer shards, and more cores for each with `-- --cpus-per-task=N`",
+        USUAL_MOST_SHARDS + 1
+    )
+}
+
+/// Finds now what would otherwise fail every task after its wait in the queue. The merge job knows
+/// no scene, so this is also the only chance to keep it from replacing an input.
+fn check(args: &Args, folder: &Path, console: &Console) -> Result<()> {
+    let Args { input, output: path, options, .. } = args;
+    options.tracing.building.start_threads()?;
+    let description = options.picture.describe(input.as_deref())?;
+    let files = options.files(Destination { path, shard: None }, &description, console)?;
+    let mut inputs = output::named_inputs(input.as_deref(), &description);
+    Outputs::check(&inputs, &files, &[folder.into()])?;
     if !args.no_check {
-        let building = &args.options.tracing.building;
-        let world = input::world(&description, building.quality, console)?;
-        args.options.plan(&description, &world, &outputs, console)?;
+        let world = input::world(&description, options.tracing.building.quality, console)?;
+        inputs.extend(output::loaded_inputs(&world.assembly().report));
+        Outputs::check(&inputs, &files, &[folder.into()])?;
+        options.job(&options.renderer(&description, &world, console)?)?;
     }
     Ok(())
 }
@@ -150,15 +188,21 @@ impl<'a> Plan<'a> {
             folder = words([&self.folder]),
         );
         let array = format!("--array=1-{shards}{limit}");
-        Batch { options: self.options("octaray-render", "shard-%a.log", &[&array]), script }
+        let mut options = self.options("octaray-render", "shard-%a.log", &[&array]);
+        options.retain(|option| !options::is_wait(option));
+        Batch { options, script, unset: &["SBATCH_WAIT"] }
     }
 
-    fn merge(&self, render_job: &str) -> Batch {
+    fn merge(&self, render_job: &str, cluster: Option<&str>) -> Batch {
         let dependency = format!("--dependency=afterok:{render_job}");
-        let fixed = [&dependency, "--kill-on-invalid-dep=yes"];
+        // A job's number means nothing on another cluster.
+        let cluster = cluster.map(|cluster| format!("--clusters={cluster}"));
+        let mut fixed = vec![dependency.as_str(), "--kill-on-invalid-dep=yes"];
+        fixed.extend(cluster.as_deref());
         Batch {
             options: self.options("octaray-merge", "merge.log", &fixed),
             script: format!("{}exec {}\n", self.preamble("merge.log"), self.merge_command()),
+            unset: &["SBATCH_ARRAY_INX"],
         }
     }
 

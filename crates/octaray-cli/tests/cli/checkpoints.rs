@@ -2,38 +2,53 @@
 #![cfg(unix)]
 
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::thread;
 use std::time::Duration;
 
 use crate::folder::Folder;
 
 /// Several hundred tiles, so that a render that saves after each is still busy when it is stopped.
-const RENDER: &str = "render scene.toml --size 480x320 --spp 8 --threads 1";
+pub const RENDER: &str = "render scene.toml --size 480x320 --spp 8 --threads 1";
 
 impl Folder {
-    fn checkpoint(&self) -> Option<String> {
+    pub fn checkpoint(&self) -> Option<String> {
         self.names().into_iter().find(|name| name.ends_with(".checkpoint"))
     }
 
-    /// Sends a signal once the render has saved `file`, and returns the checkpoint's name.
-    fn interrupt(&self, args: &str, file: &str, (signal, number): (&str, i32)) -> String {
+    /// Starts a render, and waits until it has saved `file` in a checkpoint that is new.
+    fn start(&self, args: &str, file: &str) -> (Child, String) {
+        let before = self.names();
         let mut command = self.command(&format!("{args} --checkpoint-every 0"));
         let mut child = command.stderr(Stdio::null()).spawn().unwrap();
-        while !self.checkpoint().is_some_and(|name| self.path(&name).join(file).exists()) {
+        loop {
+            let is_saved =
+                |name: &String| !before.contains(name) && self.path(name).join(file).exists();
+            if let Some(name) = self.names().into_iter().find(is_saved) {
+                return (child, name);
+            }
             assert!(child.try_wait().unwrap().is_none(), "the render ended without {file}");
             thread::sleep(Duration::from_millis(1));
         }
-        let kill = format!("kill -s {signal} {}", child.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
-        assert_eq!(child.wait().unwrap().signal(), Some(number));
-        self.checkpoint().unwrap()
     }
+
+    /// Sends a signal once the render has saved `file`, and returns the checkpoint's name.
+    pub fn interrupt(&self, args: &str, file: &str, (signal, number): (&str, i32)) -> String {
+        let (mut child, checkpoint) = self.start(args, file);
+        send(signal, &child);
+        assert_eq!(child.wait().unwrap().signal(), Some(number));
+        checkpoint
+    }
+}
+
+fn send(signal: &str, child: &Child) {
+    let kill = format!("kill -s {signal} {}", child.id());
+    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
 }
 
 const INT: (&str, i32) = ("INT", 2);
 const KILL: (&str, i32) = ("KILL", 9);
-const TERM: (&str, i32) = ("TERM", 15);
+pub const TERM: (&str, i32) = ("TERM", 15);
 
 #[test]
 fn a_stopped_or_killed_render_resumes_to_the_same_bytes() {
@@ -45,7 +60,11 @@ fn a_stopped_or_killed_render_resumes_to_the_same_bytes() {
         assert_eq!(folder.read("out.exr"), b"earlier");
         let so_far = image::open(folder.path(&checkpoint).join("so-far.png")).unwrap().into_rgb8();
         assert!(so_far.pixels().any(|pixel| pixel.0 != [0; 3]));
-        folder.refuses(1, &format!("merge {checkpoint}/frame-1.exr -o a.png"), &["unfinished"]);
+        folder.refuses(
+            1,
+            &format!("merge {checkpoint}/frame-1.exr -o a.png"),
+            &["merge --unfinished"],
+        );
 
         let report =
             folder.run(&format!("{RENDER} -o out.exr --resume --kernel simd8 --threads 2"));
@@ -77,6 +96,7 @@ fn another_job_neither_uses_nor_removes_a_checkpoint() {
     folder.run("render scene.toml -o single.png");
     let message = folder.stderr(0, "render scene.toml -o out.png --resume --checkpoint-every 0");
     assert!(message.contains(&format!("{checkpoint} is from another job")), "{message}");
+    assert!(message.contains("merge --unfinished"), "{message}");
     folder.assert_same("single.png", "out.png");
     assert!(folder.read(&format!("{checkpoint}/frame-1.exr")) == saved);
 }
@@ -92,6 +112,69 @@ fn a_damaged_checkpoint_is_rendered_again() {
     folder.write(&name, bytes);
     assert!(folder.stderr(0, &format!("{RENDER} -o out.png --resume")).contains("damaged"));
     folder.assert_same("single.png", "out.png");
+}
+
+#[test]
+fn an_equal_render_is_refused_while_the_first_lives() {
+    for flags in [
+        "--size 64x32 --turntable 24 -o out.apng",
+        "--size 64x32 --turntable 48 --shard 1/2 -o out.exr",
+        "--size 320x192 -o out.png",
+        "--size 320x192 --shard 1/2 -o out.exr",
+    ] {
+        let (folder, args) = (Folder::new(), format!("render scene.toml --threads 1 {flags}"));
+        let (mut first, _) = folder.start(&args, "frame-1.exr");
+        send("STOP", &first);
+        let second = [&args, &format!("{args} --resume")].map(|args| folder.command(args).output());
+        first.kill().and_then(|()| first.wait()).unwrap();
+        for second in second.map(Result::unwrap) {
+            let message = String::from_utf8(second.stderr).unwrap();
+            assert!(
+                second.status.code() == Some(1) && message.contains("another process"),
+                "{message}"
+            );
+        }
+        folder.run(&format!("{args} --resume"));
+        assert_eq!(folder.names().len(), 3, "{:?}", folder.names());
+    }
+}
+
+#[test]
+fn equal_renders_that_start_together_succeed_or_are_refused() {
+    for flags in ["--turntable 6 -o out.apng", "--checkpoint-every 0 -o out.apng"] {
+        let (folder, args) = (Folder::new(), format!("render scene.toml --size 64x64 {flags}"));
+        folder.run(&args.replace("out.", "single."));
+        let start = |_| folder.command(&args).stderr(Stdio::piped()).spawn().unwrap();
+        for child in [(); 4].map(start) {
+            let ended = child.wait_with_output().unwrap();
+            let message = String::from_utf8(ended.stderr).unwrap();
+            assert!(
+                ended.status.success() || message.starts_with("error: out.apng: another process"),
+                "{message}"
+            );
+        }
+        folder.assert_same("single.apng", "out.apng");
+        assert_eq!(folder.names(), ["cube.obj", "out.apng", "scene.toml", "single.apng"]);
+    }
+}
+
+#[test]
+fn a_checkpoint_that_holds_an_input_is_not_deleted() {
+    let folder = Folder::new();
+    let checkpoint = folder.interrupt(&format!("{RENDER} -o out.png"), "frame-1.exr", TERM);
+    for file in ["cube.obj", "scene.toml"] {
+        folder.write(&format!("{checkpoint}/in/{file}"), folder.read(file));
+    }
+    let args = RENDER.replace("scene.toml", &format!("{checkpoint}/in/scene.toml"));
+    folder.refuses(1, &format!("{args} -o out.png"), &[&checkpoint, "holds one of the inputs"]);
+}
+
+#[test]
+fn a_resumed_crop_keeps_its_place() {
+    let (folder, args) = (Folder::new(), format!("{RENDER} --crop 40,8,400,300 -o out.exr"));
+    folder.interrupt(&args, "frame-1.exr", TERM);
+    folder.run(&format!("{args} --resume"));
+    assert_eq!(folder.windows("out.exr"), [[40, 8, 439, 307], [0, 0, 479, 319]]);
 }
 
 /// A limit on file size makes writes fail part way, as a full disk does.

@@ -13,9 +13,17 @@ use crate::folder::{Folder, SCENE};
 const SBATCH: &str = r#"
 job=41; [ -e 41.sh ] && job=42
 case "$*" in *--partition=closed*) echo "sbatch: error: closed" >&2; exit 1;; esac
+case "$*" in *--array=1-2000*) echo "sbatch: error: Invalid job array specification" >&2; exit 1;; esac
 printf '%s\n' "$@" > $job.args
+echo "${SBATCH_WAIT-}${SBATCH_ARRAY_INX-}" > $job.env
 /bin/cat > $job.sh
-echo "$job;cluster"
+case "$*" in
+    *--partition=mute*) ;;
+    *--partition=slow*) echo "sbatch: error: Socket timed out on send/recv operation" >&2; exit 1;;
+    *--partition=doomed*--wait*) echo $job; exit 1;;
+    *--clusters=a,b*) echo "$job;b"; echo "Thank you for computing with us";;
+    *) echo $job;;
+esac
 "#;
 
 impl Folder {
@@ -33,6 +41,13 @@ impl Folder {
         let mut shell = Command::new("sh");
         shell.args(["-c", "cp text sbatch && chmod +x sbatch"]).current_dir(self.path("bin"));
         shell.assert().success();
+    }
+
+    #[track_caller]
+    fn submit_fails(&self, status: i32, args: &str, words: &str) {
+        let ended = self.submit(args).assert().code(status);
+        let message = String::from_utf8_lossy(&ended.get_output().stderr);
+        assert!(message.contains(words), "`{args}` does not say `{words}`:\n{message}");
     }
 
     fn lines(&self, name: &str) -> Vec<String> {
@@ -94,13 +109,50 @@ fn a_dry_run_prints_what_would_be_sent_and_writes_nothing() {
 #[test]
 fn a_refused_job_is_an_error_and_leaves_nothing() {
     let folder = Folder::new();
-    let stderr = |args: &str, status: i32| {
-        let ended = folder.submit(args).assert().code(status);
-        String::from_utf8(ended.get_output().stderr.clone()).unwrap()
-    };
-    assert!(stderr("scene.toml", 1).contains("cannot run `sbatch`"));
+    folder.submit_fails(1, "scene.toml", "cannot run `sbatch`");
     folder.install_sbatch();
-    assert!(stderr("scene.toml -- --partition=closed", 1).contains("sbatch: error: closed"));
-    assert!(stderr("scene.toml -- --array=1-9", 2).contains("--shards"));
+    folder.submit_fails(1, "scene.toml -- --partition=closed", "sbatch: error: closed");
+    folder.submit_fails(1, "scene.toml --shards 2000", "MaxArraySize");
+    folder.submit_fails(2, "scene.toml -- --array=1-9", "--shards");
+    for option in
+        "--quiet --qui -Q -vHQ --test-only --tes -vW -sa1-3 --wrap=x -V -h --usage -- : job.sh"
+            .split(' ')
+    {
+        folder.submit_fails(2, &format!("scene.toml -- --time=1 {option}"), &format!("`{option}`"));
+    }
     assert_eq!(folder.names(), ["bin", "cube.obj", "scene.toml"]);
+    let lookalikes = "-JQ -qa -p a --qos=x --wait-all-nodes=1 --account quiet --verbose --hold";
+    folder.submit(&format!("scene.toml -- {lookalikes}")).assert().success();
+}
+
+#[test]
+fn the_folder_stays_if_an_array_may_be_queued() {
+    for partition in ["mute", "slow"] {
+        let folder = Folder::new();
+        folder.install_sbatch();
+        folder.submit_fails(1, &format!("scene.toml -- --partition={partition}"), "may be queued");
+        folder.submit_fails(1, "scene.toml -- --partition=closed", "refused");
+        assert!(folder.path("octaray.png.parts").is_dir());
+    }
+}
+
+#[test]
+fn the_merge_follows_the_array_to_its_cluster() {
+    let folder = Folder::new();
+    folder.install_sbatch();
+    folder.submit("scene.toml -- --clusters=a,b").assert().success();
+    let last = folder.lines("42.args").into_iter().rfind(|option| option.starts_with("--clusters"));
+    assert_eq!(last.unwrap(), "--clusters=b");
+}
+
+#[test]
+fn only_the_merge_is_waited_for_and_only_the_render_is_an_array() {
+    let folder = Folder::new();
+    folder.install_sbatch();
+    let mut submit = folder.submit("scene.toml -- --wait");
+    submit.env("SBATCH_WAIT", "wait").env("SBATCH_ARRAY_INX", "array").assert().success();
+    let waits = |file| folder.lines(file).contains(&"--wait".into());
+    assert_eq!([waits("41.args"), waits("42.args")], [false, true]);
+    assert_eq!([folder.lines("41.env"), folder.lines("42.env")], [["array"], ["wait"]]);
+    folder.submit_fails(1, "scene.toml -- --partition=doomed --wait", "failed; see the logs");
 }

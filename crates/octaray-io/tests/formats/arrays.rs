@@ -1,7 +1,7 @@
 use std::io::Read;
 
 use glam::DVec3;
-use octaray_io::{Error, Npz, Output};
+use octaray_io::{Error, Npz};
 use rayon::prelude::*;
 
 use crate::support::*;
@@ -47,9 +47,33 @@ fn float64_is_read_whole_and_written_with_the_origin_added() {
     assert_eq!(read(&bytes).unwrap(), (vec![], vec![values]));
 
     let (folder, rays) = (Folder::new(), [[0.0625, 1.0, 3.0, 3.0, 4.0, 5.0, 6.0, 7.0]]);
-    octaray_io::write_rays(Output::create(folder.path("a.npy")).unwrap(), &[], &rays, origin)
-        .unwrap();
+    octaray_io::write_rays(output(folder.path("a.npy")).unwrap(), &[], &rays, origin).unwrap();
     assert_eq!(std::fs::read(folder.path("a.npy")).unwrap(), bytes);
+}
+
+#[test]
+fn the_header_is_read_as_a_dictionary() {
+    let file = |text: &str| {
+        [b"\x93NUMPY\x01\0\x76\0", format!("{text:118}").as_bytes(), &[0; 48]].concat()
+    };
+    for text in [
+        r#"{"shape":(2L,6L),"fortran_order":False,"descr":"<f4"}"#,
+        r#"{'note': "\", 'shape': (1, 6), ", 'descr': '<f4', 'fortran_order': False, 'shape': (2, 6,)}"#,
+        "{'x': {'a': 0, 'shape': (1, 6)}, 'descr' : '<f4', 'fortran_order': False, 'shape': (2, 6)}",
+    ] {
+        assert_eq!(read(&file(text)).unwrap().0, [2], "{text}");
+    }
+    for (text, words) in [
+        (
+            "{'descr': [('shape', '<f4', (6,))], 'fortran_order': False, 'shape': (2,)}",
+            "structured",
+        ),
+        ("{'descr': '<f4', 'fortran_order': 1, 'shape': (2, 6)}", "damaged"),
+        ("{'descr': '<f4', 'fortran_order': False, 'shape': (2, 6)", "damaged"),
+        ("{'descr': '<f4', 'shape': (2, 6)}", "damaged"),
+    ] {
+        assert!(read(&file(text)).unwrap_err().to_string().contains(words), "{text}");
+    }
 }
 
 #[test]
@@ -71,7 +95,7 @@ fn wrong_arrays_are_named() {
 #[test]
 fn an_archive_holds_one_npy_for_each_array() {
     let folder = Folder::new();
-    let mut npz = Npz::new(Output::create(folder.path("a.npz")).unwrap());
+    let mut npz = Npz::new(output(folder.path("a.npz")).unwrap());
     npz.array("object", &[1, 2], [1u32, u32::MAX]).unwrap();
     npz.array("occluded", &[2], [true, false]).unwrap();
     npz.commit().unwrap();
@@ -86,7 +110,5 @@ fn an_archive_holds_one_npy_for_each_array() {
         archive.by_name(name).unwrap().read_to_end(&mut bytes).unwrap();
         assert_eq!(bytes, expected);
     }
-    assert!(
-        Npz::new(Output::create(folder.path("b.npz")).unwrap()).array("t", &[3], [0f32]).is_err()
-    );
+    assert!(Npz::new(output(folder.path("b.npz")).unwrap()).array("t", &[3], [0f32]).is_err());
 }

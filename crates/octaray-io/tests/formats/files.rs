@@ -1,7 +1,8 @@
 use std::io::Write;
+use std::slice::from_ref;
 use std::sync::Mutex;
 
-use octaray_io::{Format, Options, Output, Pixels};
+use octaray_io::{Format, Options, Outputs, Pixels};
 
 use crate::support::*;
 
@@ -55,7 +56,7 @@ fn references_lead_only_to_regular_files() {
     };
     assert!(warnings("socket").contains("regular file"), "{}", warnings("socket"));
     assert!(warnings("x-none://host/a.mtl").contains("is a URL"));
-    assert!(Output::create(folder.path("socket")).is_err());
+    assert!(output(folder.path("socket")).is_err());
 }
 
 #[test]
@@ -75,7 +76,7 @@ fn an_output_appears_whole_or_not_at_all() {
     let folder = Folder::new();
     let path = folder.write("out", "old");
     let started = || {
-        let mut out = Output::create(&path).unwrap();
+        let mut out = output(path.clone()).unwrap();
         out.write_all(&[b'x'; 100_000]).unwrap();
         out
     };
@@ -84,10 +85,26 @@ fn an_output_appears_whole_or_not_at_all() {
     started().commit().unwrap();
     assert_eq!(std::fs::read(&path).unwrap(), [b'x'; 100_000]);
     assert_eq!(std::fs::read_dir(folder.path("")).unwrap().count(), 1);
-    assert!(
-        Output::create(folder.path("no/out")).unwrap_err().to_string().contains("does not exist")
-    );
-    assert!(Output::create(folder.path("")).unwrap_err().to_string().contains("folder"));
+    assert!(output(folder.path("no/out")).unwrap_err().to_string().contains("does not exist"));
+    assert!(output(folder.path("")).unwrap_err().to_string().contains("folder"));
+}
+
+#[test]
+fn only_checked_outputs_can_be_created() {
+    let folder = Folder::new();
+    let [file, own, other] = ["file", "own", "other"].map(|name| folder.path(name));
+    let outputs = Outputs::check(&[], from_ref(&file), from_ref(&own)).unwrap();
+    std::fs::create_dir(&own).unwrap();
+    assert!(outputs.create(&file).is_ok() && outputs.create(&own.join("any")).is_ok());
+    assert!(outputs.create(&other).is_err() && outputs.create(&own.join("../other")).is_err());
+
+    let refusal = |inputs: &[_], files: &[_]| {
+        Outputs::check(inputs, files, from_ref(&own)).unwrap_err().to_string()
+    };
+    assert!(refusal(&[], &[file, own.join("../file")]).contains("the same place"));
+    assert!(refusal(&[], &[own.join("file")]).contains("leads into"));
+    std::fs::create_dir(own.join("deep")).unwrap();
+    assert!(refusal(&[folder.write("own/deep/in", "")], &[]).contains("holds one of the inputs"));
 }
 
 #[test]

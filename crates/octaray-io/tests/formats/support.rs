@@ -2,7 +2,7 @@ use std::io::Cursor;
 use std::path::PathBuf;
 
 use glam::{DVec3, Vec3};
-use octaray_io::{Model, Options};
+use octaray_io::{Error, Model, Options, Output, Outputs};
 
 /// A right triangle of area 3, as OBJ.
 pub const TRIANGLE: &str = "v 0 0 0\nv 2 0 0\nv 0 3 0\nf 1 2 3\n";
@@ -33,6 +33,10 @@ pub fn assert_measures(model: &Model, triangles: u64, area: f64) {
     let measures = model.measure();
     assert_eq!(measures.triangles, triangles);
     assert!((measures.area - area).abs() <= 1e-6 * area, "area {} is not {area}", measures.area);
+}
+
+pub fn output(path: PathBuf) -> Result<Output, Error> {
+    Outputs::check(&[], std::slice::from_ref(&path), &[])?.create(&path)
 }
 
 /// The corners of every triangle, in the file's coordinates.

@@ -1,31 +1,33 @@
 //! The frames of a turntable in one file, encoded as they come.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use octaray_io::Output;
-
-use super::{Encoded, ImageFormat, failed, png_encoder};
-use crate::Error;
 use octaray_render::{Film, Look};
+
+use super::format::Format;
+use super::still::png_encoder;
+use crate::error::{Cause, Error, cannot_encode};
+use crate::spec::Spec;
+
+/// Frames a second. Browsers stretch a delay below two hundredths of a second to ten.
+pub(super) const FASTEST_GIF: u32 = 50;
 
 /// One pixel in this many trains a GIF frame's palette.
 const PALETTE_STEP: i32 = 5;
 
 /// A looping GIF or animated PNG in the making. The file appears on [`Animation::commit`].
-pub struct Animation {
+pub(super) struct Animation {
     path: PathBuf,
-    size: [u32; 2],
-    missing: u32,
     look: Look,
     encoder: Encoder,
     out: Shared,
 }
 
 enum Encoder {
-    /// With each frame's time in hundredths of a second.
-    Gif(gif::Encoder<Shared>, u16),
+    Gif { encoder: gif::Encoder<Shared>, fps: u32, frames: u32 },
     Png(png::Writer<Shared>),
 }
 
@@ -44,52 +46,41 @@ impl Write for Shared {
 }
 
 impl Animation {
-    /// Starts a `.gif` or `.apng` file of so many frames, shown at `fps` a second.
-    pub fn create(
-        path: &Path,
-        size: [u32; 2],
+    /// Starts a file that will get so many frames.
+    pub(super) fn new(
+        output: Output,
+        format: Format,
+        spec: &Spec,
         frames: u32,
-        fps: u32,
-        look: &Look,
     ) -> Result<Animation, Error> {
-        let format = ImageFormat::of(path)?;
-        if !format.is_animated() {
-            return Err(failed(path, "an animation's name must end in .gif or .apng"));
-        }
-        let out = Shared(Arc::new(Mutex::new(Output::create(path)?)));
-        let fps = fps.clamp(1, 1000) as u16;
-        let start = || -> Encoded<Encoder> {
-            if format == ImageFormat::Gif {
-                let mut encoder =
-                    gif::Encoder::new(out.clone(), size[0].try_into()?, size[1].try_into()?, &[])?;
+        let Spec { region, fps, look, .. } = *spec;
+        let (path, out) = (output.path().to_owned(), Shared(Arc::new(Mutex::new(output))));
+        let start = || -> Result<Encoder, Cause> {
+            if format == Format::Gif {
+                let (width, height) = (region.width.try_into()?, region.height.try_into()?);
+                let mut encoder = gif::Encoder::new(out.clone(), width, height, &[])?;
                 encoder.set_repeat(gif::Repeat::Infinite)?;
-                // Browsers slow a shorter delay down to a tenth of a second.
-                return Ok(Encoder::Gif(encoder, ((100 + fps / 2) / fps).max(2)));
+                return Ok(Encoder::Gif { encoder, fps: fps.min(FASTEST_GIF), frames: 0 });
             }
-            let mut encoder = png_encoder(out.clone(), size, look.transparent);
+            let mut encoder = png_encoder(out.clone(), region, look.transparent);
             encoder.set_animated(frames, 0)?;
-            encoder.set_frame_delay(1, fps)?;
+            encoder.set_frame_delay(1, fps.try_into()?)?;
             Ok(Encoder::Png(encoder.write_header()?))
         };
-        let encoder = start().map_err(|error| failed(path, error))?;
-        Ok(Animation { path: path.to_owned(), size, missing: frames, look: *look, encoder, out })
+        let encoder = start().map_err(|cause| cannot_encode(&path, cause))?;
+        Ok(Animation { path, look, encoder, out })
     }
 
-    /// Adds the next frame.
-    pub fn push(&mut self, film: &Film) -> Result<(), Error> {
-        if self.missing == 0 || [film.region().width, film.region().height] != self.size {
-            return Err(failed(&self.path, "the frame is of another size, or one too many"));
-        }
-        self.missing -= 1;
-        self.encode(film).map_err(|error| failed(&self.path, format!("cannot write it: {error}")))
+    pub(super) fn push(&mut self, film: &Film) -> Result<(), Error> {
+        self.encode(film).map_err(|cause| cannot_encode(&self.path, cause))
     }
 
-    fn encode(&mut self, film: &Film) -> Encoded {
+    fn encode(&mut self, film: &Film) -> Result<(), Cause> {
         let mut bytes = self.look.develop(film, self.look.transparent);
         match &mut self.encoder {
             Encoder::Png(writer) => writer.write_image_data(&bytes)?,
-            Encoder::Gif(encoder, delay) => {
-                let [width, height] = self.size.map(|side| side as u16);
+            Encoder::Gif { encoder, fps, frames } => {
+                let (width, height) = (film.region().width as u16, film.region().height as u16);
                 let mut frame = if self.look.transparent {
                     // A GIF's pixel is either there or not.
                     bytes
@@ -100,23 +91,25 @@ impl Animation {
                 } else {
                     gif::Frame::from_rgb_speed(width, height, &bytes, PALETTE_STEP)
                 };
-                (frame.delay, frame.dispose) = (*delay, gif::DisposalMethod::Background);
+                // Delays are whole hundredths of a second. Rounding each frame's start, and not its
+                // length, keeps the errors from adding up.
+                let start = |frame: u32| (100 * frame + *fps / 2) / *fps;
+                frame.delay = (start(*frames + 1) - start(*frames)) as u16;
+                frame.dispose = gif::DisposalMethod::Background;
                 encoder.write_frame(&frame)?;
+                *frames += 1;
             }
         }
         Ok(())
     }
 
-    /// Ends the file and puts it in place. It fails unless every frame has come.
-    pub fn commit(self) -> Result<(), Error> {
-        if self.missing > 0 {
-            return Err(failed(&self.path, format!("{} frames are missing", self.missing)));
-        }
-        let ended: Encoded = match self.encoder {
-            Encoder::Gif(encoder, _) => encoder.into_inner().map(drop).map_err(Into::into),
+    /// Ends the file and puts it in place.
+    pub(super) fn commit(self) -> Result<(), Error> {
+        let ended: Result<(), Cause> = match self.encoder {
+            Encoder::Gif { encoder, .. } => encoder.into_inner().map(drop).map_err(Into::into),
             Encoder::Png(writer) => writer.finish().map_err(Into::into),
         };
-        ended.map_err(|error| failed(&self.path, format!("cannot write it: {error}")))?;
+        ended.map_err(|cause| cannot_encode(&self.path, cause))?;
         let out = Arc::into_inner(self.out.0).expect("the encoder has dropped its handle");
         Ok(out.into_inner().unwrap_or_else(PoisonError::into_inner).commit()?)
     }

@@ -1,167 +1,166 @@
 //! Writing films as pictures. Every file appears whole or not at all.
 
 mod animation;
+mod format;
+mod still;
 
-use std::error::Error as StdError;
+use std::borrow::Borrow;
 use std::path::{Path, PathBuf};
 
-use exr::WritableImage;
-use exr::prelude as exr;
-use image::codecs::jpeg::JpegEncoder;
-use image::{ExtendedColorType, ImageEncoder};
-use octaray_io::Output;
-
-pub use animation::Animation;
-
-use crate::Error;
+use octaray_io::{Output, Outputs};
 use octaray_render::{Film, Look};
 use octaray_scene::description::Aov;
 
-const JPEG_QUALITY: u8 = 92;
+use self::animation::{Animation, FASTEST_GIF};
+pub(crate) use self::format::Format;
+use crate::error::{Cause, Error, cannot_encode};
+use crate::spec::Spec;
 
-/// The result of an encoder.
-type Encoded<T = ()> = Result<T, Box<dyn StdError>>;
+/// The most memory that a pixel takes on its way into an 8-bit file: four bytes, and up to three
+/// times as many in the encoder's growing buffers if it does not compress.
+pub(crate) const EIGHT_BIT_BYTES: u64 = 16;
 
-/// A kind of picture file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ImageFormat {
-    /// 8-bit sRGB, lossless.
-    Png,
-    /// 8-bit sRGB, lossy and without alpha.
-    Jpeg,
-    /// Linear 32-bit floats, with the AOVs as further channels.
-    Exr,
-    /// Animated, with 256 colours a frame.
-    Gif,
-    /// Animated PNG.
-    Apng,
+/// The picture files of a job.
+pub(crate) struct Pictures<'a> {
+    path: &'a Path,
+    format: Format,
+    frames: u32,
+    /// The AOVs that get files of their own.
+    beside: Vec<Aov>,
 }
 
-impl ImageFormat {
-    /// The format that a path's extension names, in any letter case.
-    pub fn of(path: &Path) -> Result<ImageFormat, Error> {
-        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("png") => Ok(ImageFormat::Png),
-            Some("jpg" | "jpeg") => Ok(ImageFormat::Jpeg),
-            Some("exr") => Ok(ImageFormat::Exr),
-            Some("gif") => Ok(ImageFormat::Gif),
-            Some("apng") => Ok(ImageFormat::Apng),
-            _ => Err(failed(path, "a picture's name must end in .png, .jpg, .exr, .gif or .apng")),
+impl<'a> Pictures<'a> {
+    pub(crate) fn new(path: &'a Path, frames: u32, aovs: &[Aov]) -> Result<Pictures<'a>, Error> {
+        let format = Format::of(path)?;
+        if format.is_animated() && !aovs.is_empty() {
+            return Err(Error::AnimatedLayers);
         }
+        let beside = Aov::ALL.into_iter().filter(|aov| format != Format::Exr && aovs.contains(aov));
+        Ok(Pictures { path, format, frames, beside: beside.collect() })
     }
 
-    /// Whether one file holds all the frames of a turntable.
-    pub fn is_animated(self) -> bool {
-        matches!(self, ImageFormat::Gif | ImageFormat::Apng)
-    }
-
-    /// Whether it can hold a transparent background.
-    pub fn has_alpha(self) -> bool {
-        self != ImageFormat::Jpeg
-    }
-}
-
-/// The files that [`write_picture`] writes: the picture, then for 8-bit formats each AOV as
-/// `NAME.AOV.png`.
-pub fn picture_paths(path: &Path, aovs: &[Aov]) -> Result<Vec<PathBuf>, Error> {
-    let is_layered = ImageFormat::of(path)? == ImageFormat::Exr;
-    let beside = Aov::ALL.iter().filter(|aov| !is_layered && aovs.contains(aov));
-    let beside = beside.map(|aov| path.with_extension(format!("{aov}.png")));
-    Ok(std::iter::once(path.to_owned()).chain(beside).collect())
-}
-
-/// The name of a turntable's frame: frame 0 of `out.png` is `out_0001.png`.
-pub fn frame_path(path: &Path, frame: u32, frames: u32) -> PathBuf {
-    let digits = frames.to_string().len().max(4);
-    let mut name = path.file_stem().unwrap_or_default().to_owned();
-    name.push(format!("_{:0digits$}.", u64::from(frame) + 1));
-    name.push(path.extension().unwrap_or_default());
-    path.with_file_name(name)
-}
-
-/// Writes a film in the format that the path names, and returns the files written.
-pub fn write_picture(path: &Path, film: &Film, look: &Look) -> Result<Vec<PathBuf>, Error> {
-    let (format, paths) = (ImageFormat::of(path)?, picture_paths(path, film.aovs())?);
-    let size = [film.region().width, film.region().height];
-    let mut layers = Vec::new();
-    for (path, bytes) in
-        paths[1..].iter().zip(film.aovs().iter().flat_map(|&aov| look.layer(film, aov)))
-    {
-        layers.push(encode(path, |out| png(out, size, &bytes, false))?);
-    }
-    let has_alpha = look.transparent && format.has_alpha();
-    match format {
-        ImageFormat::Png => {
-            encode(path, |out| png(out, size, &look.develop(film, has_alpha), has_alpha))?
-                .commit()?
+    /// The files that hold these frames.
+    pub(crate) fn files(&self, frames: impl Iterator<Item = u32>) -> Vec<PathBuf> {
+        if self.format.is_animated() {
+            return vec![self.path.into()];
         }
-        ImageFormat::Jpeg => {
-            encode(path, |out| jpeg(out, size, &look.develop(film, false)))?.commit()?
-        }
-        ImageFormat::Exr => encode(path, |out| open_exr(out, film))?.commit()?,
-        ImageFormat::Gif | ImageFormat::Apng => {
-            let mut animation = Animation::create(path, size, 1, 1, look)?;
-            animation.push(film)?;
-            animation.commit()?;
-        }
-    }
-    layers.into_iter().try_for_each(Output::commit)?;
-    Ok(paths)
-}
-
-fn failed(path: &Path, cause: impl ToString) -> Error {
-    Error::Picture { path: path.to_owned(), cause: cause.to_string() }
-}
-
-fn encode(path: &Path, encoder: impl FnOnce(&mut Output) -> Encoded) -> Result<Output, Error> {
-    let mut out = Output::create(path)?;
-    encoder(&mut out).map_err(|error| failed(path, format!("cannot write it: {error}")))?;
-    Ok(out)
-}
-
-fn png_encoder<W: std::io::Write>(
-    out: W,
-    [width, height]: [u32; 2],
-    has_alpha: bool,
-) -> png::Encoder<'static, W> {
-    let mut encoder = png::Encoder::new(out, width, height);
-    encoder.set_color(if has_alpha { png::ColorType::Rgba } else { png::ColorType::Rgb });
-    // The default takes a tenth as long as a whole render, on one thread.
-    encoder.set_compression(png::Compression::Fast);
-    encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
-    encoder
-}
-
-fn png(out: &mut Output, size: [u32; 2], bytes: &[u8], has_alpha: bool) -> Encoded {
-    let mut writer = png_encoder(out, size, has_alpha).write_header()?;
-    writer.write_image_data(bytes)?;
-    Ok(writer.finish()?)
-}
-
-fn jpeg(out: &mut Output, [width, height]: [u32; 2], bytes: &[u8]) -> Encoded {
-    let encoder = JpegEncoder::new_with_quality(out, JPEG_QUALITY);
-    Ok(encoder.write_image(bytes, width, height, ExtendedColorType::Rgb8)?)
-}
-
-fn open_exr(out: &mut Output, film: &Film) -> Encoded {
-    let channels = film.channels();
-    let planes = channels.iter().enumerate().map(|(index, channel)| {
-        let values = film.values().iter().copied().skip(index).step_by(channels.len());
-        let samples = if channel.is_id {
-            exr::FlatSamples::U32(values.map(f32::to_bits).collect())
-        } else {
-            exr::FlatSamples::F32(values.collect())
+        let with_layers = |path: PathBuf| {
+            let layers: Vec<_> = self.beside.iter().map(|&aov| layer_path(&path, aov)).collect();
+            [path].into_iter().chain(layers)
         };
-        exr::AnyChannel::new(channel.name, samples)
-    });
-    let size = (film.region().width as usize, film.region().height as usize);
-    // Lines in increasing order make the bytes reproducible.
-    let encoding = exr::Encoding {
-        compression: exr::Compression::ZIP16,
-        blocks: exr::Blocks::ScanLines,
-        line_order: exr::LineOrder::Increasing,
+        frames.map(|frame| self.frame_path(frame)).flat_map(with_layers).collect()
+    }
+
+    pub(crate) fn warnings(&self, transparent: bool, fps: u32) -> Vec<String> {
+        let path = self.path.display();
+        match self.format {
+            Format::Jpeg if transparent => {
+                vec![format!("{path} cannot hold transparency; use .png or .exr")]
+            }
+            Format::Gif if fps > FASTEST_GIF && self.frames > 1 => vec![format!(
+                "{path} plays at {FASTEST_GIF} frames a second, not {fps}, as browsers show no \
+                 faster GIF; use .apng"
+            )],
+            _ => Vec::new(),
+        }
+    }
+
+    /// The memory that writing takes for each pixel, besides the film.
+    pub(crate) fn encoder_bytes(&self) -> u64 {
+        if self.format == Format::Exr { 0 } else { EIGHT_BIT_BYTES }
+    }
+
+    /// Writes these frames, asking for one film at a time.
+    pub(crate) fn write<F: Borrow<Film>>(
+        &self,
+        outputs: &Outputs,
+        spec: &Spec,
+        frames: &[u32],
+        mut film: impl FnMut(u32) -> Result<F, Error>,
+    ) -> Result<(), Error> {
+        if self.format.is_animated() {
+            let output = outputs.create(self.path)?;
+            let mut animation = Animation::new(output, self.format, spec, frames.len() as u32)?;
+            frames.iter().try_for_each(|&frame| animation.push(film(frame)?.borrow()))?;
+            return animation.commit();
+        }
+        frames.iter().try_for_each(|&frame| {
+            self.write_still(outputs, &self.frame_path(frame), spec, film(frame)?.borrow())
+        })
+    }
+
+    fn write_still(
+        &self,
+        outputs: &Outputs,
+        path: &Path,
+        Spec { region, full_size, look, .. }: &Spec,
+        film: &Film,
+    ) -> Result<(), Error> {
+        let mut files = vec![encode(outputs.create(path)?, |out| match self.format {
+            Format::Exr => still::exr(out, film, *full_size),
+            Format::Jpeg => still::jpeg(out, *region, &look.develop(film, false)),
+            _ => still::png(out, *region, &look.develop(film, look.transparent), look.transparent),
+        })?];
+        for &aov in &self.beside {
+            let bytes = look.layer(film, aov).unwrap_or_default();
+            let output = outputs.create(&layer_path(path, aov))?;
+            files.push(encode(output, |out| still::png(out, *region, &bytes, false))?);
+        }
+        Ok(files.into_iter().try_for_each(Output::commit)?)
+    }
+
+    /// Frame 0 of a turntable `out.png` is `out_0001.png`.
+    fn frame_path(&self, frame: u32) -> PathBuf {
+        if self.frames == 1 {
+            return self.path.into();
+        }
+        let digits = self.frames.to_string().len().max(4);
+        let mut name = self.path.file_stem().unwrap_or_default().to_owned();
+        name.push(format!("_{:0digits$}.", frame + 1));
+        name.push(self.path.extension().unwrap_or_default());
+        self.path.with_file_name(name)
+    }
+}
+
+fn layer_path(path: &Path, aov: Aov) -> PathBuf {
+    path.with_extension(format!("{aov}.png"))
+}
+
+/// Writes one film in the format that the path names, unless that would replace one of `inputs`.
+///
+/// Returns the files written: the picture, then for 8-bit formats each AOV as `NAME.AOV.png`.
+pub fn write_picture(
+    path: &Path,
+    film: &Film,
+    look: &Look,
+    inputs: &[PathBuf],
+) -> Result<Vec<PathBuf>, Error> {
+    let pictures = Pictures::new(path, 1, film.aovs())?;
+    let files = pictures.files(0..1);
+    let spec = Spec {
+        fingerprint: String::new(),
+        region: film.region(),
+        full_size: None,
+        tile_side: 1,
+        aovs: film.aovs().into(),
+        frames: 1,
+        fps: 1,
+        look: *look,
     };
-    let image =
-        exr::Image::from_encoded_channels(size, encoding, exr::AnyChannels::sort(planes.collect()));
-    Ok(image.write().to_unbuffered(out)?)
+    pictures.write(&Outputs::check(inputs, &files, &[])?, &spec, &[0], |_| Ok(film))?;
+    Ok(files)
+}
+
+/// Writes the developed pixels of a frame as a PNG.
+pub(crate) fn write_preview(output: Output, spec: &Spec, bytes: &[u8]) -> Result<(), Error> {
+    Ok(encode(output, |out| still::png(out, spec.region, bytes, spec.look.transparent))?
+        .commit()?)
+}
+
+fn encode(
+    mut output: Output,
+    encoder: impl FnOnce(&mut Output) -> Result<(), Cause>,
+) -> Result<Output, Error> {
+    encoder(&mut output).map_err(|cause| cannot_encode(output.path(), cause))?;
+    Ok(output)
 }

@@ -1,5 +1,6 @@
 //! Pictures, parts and checkpoints.
 
+mod parts;
 mod pictures;
 
 use octaray_render::{Film, Rect, Renderer, World};

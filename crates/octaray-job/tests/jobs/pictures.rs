@@ -1,18 +1,17 @@
 use std::fs::File;
 use std::io::BufReader;
-use std::path::Path;
 
 use exr::prelude::{FlatSamples, read_first_flat_layer_from_file};
 use image::AnimationDecoder;
 use image::codecs::{gif::GifDecoder, png::PngDecoder};
-use octaray_job::{Animation, frame_path, write_picture};
+use octaray_job::{Control, Destination, Job, Task, write_picture};
 use octaray_render::Look;
 use octaray_scene::description::{Aov, ToneMap};
 
 use super::*;
 
 /// An emitter of radiance (0.5, 4, 0) three units away, which fills the right half of the picture.
-fn half_lit() -> (Film, Look) {
+fn half_lit_scene() -> Description {
     let mut scene = scene(
         "camera = { eye = [0, 0, 3], target = [0, 0, 0], projection = 'orthographic', height = 1 }
          render = { transparent = true, tone_map = 'none', aovs = ['ids', 'depth', 'normal'] }
@@ -21,6 +20,11 @@ fn half_lit() -> (Film, Look) {
              { type = 'quad', corner = [0, -1, 0], u = [1, 0, 0], v = [0, 2, 0], material = 'lamp' }]",
     );
     (scene.settings.size, scene.settings.spp) = ([32, 32], 2);
+    scene
+}
+
+fn half_lit() -> (Film, Look) {
+    let scene = half_lit_scene();
     (render(&scene), with_renderer(&scene, |renderer| renderer.look()))
 }
 
@@ -28,7 +32,7 @@ fn half_lit() -> (Film, Look) {
 fn exr_holds_the_floats_and_ids_untouched() {
     let (folder, (film, look)) = (tempfile::tempdir().unwrap(), half_lit());
     let path = folder.path().join("out.EXR");
-    assert_eq!(write_picture(&path, &film, &Look { exposure: 3.0, ..look }).unwrap().len(), 1);
+    assert_eq!(write_picture(&path, &film, &Look { exposure: 3.0, ..look }, &[]).unwrap().len(), 1);
     let channels = read_first_flat_layer_from_file(&path).unwrap().layer_data.channel_data.list;
     let ends = |name: &str| match &channels.iter().find(|c| c.name == *name).unwrap().sample_data {
         FlatSamples::F32(values) => [values[0], values[31]].map(f64::from),
@@ -43,7 +47,7 @@ fn exr_holds_the_floats_and_ids_untouched() {
 fn eight_bit_pictures_are_exposed_srgb() {
     let (folder, (film, look)) = (tempfile::tempdir().unwrap(), half_lit());
     let ends = |name: &str, look: Look| {
-        write_picture(&folder.path().join(name), &film, &look).unwrap();
+        write_picture(&folder.path().join(name), &film, &look, &[]).unwrap();
         let image = image::open(folder.path().join(name)).unwrap().into_rgba8();
         [image.get_pixel(0, 0).0, image.get_pixel(31, 0).0]
     };
@@ -56,7 +60,7 @@ fn eight_bit_pictures_are_exposed_srgb() {
     assert_eq!(normals.get_pixel(31, 0).0, [128, 128, 255]);
     assert_eq!(film.aovs(), [Aov::Depth, Aov::Normal, Aov::Ids]);
     assert!(
-        write_picture(&folder.path().join("a.bmp"), &film, &look)
+        write_picture(&folder.path().join("a.bmp"), &film, &look, &[])
             .unwrap_err()
             .to_string()
             .contains(".png")
@@ -64,17 +68,16 @@ fn eight_bit_pictures_are_exposed_srgb() {
 }
 
 #[test]
-fn an_animation_appears_only_with_all_its_frames() {
-    let (folder, (film, look)) = (tempfile::tempdir().unwrap(), half_lit());
+fn an_animation_has_every_frame_and_its_transparency() {
+    let (folder, mut scene) = (tempfile::tempdir().unwrap(), half_lit_scene());
+    (scene.settings.frames, scene.settings.aovs) = (3, Vec::new());
     for name in ["turn.gif", "turn.apng"] {
         let path = folder.path().join(name);
-        let write = |frames| {
-            let mut animation = Animation::create(&path, [32, 32], 3, 25, &look).unwrap();
-            (0..frames).for_each(|_| animation.push(&film).unwrap());
-            animation.commit()
-        };
-        assert!(write(2).is_err() && !path.exists());
-        write(3).unwrap();
+        with_renderer(&scene, |renderer| {
+            let job = Job::new(&renderer, None, 25).unwrap();
+            let task = Task::new(&job, Destination { path: &path, shard: None }, &[]).unwrap();
+            task.run(&Control::default()).unwrap();
+        });
         let file = BufReader::new(File::open(&path).unwrap());
         let frames = match name {
             "turn.gif" => GifDecoder::new(file).unwrap().into_frames(),
@@ -82,8 +85,9 @@ fn an_animation_appears_only_with_all_its_frames() {
         };
         let frames = frames.collect_frames().unwrap();
         assert_eq!((frames.len(), frames[2].delay().numer_denom_ms()), (3, (40, 1)));
-        assert_eq!(frames[2].buffer().get_pixel(31, 0).0, [188, 255, 0, 255]);
-        assert_eq!(frames[2].buffer().get_pixel(0, 0).0[3], 0);
+        assert_eq!(frames[0].buffer().get_pixel(31, 0).0, [188, 255, 0, 255]);
+        assert_eq!(frames[0].buffer().get_pixel(0, 0).0[3], 0);
     }
-    assert_eq!(frame_path("a/out.v2.png".as_ref(), 0, 36), Path::new("a/out.v2_0001.png"));
+    let destination = Destination { path: "a/out.v2.png".as_ref(), shard: None };
+    assert_eq!(destination.files(&scene.settings).unwrap()[0].to_str(), Some("a/out.v2_0001.png"));
 }
