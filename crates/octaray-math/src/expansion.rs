@@ -1,13 +1,11 @@
 //! Exact sums and products of floating-point numbers, after Shewchuk, "Adaptive Precision
 //! Floating-Point Arithmetic and Fast Robust Geometric Predicates" (1997).
 
-use std::cmp::Ordering;
-
 use glam::Vec3;
 
 /// A number held exactly, as a sum of `f64` terms.
 ///
-/// A product of up to six finite `f32` values lies between 2^-894 and 2^768, so nothing here
+/// A product of three finite `f32` values lies between 2^-447 and 2^384, so nothing here
 /// underflows or overflows.
 #[derive(Clone, Debug, Default)]
 pub struct Expansion {
@@ -28,19 +26,6 @@ impl Expansion {
             }
         }
         sum
-    }
-
-    /// How `a * b` compares with `c * d`.
-    pub fn compare_products([a, b]: [&Self; 2], [c, d]: [&Self; 2]) -> Ordering {
-        let mut difference = Self::default();
-        for (sign, left, right) in [(1.0, a, b), (-1.0, c, d)] {
-            for &x in &left.terms {
-                for &y in &right.terms {
-                    difference.add_product(sign * x, y);
-                }
-            }
-        }
-        difference.terms.last().map_or(Ordering::Equal, |largest| largest.total_cmp(&0.0))
     }
 
     /// The value, with the right sign and a relative error of a few roundings.
@@ -121,15 +106,5 @@ mod tests {
             assert_eq!(sum.terms.iter().map(|&term| exact(term)).sum::<BigRational>(), expected);
             assert!((exact(sum.estimate()) - &expected).abs() <= expected.abs() * exact(1e-15));
         }
-    }
-
-    #[test]
-    fn products_that_differ_in_the_last_bit_are_told_apart() {
-        let number =
-            |x, y| Expansion::of_triple_products(&[[Vec3::X * x, Vec3::Y * y, Vec3::Z * 0.7]]);
-        let (a, b, c) = (number(0.1, 0.3), number(0.9, 1e-30), number(0.1, 1e-30));
-        let order = |y| Expansion::compare_products([&a, &b], [&c, &number(0.9, y)]);
-        let orders = [0.3f32.next_up(), 0.3, 0.3f32.next_down()].map(order);
-        assert_eq!(orders, [Ordering::Less, Ordering::Equal, Ordering::Greater]);
     }
 }

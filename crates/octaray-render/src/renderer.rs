@@ -68,7 +68,7 @@ impl<'a> Renderer<'a> {
             isa: Isa::default(),
         };
         if world.subject.is_trimmed && camera.eye.is_none() {
-            let warning = "small parts far from the rest are left out of the view; give an eye and a target to see them";
+            let warning = "parts far from the rest are left out of the view; give an eye and a target to see them";
             renderer.warnings.push(warning.into());
         }
         renderer.warnings.extend(diagnosis::diagnose(renderer.frame(0), &probe));

@@ -9,6 +9,7 @@ use octaray_io::{RayArray, Region};
 use rayon::prelude::*;
 
 use crate::contents::{Contents, Detail, Instance, Layout, Prototype};
+use crate::description::Invalid;
 use crate::{BuildOptions, Description, Error, Rays, Report, Stage, scene_file};
 
 /// Reads a mesh, a glTF model or a scene file, and builds its trees on the current rayon pool.
@@ -117,10 +118,7 @@ impl Layout<'_> {
         let scene = Scene::new(objects).map_err(|cause| match cause {
             octaray::Error::SingularTransform { object } => {
                 let index = self.instances().nth(object).map_or(0, |instance| instance.object);
-                Error::Object {
-                    index,
-                    cause: octaray::Error::SingularTransform { object: index + 1 },
-                }
+                Invalid::transform(index).into()
             }
             cause => Error::TooLarge(cause.to_string()),
         })?;

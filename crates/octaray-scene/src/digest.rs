@@ -206,7 +206,7 @@ impl Digest for Contents<'_> {
                 appearance.image_files.get(file).feed(hasher);
             }
         }
-        feed!(hasher: prototypes.len(), layout.count());
+        feed!(hasher: prototypes.len(), layout.instances().len());
         prototypes.iter().for_each(|prototype| prototype.form.feed(hasher));
         layout.instances().for_each(|instance| instance.feed(hasher));
     }

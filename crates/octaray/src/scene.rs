@@ -36,12 +36,14 @@ impl Scene {
     /// # Errors
     /// If a transform has no inverse.
     pub fn new(objects: impl IntoIterator<Item = impl Into<Object>>) -> Result<Self, Error> {
-        let place = |(object, given): (usize, Object)| {
-            Instance::new(given).ok_or(Error::SingularTransform { object })
-        };
-        Self::of(
-            objects.into_iter().map(Into::into).enumerate().map(place).collect::<Result<_, _>>()?,
-        )
+        let objects = objects.into_iter();
+        // Collecting results would lose the count, and grow the list to twice what it needs.
+        Error::check_count("objects", objects.size_hint().0)?;
+        let mut instances = Vec::with_capacity(objects.size_hint().0);
+        for (object, given) in objects.enumerate() {
+            instances.push(Instance::new(given.into()).ok_or(Error::SingularTransform { object })?);
+        }
+        Self::of(instances)
     }
 
     /// A scene of one [mesh](Geometry::mesh).

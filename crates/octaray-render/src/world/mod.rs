@@ -63,7 +63,7 @@ impl World {
         let (prototypes, outlines): (_, Vec<_>) = built.into_iter().unzip();
         let mut shading = Shading {
             prototypes,
-            instances: Vec::with_capacity(layout.count()),
+            instances: Vec::with_capacity(layout.instances().len()),
             materials: shading::materials(&description.materials, &appearance),
             images: appearance.images,
         };

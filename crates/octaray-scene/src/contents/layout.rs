@@ -41,12 +41,12 @@ pub struct Instance {
 
 impl Layout<'_> {
     /// The instances: object by object, copy by copy, and within a model in the file's order.
-    pub fn instances(&self) -> impl Iterator<Item = Instance> {
+    pub fn instances(&self) -> impl ExactSizeIterator<Item = Instance> {
         let objects = self.description.objects.iter().enumerate();
         let copies = objects.flat_map(|(index, object)| {
             (0..object.copies.len()).map(move |copy| (index, object, copy))
         });
-        copies.zip(0..).flat_map(move |((index, object, copy), number)| {
+        let mut instances = copies.zip(0..).flat_map(move |((index, object, copy), number)| {
             let material = copy.checked_rem(object.materials.len()).map(|i| object.materials[i]);
             self.nodes[self.objects[index].clone()].iter().map(move |&(prototype, node)| {
                 let mut transform = object.copies[copy] * node;
@@ -61,12 +61,8 @@ impl Layout<'_> {
                     number,
                 }
             })
-        })
-    }
-
-    /// The number of instances.
-    pub fn count(&self) -> usize {
-        self.report.objects
+        });
+        (0..self.report.objects).map(move |_| instances.next().expect("they were counted"))
     }
 
     /// What to call an object of the description in a message.

@@ -31,11 +31,11 @@ pub enum Detail {
 }
 
 impl Detail {
-    /// The most memory that an instance takes from here on, as measured, with a little to spare.
+    /// The most address space that an instance takes from here on, as measured, with some to spare.
     fn instance_bytes(self) -> u64 {
         match self {
-            Detail::Geometry => 400,
-            Detail::Appearance => 620,
+            Detail::Geometry => 560,
+            Detail::Appearance => 780,
         }
     }
 }

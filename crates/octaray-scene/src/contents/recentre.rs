@@ -125,7 +125,7 @@ fn coarseness(
     layout: &Layout,
     origin: DVec3,
 ) -> Option<String> {
-    let mut instances = layout.instances().step_by((layout.count() / SAMPLES) | 1);
+    let mut instances = layout.instances().step_by((layout.instances().len() / SAMPLES) | 1);
     instances.find_map(|instance| {
         let (geometry, usage) = (&sources[instance.prototype].geometry, &usages[instance.prototype]);
         let samples = geometry.samples();

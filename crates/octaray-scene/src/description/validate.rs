@@ -54,6 +54,15 @@ impl fmt::Display for Section {
     }
 }
 
+impl Invalid {
+    /// The fault of an object that cannot be traced under one of its transforms.
+    pub(crate) fn transform(object: usize) -> Invalid {
+        let message =
+            "a transform is singular, or makes it too large, too small or too flat to trace";
+        Section::Object(object).fault("transform", message)
+    }
+}
+
 type Checked = Result<(), Invalid>;
 
 /// Each check names a key and what its value has to be.
@@ -126,8 +135,8 @@ impl Description {
         }
         (0..).map(Section::Material).zip(&self.materials).try_for_each(material)?;
         (0..).map(Section::Light).zip(&self.lights).try_for_each(light)?;
-        let mut objects = (0..).map(Section::Object).zip(&self.objects);
-        objects.try_for_each(|(at, each)| object(at, each, self.materials.len()))
+        let mut objects = self.objects.iter().enumerate();
+        objects.try_for_each(|(index, each)| object(index, each, self.materials.len()))
     }
 }
 
@@ -221,17 +230,13 @@ fn light((at, light): (Section, &Light)) -> Checked {
     }
 }
 
-fn object(at: Section, object: &Object, materials: usize) -> Checked {
+fn object(index: usize, object: &Object, materials: usize) -> Checked {
+    let at = Section::Object(index);
     shape(at, &object.shape)?;
     at.between("smooth", object.smooth.unwrap_or(0.0), 0.0, 180.0)?;
     let exist = object.materials.iter().all(|&index| index < materials);
     at.expect("material", exist, format_args!("one of the {materials} materials"))?;
-    if !object.copies.iter().all(is_invertible) {
-        let message =
-            "a transform is singular, or makes it too large, too small or too flat to trace";
-        return Err(at.fault("transform", message));
-    }
-    Ok(())
+    if object.copies.iter().all(is_invertible) { Ok(()) } else { Err(Invalid::transform(index)) }
 }
 
 /// Whether the transform and its inverse both fit in `f32`.

@@ -51,7 +51,10 @@ impl<C: Counter, T: Target<C>> WithBackend for Traversal<'_, T, C> {
             target.prepare(all.clone());
         }
         match kernel {
-            Kernel::Scalar if T::EVERY_WIDTH => singles::<B, B::F1, C>(target, rays, counter),
+            // Heat maps show these counts. One lane is never fused, so they are the same everywhere.
+            Kernel::Scalar if T::EVERY_WIDTH || C::ENABLED => {
+                singles::<B, B::F1, C>(target, rays, counter)
+            }
             Kernel::Simd4 if T::EVERY_WIDTH => singles::<B, B::F4, C>(target, rays, counter),
             Kernel::Packet4 if T::EVERY_WIDTH => packets::<B, B::F4, C>(target, rays, all, counter),
             Kernel::Scalar | Kernel::Simd4 | Kernel::Simd8 => {
