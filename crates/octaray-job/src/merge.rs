@@ -96,7 +96,7 @@ fn join(files: &[PartFile], mut faults: Vec<Fault>, output: &Path) -> Result<Mer
     let inputs: Vec<_> = files.iter().map(|file| file.path.clone()).collect();
     let written = pictures.files(frames.iter().copied());
     let outputs = Outputs::check(&inputs, &written, &[])?;
-    spec.require_memory(pictures.encoder_bytes())?;
+    spec.require_memory(pictures.encoder_bytes(), 1)?;
 
     let mut finished_tiles = 0;
     pictures.write(&outputs, spec, &frames, |frame| {

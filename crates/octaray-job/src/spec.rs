@@ -59,17 +59,18 @@ impl Spec {
         Film::new(self.region, &self.aovs)
     }
 
-    /// Fails unless there is room for one film, and for so many bytes more for each pixel.
-    pub(crate) fn require_memory(&self, encoder_bytes: u64) -> Result<(), Error> {
+    /// Fails unless there is room for one film, so many bytes more for each pixel, and the headers
+    /// of so many layers.
+    pub(crate) fn require_memory(&self, encoder_bytes: u64, layers: usize) -> Result<(), Error> {
         let Rect { width, height, .. } = self.region;
         let pixel = 4 * Film::new(Rect::whole([0, 0]), &self.aovs).channels().len() as u64;
         // Each thread compresses a strip, which takes about four copies of it.
         let strip = u64::from(width) * u64::from(height.min(32)) * pixel;
         let bytes = self.region.area() as u64 * (pixel + encoder_bytes)
             + 4 * strip * rayon::current_num_threads() as u64
-            // Tile lists and offset tables, and a name or an EXR header for each frame.
+            // Tile lists and offset tables, and two copies of each header.
             + 256 * self.tile_count() as u64
-            + 8192 * u64::from(self.frames);
+            + (8192 + 8 * self.tile_count() as u64) * layers as u64;
         let what = format!("a picture of {width} x {height}");
         let remedy = "use a smaller size, a crop, fewer AOVs or a machine with more memory";
         Ok(octaray_scene::require_memory(bytes, &what, remedy)?)

@@ -99,8 +99,9 @@ impl<'a> Task<'a> {
         let files = destination.files(job.renderer.settings())?;
         let checkpoint = Checkpoint::new(destination.path, &job.spec, shard);
         let outputs = Outputs::check(inputs, &files, slice::from_ref(&checkpoint.folder))?;
+        let layers = destination.shard.map_or(1, |shard| shard.frames(job.spec.frames).count());
         // Whatever the output is, a checkpoint has an 8-bit picture.
-        job.spec.require_memory(EIGHT_BIT_BYTES)?;
+        job.spec.require_memory(EIGHT_BIT_BYTES, layers)?;
         Ok(Task { job, destination, shard, files, checkpoint, outputs })
     }
 
