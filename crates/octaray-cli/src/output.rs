@@ -32,7 +32,7 @@ pub(crate) fn named_inputs(input: Option<&Path>, description: &Description) -> V
 
 /// The files that only loading finds: a model's material libraries, buffers and textures.
 pub(crate) fn loaded_inputs(report: &Report) -> impl Iterator<Item = PathBuf> {
-    report.files.iter().cloned()
+    report.files.iter().chain(&report.named_files).cloned()
 }
 
 /// Makes wrong usage of the errors that flags alone cause.

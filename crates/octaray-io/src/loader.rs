@@ -1,6 +1,6 @@
 //! The state of one load that the readers share.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -20,6 +20,7 @@ pub(crate) struct Loader<'a> {
     /// Absent when the bytes did not come from a file, so that no names are followed.
     finder: Option<Finder>,
     files: Vec<PathBuf>,
+    named_files: BTreeSet<PathBuf>,
     warnings: Vec<String>,
     warned: HashSet<String>,
 }
@@ -33,6 +34,7 @@ impl<'a> Loader<'a> {
             options: *options,
             finder: on_disk.then(Finder::default),
             files: on_disk.then(|| path.to_owned()).into_iter().collect(),
+            named_files: BTreeSet::new(),
             warnings: Vec::new(),
             warned: HashSet::new(),
         }
@@ -50,6 +52,7 @@ impl<'a> Loader<'a> {
         let finder = self.finder.as_mut().ok_or("is outside the bytes given");
         finder
             .and_then(|finder| finder.find(from, name))
+            .inspect(|file| _ = self.named_files.insert(file.clone()))
             .map_err(|why| format!("{} {why}", quote(name)))
     }
 
@@ -79,7 +82,8 @@ impl<'a> Loader<'a> {
         let mut seen = HashSet::new();
         self.files.retain(|file| seen.insert(file.clone()));
         Progress::new(&self.options, 0.0..1.0).report(1.0);
-        Model { warnings: self.warnings, files: self.files, ..model }
+        let named_files = self.named_files.into_iter().collect();
+        Model { warnings: self.warnings, files: self.files, named_files, ..model }
     }
 }
 

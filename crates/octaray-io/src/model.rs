@@ -34,6 +34,8 @@ pub struct Model {
     pub warnings: Vec<String>,
     /// The file itself, then every other file that was read for it.
     pub files: Vec<PathBuf>,
+    /// The files that it refers to and that were found, even if they were not read.
+    pub named_files: Vec<PathBuf>,
 }
 
 impl Model {
@@ -49,6 +51,7 @@ impl Model {
             lights: Vec::new(),
             warnings: Vec::new(),
             files: Vec::new(),
+            named_files: Vec::new(),
         }
     }
 

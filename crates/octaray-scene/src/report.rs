@@ -20,6 +20,8 @@ pub struct Report {
     pub materials: Vec<String>,
     /// Every file that was read for the description.
     pub files: Vec<PathBuf>,
+    /// The files that its models refer to, with the textures that were not needed.
+    pub named_files: Vec<PathBuf>,
     /// What was missing, skipped or rounded, in words for the user.
     pub warnings: Vec<String>,
     /// The time spent reading files and generating meshes.

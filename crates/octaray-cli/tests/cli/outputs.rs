@@ -82,6 +82,20 @@ fn every_output_of_every_command_spares_every_input() {
 }
 
 #[test]
+fn a_texture_is_spared_even_where_it_is_not_read() {
+    let folder = Folder::new();
+    folder.write_model();
+    folder.write(
+        "plain.toml",
+        "materials.red = { type = 'diffuse', color = [1, 0, 0] }
+        objects = [{ type = 'mesh', file = 'model.obj', material = 'red' }]",
+    );
+    folder.spares("skin.png", "render plain.toml -o skin.png");
+    folder.link("a.npz", "skin.png");
+    folder.spares("skin.png", "trace model.obj --ray 0,0,0,0,0,1 -o a.npz");
+}
+
+#[test]
 fn rays_baselines_and_views_are_inputs() {
     let folder = Folder::new();
     folder.write("cube.npz", CUBE);

@@ -158,6 +158,7 @@ impl Reader<'_> {
         appearance.images.extend(model.images);
         layout.report.warnings.extend(model.warnings);
         layout.report.files.extend(model.files);
+        layout.report.named_files.extend(model.named_files);
         if layout.description.bare {
             layout.report.format = Some(model.format);
             appearance.cameras = model.cameras;
