@@ -8,6 +8,7 @@
 
 mod answers;
 mod error;
+#[cfg(feature = "machine")]
 mod machine;
 mod meshes;
 mod pairs;
@@ -19,6 +20,7 @@ mod view;
 
 pub use answers::Answers;
 pub use error::Error;
+#[cfg(feature = "machine")]
 pub use machine::Machine;
 pub use meshes::Mesh;
 pub use pairs::{Pairs, Test};
