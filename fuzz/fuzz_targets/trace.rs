@@ -6,8 +6,10 @@
 //! ```
 #![no_main]
 
-use octaray::glam::{Affine3A, Mat3, Vec3};
-use octaray::{Geometry, Hit, Isa, Kernel, Object, Quality, Query, Ray, Scene};
+use octaray::glam::{Affine3A, DAffine3, Mat3, Vec3};
+use octaray::{
+    Candidate, Change, Geometry, Hit, Isa, Kernel, Object, Quality, Query, Ray, Scene, Surface,
+};
 
 /// The input, continued by random bytes, so that a short one still makes a tree of several levels.
 struct Source<'a> {
@@ -83,9 +85,13 @@ impl Source<'_> {
             0..5 => {
                 let triangles = Vec::from_iter((0..count).map(|i| [3 * i, 3 * i + 1, 3 * i + 2]));
                 let positions = Vec::from_iter((0..3 * count).map(|_| self.point().to_array()));
-                let quality = self.pick(&[Quality::Standard, Quality::High]);
                 let alone = |&triangle: &[u32; 3]| Geometry::mesh(&positions, &[triangle]).unwrap();
-                let mesh = Geometry::mesh_with_quality(&positions, &triangles, quality).unwrap();
+                let mesh = match Quality::ALL.get(self.below(4)) {
+                    Some(&quality) => {
+                        Geometry::mesh_with_quality(&positions, &triangles, quality).unwrap()
+                    }
+                    None => refitted(&positions, &triangles),
+                };
                 return Some((mesh, triangles.iter().map(alone).collect()));
             }
             5 | 6 => {
@@ -157,11 +163,34 @@ impl Source<'_> {
     }
 }
 
+/// A mesh in a tree that was built for its positions in reverse.
+fn refitted(positions: &[[f32; 3]], triangles: &[[u32; 3]]) -> Geometry {
+    let reversed = Vec::from_iter(positions.iter().rev().copied());
+    let mut scene = Scene::new([Geometry::deformable_mesh(&reversed, triangles).unwrap()]).unwrap();
+    scene.update([Change::Vertices(0, positions)]).unwrap();
+    scene.object(0).unwrap().geometry.clone()
+}
+
 /// One primitive alone, with the numbers that it has in the whole scene.
 struct Part {
     scene: Scene,
     object: u32,
     primitive: u32,
+    /// Whether its second and third corner are swapped.
+    is_mirrored: bool,
+}
+
+impl Part {
+    /// If its object has been merged under a transform, it becomes the triangle that came of that.
+    fn follow(&mut self, whole: &Scene) {
+        let object = whole.object(self.object).unwrap();
+        if object.merged && object.transform != DAffine3::IDENTITY {
+            self.is_mirrored = object.transform.matrix3.determinant() < 0.0;
+            let corners = whole.triangle(self.object, self.primitive).unwrap_or_default();
+            let indices = if self.is_mirrored { [0, 2, 1] } else { [0, 1, 2] };
+            self.scene = Scene::from_mesh(&corners.map(Into::into), &[indices]).unwrap();
+        }
+    }
 }
 
 fn bits(hit: &Hit) -> [u32; 5] {
@@ -173,11 +202,13 @@ fn bits(hit: &Hit) -> [u32; 5] {
 /// For each ray, the first hit of each part, closest first.
 fn brute_force(parts: &[Part], rays: &[Ray], cull: bool) -> Vec<Vec<Hit>> {
     let hits_of = |ray: &Ray| {
-        let mut hits =
-            Vec::from_iter(parts.iter().filter_map(|&Part { ref scene, object, primitive }| {
+        let mut hits = Vec::from_iter(parts.iter().filter_map(
+            |&Part { ref scene, object, primitive, is_mirrored }| {
                 let hit = scene.query().cull_back_faces(cull).closest_hit(ray)?;
-                Some(Hit { object, primitive, ..hit })
-            }));
+                let (u, v) = if is_mirrored { (hit.v, hit.u) } else { (hit.u, hit.v) };
+                Some(Hit { object, primitive, u, v, ..hit })
+            },
+        ));
         // The sort is stable, and the parts are in the order of ties.
         hits.sort_by(|a, b| a.t.partial_cmp(&b.t).unwrap());
         hits
@@ -232,6 +263,16 @@ fn check_all_hits(scene: &Scene, query: Query<'_>, ray: &Ray, firsts: &[Hit]) {
     }
 }
 
+fn check_surfaces(scene: &Scene, rays: &[Ray], hits: &[Option<Hit>]) {
+    let hits = Vec::from_iter(hits.iter().map(|hit| hit.unwrap_or(Hit::MISS)));
+    let mut surfaces = vec![Surface::NONE; rays.len()];
+    scene.query().write_surfaces(rays, &hits, &mut surfaces).unwrap();
+    for ((ray, hit), surface) in rays.iter().zip(&hits).zip(surfaces) {
+        // As text, where all NaN are equal.
+        assert_eq!(format!("{surface:?}"), format!("{:?}", scene.surface(ray, hit)));
+    }
+}
+
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Some((seed, bytes)) = bytes.split_first_chunk() else { return };
     let rest = fastrand::Rng::with_seed(u16::from_le_bytes(*seed).into());
@@ -253,12 +294,19 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             }
             for (primitive, alone) in (0..).zip(&primitives).filter(|_| !hidden) {
                 let scene = Scene::new([Object::new(alone.clone()).transform(transform)]).unwrap();
-                parts.push(Part { scene, object: objects.len() as u32, primitive });
+                parts.push(Part {
+                    scene,
+                    object: objects.len() as u32,
+                    primitive,
+                    is_mirrored: false,
+                });
             }
             objects.push(object);
         }
     }
-    let scene = Scene::new(objects).unwrap();
+    let scene =
+        if source.below(2) == 1 { Scene::merged(objects) } else { Scene::new(objects) }.unwrap();
+    parts.iter_mut().for_each(|part| part.follow(&scene));
 
     let mut rays = Vec::new();
     // At worst every pair of a ray and a part needs exact arithmetic, on every kernel.
@@ -270,11 +318,14 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let query = scene.query().mask(1).cull_back_faces(cull).sequential();
     let hits = brute_force(&parts, &rays, cull);
     let nth = |n: usize| Vec::from_iter(hits.iter().map(|hits| hits.get(n).copied()));
-    if source.below(4) == 1 {
-        check_closest_and_any(query.skip(&nth(0)), &rays, &nth(1));
-    } else {
-        check_closest_and_any(query, &rays, &nth(0));
+    let name = |hit: &Hit| (hit.object, hit.primitive);
+    let not_the_first = |found: &Candidate| name(&found.hit) != name(&hits[found.ray][0]);
+    match source.below(6) {
+        1 => check_closest_and_any(query.skip(&nth(0)), &rays, &nth(1)),
+        2 => check_closest_and_any(query.filter(&not_the_first), &rays, &nth(1)),
+        _ => check_closest_and_any(query, &rays, &nth(0)),
     }
+    check_surfaces(&scene, &rays, &nth(0));
     for (ray, firsts) in rays.iter().zip(&hits).take(4) {
         check_all_hits(&scene, query, ray, firsts);
     }

@@ -16,5 +16,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args) -> Result<()> {
     let compare = ["run", "--release", "--package", "octaray-benches", "--bin", "compare", "--"];
-    cargo::run(cargo::command(&compare).args(&args.args))
+    let mut command = cargo::command(&compare);
+    // Octaray asks for huge pages itself. The peers' trees come from `malloc`, which now does too.
+    cargo::run(command.env("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1").args(&args.args))
 }

@@ -63,6 +63,14 @@ impl<T: Pod> Buffer<T> {
     }
 }
 
+impl<T: Pod> Clone for Buffer<T> {
+    fn clone(&self) -> Self {
+        let mut copy = Self::zeroed(self.len());
+        copy.copy_from_slice(self);
+        copy
+    }
+}
+
 impl<T> Deref for Buffer<T> {
     type Target = [T];
 

@@ -9,13 +9,14 @@ mod buffer;
 mod build;
 mod node;
 mod parallel;
+mod refit;
 mod slab;
 mod traverse;
 mod tree;
 mod validate;
 
 pub use buffer::Buffer;
-pub use build::{Clip, Reference, Settings, Splits, build};
+pub use build::{Clip, Reference, Settings, Splits, build, build_fast};
 pub use node::Leaf;
 pub use parallel::parallel_map;
 pub use slab::{Boxes, Slabs};

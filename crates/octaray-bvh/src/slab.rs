@@ -18,13 +18,22 @@ pub(crate) const T_MARGIN: f32 = power_of_two(-13);
 /// Covers underflow in `t`.
 const LEAST_T: f32 = power_of_two(-120);
 
-/// A box grown by `padding` times its largest coordinate.
-pub(crate) fn padded(bounds: Aabb, padding: f32) -> Aabb {
-    if bounds.is_empty() {
-        return Aabb::EMPTY;
-    }
-    let margin = padding * bounds.min.abs().max(bounds.max.abs()).max_element() + f32::MIN_POSITIVE;
-    Aabb { min: bounds.min - margin, max: bounds.max + margin }
+/// The corners of boxes that are grown by `padding` times their largest coordinate. A box without a
+/// point becomes [`Aabb::EMPTY`].
+#[inline(always)]
+pub(crate) fn pad<F: Lanes>(
+    min: Vector<F>,
+    max: Vector<F>,
+    padding: f32,
+) -> (Vector<F>, Vector<F>) {
+    let holds_a_point = min.x.le(max.x) & min.y.le(max.y) & min.z.le(max.z);
+    let margin =
+        F::splat(padding) * min.max_norm().max(max.max_norm()) + F::splat(f32::MIN_POSITIVE);
+    let margin = Vector::new(margin, margin, margin);
+    (
+        Vector::select(holds_a_point, min - margin, Vector::splat(Aabb::EMPTY.min)),
+        Vector::select(holds_a_point, max + margin, Vector::splat(Aabb::EMPTY.max)),
+    )
 }
 
 /// A little more than `t`: where boxes stop mattering once a hit at `t` is known. It is finite.

@@ -1,14 +1,15 @@
 //! A finished tree.
 
-use octaray_math::Aabb;
+use octaray_math::{Aabb, Vector};
 
 use crate::node::{Child, Node};
-use crate::slab::padded;
+use crate::slab::pad;
 use crate::{Buffer, Leaf};
 
 /// An 8-wide bounding volume hierarchy. The root is a node even if there is one leaf or none.
 ///
 /// Traversals follow its nodes unchecked, so every tree has to pass [`validate`](Self::validate).
+#[derive(Clone)]
 pub struct Tree {
     pub(crate) nodes: Buffer<Node>,
     pub(crate) bounds: Aabb,
@@ -52,6 +53,8 @@ impl Tree {
     }
 
     pub(crate) fn padded_bounds(&self) -> Aabb {
-        padded(self.bounds, self.padding)
+        let Aabb { min, max } = self.bounds;
+        let (min, max) = pad::<f32>(Vector::splat(min), Vector::splat(max), self.padding);
+        Aabb { min: min.lane(0), max: max.lane(0) }
     }
 }

@@ -3,7 +3,7 @@
 #![allow(clippy::disallowed_methods, reason = "these tests pin no bits")]
 
 use glam::Vec3;
-use octaray_bvh::{Buffer, Clip, Reference, Settings, Splits, Tree, build};
+use octaray_bvh::{Buffer, Clip, Reference, Settings, Splits, Tree, build, build_fast};
 use octaray_math::Aabb;
 
 struct Solid<'a>(&'a [Aabb]);
@@ -23,6 +23,10 @@ fn tree_of(boxes: &[Aabb], leaf_size: usize, splits: Splits<'_>) -> (Tree, Vec<u
         references[id] = Reference::new(bounds, id as u32);
     }
     build(&mut references, boxes.len(), settings)
+}
+
+fn fast_tree_of(boxes: &[Aabb]) -> (Tree, Vec<u32>) {
+    build_fast(&Vec::from_iter((0..).zip(boxes).map(|(id, &bounds)| Reference::new(bounds, id))))
 }
 
 /// Mostly small boxes, and a few long ones.
@@ -46,8 +50,8 @@ fn every_box_is_in_one_leaf_that_holds_it() {
     let cases =
         [0, 1, 8, 9, 70_000].map(scattered).into_iter().chain([nested, vec![cube(1.0); 5000]]);
     for boxes in cases {
-        for leaf_size in [1, 8] {
-            let (tree, ids) = tree_of(&boxes, leaf_size, Splits::Never);
+        let trees = [1, 8].map(|leaf_size| (leaf_size, tree_of(&boxes, leaf_size, Splits::Never)));
+        for (leaf_size, (tree, ids)) in trees.into_iter().chain([(8, fast_tree_of(&boxes))]) {
             tree.validate(ids.len(), |place, leaf| holds(leaf, boxes[ids[place] as usize]))
                 .unwrap();
             assert!(tree.leaves().all(|leaf| leaf.count() <= leaf_size));
@@ -56,6 +60,32 @@ fn every_box_is_in_one_leaf_that_holds_it() {
             assert!(sorted.into_iter().eq(0..boxes.len() as u32));
         }
     }
+}
+
+#[test]
+fn a_far_box_and_threads_leave_the_fast_tree_as_it_is() {
+    let mut boxes = scattered(70_000);
+    boxes.iter_mut().for_each(|each| each.max = each.min);
+    boxes.push(Aabb { min: Vec3::splat(1e20), max: Vec3::splat(1e20) });
+    let [(tree, ids), (_, other_ids)] = [1, 3].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| fast_tree_of(&boxes))
+    });
+    assert!(ids == other_ids);
+    tree.validate(ids.len(), |_, leaf| leaf.min.x > 2.0 || leaf.size().max_element() < 0.2)
+        .unwrap();
+}
+
+#[test]
+fn a_refitted_tree_holds_its_new_boxes() {
+    let (mut tree, ids) = tree_of(&scattered(5000), 8, Splits::Never);
+    let mut boxes = scattered(tree.leaves().count());
+    boxes.iter_mut().step_by(3).for_each(|each| *each = Aabb::EMPTY);
+    tree.refit(&boxes);
+    let places = tree.leaves().zip(&boxes).flat_map(|(leaf, &own)| vec![own; leaf.count()]);
+    let places: Vec<Aabb> = places.collect();
+    tree.validate(ids.len(), |place, leaf| holds(leaf, places[place])).unwrap();
+    assert_eq!(tree.bounds(), boxes.into_iter().fold(Aabb::EMPTY, Aabb::union));
 }
 
 #[test]

@@ -18,7 +18,7 @@ pub(crate) struct Building {
     /// Worker threads [default: one for each core]
     #[arg(long, value_name = "N", value_parser = thread_count())]
     pub(crate) threads: Option<usize>,
-    /// `high` splits long triangles: a slower build and faster rays
+    /// `fast` for a quicker build and slower rays; `high` for the reverse
     #[arg(long, default_value = "standard", value_parser = quality(), ignore_case = true)]
     pub(crate) quality: Quality,
 }

@@ -7,7 +7,7 @@ use std::time::Instant;
 use anyhow::Result;
 use clap::{ArgGroup, ValueEnum, value_parser};
 use octaray::glam::{DVec3, Vec3};
-use octaray::{Hit, Query, Ray, Surface};
+use octaray::{Hit, Query, Ray};
 use octaray_io::{Npz, Outputs};
 use octaray_scene::{Assembly, BuildOptions, Description, RayArray, Rays};
 use rayon::prelude::*;
@@ -23,8 +23,8 @@ Examples:
   octaray trace bunny.ply rays.npy -o hits.npz
   octaray trace city.glb sun.npy -o shade.npz --query any --repeat 5 --json";
 
-/// What the arrays hold for a ray that hits nothing.
-const MISS: Hit = Hit { t: f32::INFINITY, u: 0.0, v: 0.0, object: u32::MAX, primitive: u32::MAX };
+/// The hits whose normals are worked out at a time.
+const NORMALS: usize = 2048;
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, group = ArgGroup::new("source").args(["rays", "ray"]).required(true))]
@@ -63,9 +63,10 @@ enum Kind {
 }
 
 enum Answers {
-    Closest(Vec<Option<Hit>>),
+    Closest(Vec<Hit>),
     Any(Vec<bool>),
-    All(Vec<Vec<Hit>>),
+    /// With the offset of each ray's first.
+    All(Vec<Hit>, Vec<usize>),
 }
 
 fn ray(text: &str) -> Result<[f64; 8], String> {
@@ -100,19 +101,19 @@ pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
     let rays = &traced.rays.rays;
     let query = assembly.scene.query().kernel(*kernel).isa(*isa);
     let query = query.cull_back_faces(args.cull_back_faces);
-    let (answers, seconds) = trace(query, args, rays, console);
+    let (answers, seconds) = trace(query, args, rays, console)?;
     input::warn_of_incomplete_searches(&assembly.scene, console);
 
     if let Some(path) = &args.output {
         let _spinner = console.spinner("Writing");
         let mut archive = Npz::new(outputs.create(path)?);
-        write(&mut archive, &traced, &shape, &answers)?;
+        write(&mut archive, &traced, query, &shape, &answers)?;
         archive.commit()?;
     }
     let hits = match &answers {
-        Answers::Closest(hits) => hits.iter().flatten().count(),
+        Answers::Closest(hits) => hits.iter().filter_map(|hit| hit.found()).count(),
         Answers::Any(occluded) => occluded.iter().filter(|&&occluded| occluded).count(),
-        Answers::All(hits) => hits.iter().map(Vec::len).sum(),
+        Answers::All(hits, _) => hits.len(),
     };
     let mut report = json!({
         "rays": rays.len(),
@@ -141,28 +142,25 @@ pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
 }
 
 /// The answers, and the best time of the batch call alone.
-fn trace(query: Query, args: &Args, rays: &[Ray], console: &Console) -> (Answers, f64) {
+fn trace(query: Query, args: &Args, rays: &[Ray], console: &Console) -> Result<(Answers, f64)> {
     // Values that are not zero make the kernel map the output's pages before the clock starts.
     let mut answers = black_box(match args.query {
-        Kind::Closest => Answers::Closest(vec![Some(MISS); rays.len()]),
+        Kind::Closest => Answers::Closest(vec![Hit::MISS; rays.len()]),
         Kind::Any => Answers::Any(vec![true; rays.len()]),
-        Kind::All => Answers::All(Vec::new()),
+        Kind::All => Answers::All(Vec::new(), vec![1; rays.len() + 1]),
     });
     let _spinner = console.spinner("Tracing");
     let mut best = f64::INFINITY;
     for _ in 0..args.repeat {
-        if let Answers::All(earlier) = &mut answers {
-            earlier.clear();
-        }
         let start = Instant::now();
         match &mut answers {
-            Answers::Closest(hits) => query.closest_hits_into(rays, hits),
-            Answers::Any(occluded) => query.any_hits_into(rays, occluded),
-            Answers::All(hits) => *hits = query.all_hits_batch(rays),
+            Answers::Closest(hits) => query.write_closest_hits(rays, hits)?,
+            Answers::Any(occluded) => query.write_any_hits(rays, occluded)?,
+            Answers::All(hits, offsets) => query.write_all_hits(rays, hits, offsets)?,
         }
         best = best.min(start.elapsed().as_secs_f64());
     }
-    (answers, best)
+    Ok((answers, best))
 }
 
 /// The rays, and the scene that they went through.
@@ -172,49 +170,60 @@ struct Traced<'a> {
 }
 
 impl Traced<'_> {
-    /// A hit of the ray with this index, with the user's `t` and object, and its surface.
-    fn resolve(&self, ray: usize, hit: &Hit) -> (Hit, Surface) {
-        let own =
-            Hit { t: self.rays.t(ray, hit.t), object: self.assembly.object(hit.object), ..*hit };
-        (own, self.assembly.scene.surface(&self.rays.rays[ray], hit))
+    /// A hit of the ray with this index, with the user's `t` and object.
+    fn own(&self, ray: usize, hit: Hit) -> Hit {
+        Hit { t: self.rays.t(ray, hit.t), object: self.assembly.object(hit.object), ..hit }
+    }
+
+    /// The normal at each hit, given the index of its ray.
+    fn normals(
+        &self,
+        query: Query,
+        hits: &[Hit],
+        ray: &(dyn Fn(usize) -> usize + Sync),
+    ) -> Result<Vec<Vec3>> {
+        let mut normals = vec![Vec3::ZERO; hits.len()];
+        normals.par_chunks_mut(NORMALS).enumerate().try_for_each(|(chunk, normals)| {
+            let range = chunk * NORMALS..chunk * NORMALS + normals.len();
+            let rays: Vec<Ray> = range.clone().map(|hit| self.rays.rays[ray(hit)]).collect();
+            query.sequential().write_normals(&rays, &hits[range], normals)
+        })?;
+        Ok(normals)
     }
 }
 
-fn write(archive: &mut Npz, traced: &Traced, shape: &[u64], answers: &Answers) -> Result<()> {
-    let row = |ray: usize, hit: &Hit| {
-        let (hit, surface) = traced.resolve(ray, hit);
-        (hit, surface.normal)
-    };
-    let (shape, hits): (_, Vec<_>) = match answers {
+fn write(
+    archive: &mut Npz,
+    traced: &Traced,
+    query: Query,
+    shape: &[u64],
+    answers: &Answers,
+) -> Result<()> {
+    let (shape, hits, owners) = match answers {
         Answers::Any(occluded) => {
             return Ok(archive.array("occluded", shape, occluded.iter().copied())?);
         }
-        Answers::Closest(hits) => {
-            let row = |(ray, hit): (_, &Option<Hit>)| {
-                hit.map_or((MISS, Vec3::ZERO), |hit| row(ray, &hit))
-            };
-            (shape.to_vec(), hits.par_iter().enumerate().map(row).collect())
-        }
-        Answers::All(hits) => {
-            let ends = hits.iter().scan(0, |end, hits| {
-                *end += hits.len() as i64;
-                Some(*end)
-            });
-            archive.array("offsets", &[hits.len() as u64 + 1], [0].into_iter().chain(ends))?;
-            let rows = hits
-                .par_iter()
-                .enumerate()
-                .flat_map_iter(|(ray, hits)| hits.iter().map(move |hit| row(ray, hit)));
-            let rows: Vec<_> = rows.collect();
-            (vec![rows.len() as u64], rows)
+        Answers::Closest(hits) => (shape.to_vec(), hits, Vec::new()),
+        Answers::All(hits, offsets) => {
+            archive.array(
+                "offsets",
+                &[offsets.len() as u64],
+                offsets.iter().map(|&at| at as i64),
+            )?;
+            let runs = offsets.windows(2).enumerate();
+            let owners = runs.flat_map(|(ray, ends)| std::iter::repeat_n(ray, ends[1] - ends[0]));
+            (vec![hits.len() as u64], hits, owners.collect())
         }
     };
-    archive.array("t", &shape, hits.iter().map(|(hit, _)| hit.t))?;
-    archive.array("u", &shape, hits.iter().map(|(hit, _)| hit.u))?;
-    archive.array("v", &shape, hits.iter().map(|(hit, _)| hit.v))?;
-    archive.array("object", &shape, hits.iter().map(|(hit, _)| hit.object))?;
-    archive.array("primitive", &shape, hits.iter().map(|(hit, _)| hit.primitive))?;
-    let normals = hits.iter().flat_map(|(_, normal)| normal.to_array());
+    let ray = |hit: usize| owners.get(hit).copied().unwrap_or(hit);
+    let own = || hits.iter().enumerate().map(|(index, &hit)| traced.own(ray(index), hit));
+    archive.array("t", &shape, own().map(|hit| hit.t))?;
+    archive.array("u", &shape, hits.iter().map(|hit| hit.u))?;
+    archive.array("v", &shape, hits.iter().map(|hit| hit.v))?;
+    archive.array("object", &shape, own().map(|hit| hit.object))?;
+    archive.array("primitive", &shape, hits.iter().map(|hit| hit.primitive))?;
+    let normals =
+        traced.normals(query, hits, &ray)?.into_iter().flat_map(|normal| normal.to_array());
     Ok(archive.array("normal", &[&shape[..], &[3]].concat(), normals)?)
 }
 
@@ -226,13 +235,14 @@ fn describe(report: &mut Value, traced: &Traced, answers: &Answers) -> String {
             report["occluded"] = occluded[0].into();
             return if occluded[0] { "occluded" } else { "not occluded" }.into();
         }
-        Answers::Closest(hits) => hits[0].as_slice(),
-        Answers::All(hits) => &hits[0],
+        Answers::Closest(hits) | Answers::All(hits, _) => hits,
     };
     let (values, lines): (Vec<_>, Vec<_>) = hits
         .iter()
+        .filter_map(|hit| hit.found())
         .map(|hit| {
-            let (Hit { t, u, v, object, primitive }, surface) = traced.resolve(0, hit);
+            let Hit { t, u, v, object, primitive } = traced.own(0, hit);
+            let surface = traced.assembly.scene.surface(&traced.rays.rays[0], &hit);
             let (position, normal) = (surface.position.as_dvec3() + origin, surface.normal);
             let value = json!({
                 "t": t, "u": u, "v": v, "object": object, "primitive": primitive,

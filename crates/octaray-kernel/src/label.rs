@@ -1,6 +1,6 @@
 //! The word that is stored with each primitive.
 
-use glam::Vec3;
+use glam::{BVec3, Vec3};
 
 /// A primitive's number and, for a triangle, by how many places its corners were turned for storage.
 ///
@@ -23,32 +23,20 @@ impl Label {
         Self(Self::NORMAL | primitive << 2)
     }
 
-    /// The label of a triangle, and its corners in the order for storage.
-    #[inline]
-    pub fn turn(primitive: u32, [a, b, c]: [Vec3; 3]) -> (Self, [Vec3; 3]) {
-        let opposite = [b.distance_squared(c), c.distance_squared(a), a.distance_squared(b)];
-        let first = usize::from(opposite[1] > opposite[0]);
-        let first = if opposite[2] > opposite[first] { 2 } else { first };
-        let cycle = [a, b, c, a, b];
-        (
-            Self(Self::plain(primitive).0 | first as u32),
-            [cycle[first], cycle[first + 1], cycle[first + 2]],
-        )
-    }
-
     /// The primitive's number.
     #[inline(always)]
     pub fn primitive(self) -> u32 {
         (self.0 & !Self::NORMAL) >> 2
     }
 
-    /// Puts values that belong to the stored corners back in the order given.
-    #[inline]
-    pub fn restore<T>(self, [a, b, c]: [T; 3]) -> [T; 3] {
-        match self.0 & Self::TURNS {
-            0 => [a, b, c],
-            1 => [c, a, b],
-            _ => [b, c, a],
-        }
+    /// Puts the stored corners back in the order given, without a branch.
+    #[inline(always)]
+    pub fn restore(self, [a, b, c]: [Vec3; 3]) -> [Vec3; 3] {
+        let (once, twice) = (BVec3::splat(self.0 & 1 != 0), BVec3::splat(self.0 & 2 != 0));
+        [
+            Vec3::select(twice, b, Vec3::select(once, c, a)),
+            Vec3::select(twice, c, Vec3::select(once, a, b)),
+            Vec3::select(twice, a, Vec3::select(once, b, c)),
+        ]
     }
 }

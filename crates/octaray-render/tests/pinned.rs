@@ -140,11 +140,11 @@ fn parsed(text: &str, folder: &Path) -> Description {
 #[test]
 fn a_still_life_in_the_studio() {
     let pinned = [
-        (Integrator::Whitted, 0x732c_eab2_df96_2941),
-        (Integrator::Path, 0x4683_e12b_5b8a_adc2),
-        (Integrator::Ao, 0x22e2_32c9_5a9a_481a),
-        (Integrator::Normal, 0xdeda_0132_a2f2_e5b7),
-        (Integrator::Depth, 0x8a44_5e0e_1fa4_46aa),
+        (Integrator::Whitted, 0x6e7b_4740_b7b7_1f99),
+        (Integrator::Path, 0xccda_209f_005e_6bd4),
+        (Integrator::Ao, 0x41e8_ecd7_0a85_176d),
+        (Integrator::Normal, 0x6c5c_9339_c2d2_ccbe),
+        (Integrator::Depth, 0x89ae_6ec2_2ba2_0f6d),
     ];
     assert_pinned(|folder| parsed(STILL_LIFE, folder), &pinned);
 }
@@ -152,7 +152,7 @@ fn a_still_life_in_the_studio() {
 #[test]
 fn a_still_life_under_every_kind_of_light() {
     let pinned =
-        [(Integrator::Whitted, 0xdc2d_9741_e97e_e71e), (Integrator::Path, 0x9be3_4de5_a287_835a)];
+        [(Integrator::Whitted, 0x510e_ee40_129d_0c99), (Integrator::Path, 0x19f7_f3fe_8837_070c)];
     assert_pinned(|folder| parsed(&format!("{STILL_LIFE}{LIGHTS}"), folder), &pinned);
 }
 

@@ -71,8 +71,8 @@ impl Assembly {
 }
 
 impl Layout<'_> {
-    /// Builds each prototype's tree. `keep` gets both, with the prototype's index, and returns what
-    /// the caller needs of them. So a mesh can be freed as soon as its tree stands.
+    /// Makes each prototype's geometry. `keep` gets both, with the prototype's index, and returns what
+    /// the caller needs of them. So the rest of a mesh is freed before any tree is built.
     pub fn build<T: Send>(
         &mut self,
         prototypes: Vec<Prototype>,
@@ -81,28 +81,27 @@ impl Layout<'_> {
     ) -> Result<Vec<T>, Error> {
         options.report(Stage::Building);
         let start = Instant::now();
-        let build = |(index, prototype): (usize, Prototype)| {
-            let object = prototype.object;
-            let geometry = (prototype.form.geometry(options.quality))
+        let build = |(index, mut prototype): (usize, Prototype)| {
+            let (object, unrounded) = (prototype.object, std::mem::take(&mut prototype.unrounded));
+            let geometry = (prototype.form.geometry(&unrounded, options.quality))
                 .map_err(|cause| Error::Object { index: object, cause })?;
-            let stats = geometry.stats();
-            Ok(((object, stats), keep(index, prototype, geometry)))
+            Ok(((object, geometry.left_out()), keep(index, prototype, geometry)))
         };
         let built: Vec<Result<_, Error>> =
             prototypes.into_par_iter().enumerate().map(build).collect();
-        let (trees, kept): (Vec<_>, _) = built.into_iter().collect::<Result<_, _>>()?;
-        for trees in trees.chunk_by(|a, b| a.0 == b.0) {
-            let skipped: usize = trees.iter().map(|(_, stats)| stats.non_finite).sum();
+        let (flaws, kept): (Vec<_>, _) = built.into_iter().collect::<Result<_, _>>()?;
+        for flaws in flaws.chunk_by(|a, b| a.0 == b.0) {
+            let skipped: usize = flaws.iter().map(|(_, left_out)| left_out.non_finite).sum();
             if skipped > 0 {
-                let (name, plural) = (self.name(trees[0].0), if skipped == 1 { "" } else { "s" });
+                let (name, plural) = (self.name(flaws[0].0), if skipped == 1 { "" } else { "s" });
                 self.report.warnings.push(format!(
                     "{name}: skipped {skipped} triangle{plural} with a NaN or infinite coordinate"
                 ));
             }
         }
         if self.report.survey.is_some() {
-            // Narrowing can take a sliver's area away, or give it one. The trees know.
-            let flat = self.instances().map(|instance| trees[instance.prototype].1.without_area);
+            // Narrowing can take a sliver's area away, or give it one. The geometries know.
+            let flat = self.instances().map(|instance| flaws[instance.prototype].1.without_area);
             let flat = flat.sum::<usize>() as u64;
             self.report.survey.iter_mut().for_each(|survey| survey.meshes.without_area = flat);
         }
@@ -110,12 +109,11 @@ impl Layout<'_> {
         Ok(kept)
     }
 
-    /// Builds the top level. `object` gives the geometry and mask of each instance, in order.
+    /// Builds the trees. `object` gives the geometry and mask of each instance, in order.
     pub fn assemble(self, mut object: impl FnMut(&Instance) -> Object) -> Result<Assembly, Error> {
         let start = Instant::now();
-        let objects =
-            self.instances().map(|each| object(&each).transform(each.transform.as_affine3a()));
-        let scene = Scene::new(objects).map_err(|cause| match cause {
+        let objects = self.instances().map(|each| object(&each).transform_f64(each.transform));
+        let scene = Scene::merged(objects).map_err(|cause| match cause {
             octaray::Error::SingularTransform { object } => {
                 let index = self.instances().nth(object).map_or(0, |instance| instance.object);
                 Invalid::transform(index).into()

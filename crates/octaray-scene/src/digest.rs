@@ -207,7 +207,7 @@ impl Digest for Contents<'_> {
             }
         }
         feed!(hasher: prototypes.len(), layout.instances().len());
-        prototypes.iter().for_each(|prototype| prototype.form.feed(hasher));
+        prototypes.iter().for_each(|each| feed!(hasher: each.form, Bulk(&each.unrounded)));
         layout.instances().for_each(|instance| instance.feed(hasher));
     }
 }

@@ -1,6 +1,6 @@
-//! What can go wrong. Queries never fail.
+//! What can go wrong. No ray makes a query fail.
 
-/// Why a geometry or a scene could not be made, or a name not understood.
+/// Why a geometry or a scene could not be made or changed, results not written, or a name not understood.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -50,6 +50,24 @@ pub enum Error {
         /// The object's place in the scene.
         object: usize,
     },
+    /// A change names an object that does not exist, or that cannot change in that way.
+    #[error("object {object} cannot be changed: {why}")]
+    CannotChange {
+        /// The object's place in the scene.
+        object: u32,
+        /// The cause, and the remedy.
+        why: &'static str,
+    },
+    /// A slice has another length than those that go with it.
+    #[error("{needed} {what} are needed, but there are {given}")]
+    WrongLength {
+        /// What the slice holds.
+        what: &'static str,
+        /// Its length.
+        given: usize,
+        /// The length that it must have.
+        needed: usize,
+    },
     /// A name is not that of a [`Kernel`](crate::Kernel) or a [`Quality`](crate::Quality).
     #[error("unknown name `{name}`: use one of {expected}")]
     UnknownName {
@@ -70,5 +88,14 @@ impl Error {
         } else {
             Ok(())
         }
+    }
+
+    pub(crate) fn check_length<T>(
+        what: &'static str,
+        slice: &[T],
+        needed: usize,
+    ) -> Result<(), Self> {
+        let given = slice.len();
+        if given == needed { Ok(()) } else { Err(Self::WrongLength { what, given, needed }) }
     }
 }

@@ -15,35 +15,26 @@
 //! - **Fast in batches.** [`Scene::closest_hits`] and [`Scene::any_hits`] trace many rays together,
 //!   on the current rayon pool. They are much faster than a loop over single rays.
 //!
-//! A [`Scene`] holds [`Object`]s, each of which places a shared [`Geometry`]. [`Scene::query`] gives
-//! further options, and [`Scene::surface`] the position and normal of a hit.
+//! A [`Scene`] holds [`Object`]s, each of which places a shared [`Geometry`]. [`Scene::merged`] makes one
+//! of many parts, and [`Scene::update`] moves them. [`Scene::query`] gives further options, such as a
+//! filter, and [`Scene::surface`] the position and normal of a hit.
 
 #![forbid(unsafe_code)]
 
-mod all_hits;
-#[cfg(feature = "counters")]
-mod counts;
 mod error;
-mod geometry;
-mod hit;
-mod object;
 mod options;
 mod query;
 mod scene;
-mod set;
+mod store;
 mod surface;
-mod trace;
 
-#[cfg(feature = "counters")]
-pub use counts::Counts;
 pub use error::Error;
-pub use geometry::Geometry;
 pub use glam;
-pub use hit::Hit;
-pub use object::Object;
 pub use octaray_math::{Aabb, Isa, IsaError, Ray};
 pub use options::{Choices, Kernel, Quality};
-pub use query::Query;
-pub use scene::Scene;
-pub use set::TreeStats;
+#[cfg(feature = "counters")]
+pub use query::Counts;
+pub use query::{Candidate, Hit, Query};
+pub use scene::{Change, Object, Placed, Scene};
+pub use store::{Geometry, Kind, LeftOut, TreeStats};
 pub use surface::Surface;

@@ -99,7 +99,7 @@ named_choices! {
 }
 
 named_choices! {
-    /// How much work goes into a mesh's tree. Both give the same results.
+    /// How much work goes into a mesh's tree. All give the same results.
     #[derive(Default)]
     #[non_exhaustive]
     Quality {
@@ -108,5 +108,7 @@ named_choices! {
         Standard "standard",
         /// A slower build that splits long triangles wherever that pays, which speeds up interiors and CAD parts.
         High "high",
+        /// A build in a fraction of the time, for a mesh that changes entirely from one frame to the next.
+        Fast "fast",
     }
 }

@@ -2,6 +2,7 @@
 
 use octaray_bench::{Answers, Workload};
 
+use crate::cases::Content;
 use crate::clock::Clock;
 
 /// An acceleration structure, with its settings.
@@ -9,6 +10,9 @@ use crate::clock::Clock;
 pub(crate) enum Tree {
     Octaray,
     OctarayHigh,
+    OctarayFast,
+    /// Octaray on the parts of a scene as one mesh.
+    Welded,
     Embree,
     EmbreeHigh,
     EmbreeRobust,
@@ -21,6 +25,8 @@ impl Tree {
         match self {
             Tree::Octaray => "Octaray",
             Tree::OctarayHigh => "Octaray high",
+            Tree::OctarayFast => "Octaray fast",
+            Tree::Welded => "Octaray welded",
             Tree::Embree => "Embree",
             Tree::EmbreeHigh => "Embree high",
             Tree::EmbreeRobust => "Embree robust",
@@ -29,8 +35,18 @@ impl Tree {
         }
     }
 
+    /// Whether it must give the same bits as `auto`.
     pub(crate) fn is_octaray(self) -> bool {
-        matches!(self, Tree::Octaray | Tree::OctarayHigh)
+        matches!(self, Tree::Octaray | Tree::OctarayHigh | Tree::OctarayFast)
+    }
+
+    /// Whether it is compared on such a scene.
+    pub(crate) fn suits(self, content: &Content) -> bool {
+        match self {
+            Tree::Octaray | Tree::Embree => true,
+            Tree::Welded => matches!(content, Content::Parts(_)),
+            _ => matches!(content, Content::Mesh(_)),
+        }
     }
 
     pub(crate) fn is_embree(self) -> bool {
@@ -60,6 +76,8 @@ pub(crate) type Entrant = (Tree, Calls);
 pub(crate) enum Contender {
     /// `auto` over Embree's fastest call at its default quality
     Embree,
+    /// A scene in parts over the same triangles as one mesh
+    Welded,
     /// Two threads over one
     Threads,
     /// `auto` over the best fixed kernel
@@ -70,6 +88,8 @@ pub(crate) enum Contender {
     Portable,
     /// The high-quality tree over the default one, and over Embree's high quality
     High,
+    /// The fast build's tree over the default one
+    Fast,
     /// `auto` over Embree's robust mode
     Robust,
     /// `auto` over the obvhs crate
@@ -89,7 +109,7 @@ pub(crate) struct Comparison {
 }
 
 #[rustfmt::skip]
-pub(crate) static COMPARISONS: [Comparison; 10] = {
+pub(crate) static COMPARISONS: [Comparison; 12] = {
     use Contender as C;
     const AUTO: Entrant = (Tree::Octaray, Calls::Default);
     const HIGH: Entrant = (Tree::OctarayHigh, Calls::Default);
@@ -99,11 +119,13 @@ pub(crate) static COMPARISONS: [Comparison; 10] = {
     }
     [
         row(C::Embree, "Octaray / Embree", AUTO, EMBREE, 1),
+        row(C::Welded, "in parts / welded", AUTO, (Tree::Welded, Calls::Default), 1),
         row(C::Portable, "portable back end / Embree", (Tree::Octaray, Calls::Portable), EMBREE, 4),
         row(C::Single, "one ray a call / Embree's one ray", (Tree::Octaray, Calls::Single), (Tree::Embree, Calls::Single), 4),
         row(C::Robust, "Octaray / Embree robust", AUTO, (Tree::EmbreeRobust, Calls::Default), 4),
         row(C::High, "high quality / Embree high", HIGH, (Tree::EmbreeHigh, Calls::Default), 4),
         row(C::High, "high quality / standard", HIGH, AUTO, 4),
+        row(C::Fast, "fast quality / standard", (Tree::OctarayFast, Calls::Default), AUTO, 4),
         row(C::Kernels, "auto / best fixed kernel", AUTO, (Tree::Octaray, Calls::Fixed), 4),
         row(C::Threads, "two threads / one", (Tree::Octaray, Calls::TwoThreads), AUTO, 1),
         row(C::Obvhs, "Octaray / obvhs", AUTO, (Tree::Obvhs, Calls::Default), 16),

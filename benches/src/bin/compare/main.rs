@@ -10,7 +10,10 @@ mod contenders;
 mod crates;
 mod embree;
 mod leaks;
+mod lidar;
+mod motion;
 mod ours;
+mod parts;
 mod race;
 mod tables;
 
@@ -25,7 +28,7 @@ use octaray_bench::{Machine, Mesh, RaySet};
 use crate::cases::{Case, Content, Input};
 use crate::clock::Clock;
 use crate::contenders::{COMPARISONS, Contender};
-use crate::embree::Embree;
+use crate::embree::{Embree, Threads};
 use crate::race::Race;
 use crate::tables::Results;
 
@@ -36,8 +39,14 @@ const MAX_DISAGREEMENT: f64 = 0.002;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask compare")]
 struct Args {
-    /// Meshes, with their cameras in a views.tsv beside them [default: generated ones]
+    /// Meshes, and models in parts [default: generated meshes]
     meshes: Vec<PathBuf>,
+    /// The table of cameras [default: a views.tsv beside each mesh]
+    #[arg(long, value_name = "FILE")]
+    views: Option<PathBuf>,
+    /// The mesh, by its file's stem, to cut into parts and to cut holes in [default: the first]
+    #[arg(long, value_name = "NAME")]
+    cut: Option<String>,
     /// The folder that holds Embree 4.4's lib/
     #[arg(long, env = "EMBREE_PREFIX", value_name = "DIR")]
     embree: Option<PathBuf>,
@@ -74,8 +83,14 @@ struct Args {
 enum Kind {
     /// Each mesh
     Meshes,
-    /// 10,000 instances of the first mesh
+    /// Each model in parts, and one mesh cut into its components and into 200 runs
+    Parts,
+    /// That mesh with half its triangles cut out by a filter
+    Cutouts,
+    /// 10,000 instances of the first mesh, and of 100 different ones
     Instances,
+    /// Refitting and quickly rebuilding the first mesh, frames of a lidar, and surfaces
+    Motion,
     /// A million spheres
     Spheres,
     /// Rays at the vertices and edges of a sphere, and of each closed mesh, from inside
@@ -88,13 +103,17 @@ impl Args {
     }
 
     fn inputs(&self) -> Result<Vec<Input>> {
-        let mut inputs: Vec<Input> =
-            self.meshes.iter().map(|path| Input::load(path)).collect::<Result<_>>()?;
+        let mut inputs: Vec<Input> = self
+            .meshes
+            .iter()
+            .map(|path| Input::load(path, self.views.as_deref()))
+            .collect::<Result<_>>()?;
         if inputs.is_empty() {
             inputs = Input::samples();
         }
         for input in inputs.iter_mut().filter(|_| self.subdivide > 0) {
             input.mesh = std::mem::take(&mut input.mesh).subdivided(self.subdivide)?;
+            input.parts.clear();
             input.name = format!("{} x {}", input.name, 4u64.pow(self.subdivide));
         }
         Ok(inputs)
@@ -111,8 +130,12 @@ impl Args {
             sets: &self.rays,
             rounds: self.rounds.unwrap_or(if self.quick { 3 } else { 5 }).into(),
             thinned_rounds: self.rounds.unwrap_or(3).into(),
-            clock: if self.cpu_time { Clock::Cpu } else { Clock::Wall },
+            clock: self.clock(),
         }
+    }
+
+    fn clock(&self) -> Clock {
+        if self.cpu_time { Clock::Cpu } else { Clock::Wall }
     }
 }
 
@@ -122,14 +145,20 @@ fn main() -> Result<()> {
         ensure!(args.meshes.len() == 1, "--save takes exactly one mesh");
         return args.inputs()?[0].save(path);
     }
-    let embree = args.embree.as_deref().map(Embree::load).transpose()?;
+    let inputs = args.inputs()?;
+    let mut timings = Vec::new();
+    if args.wants(&args.cases, Kind::Motion, Kind::Meshes) {
+        timings = motion::measure(&inputs[0], args.embree.as_deref(), args.clock())?;
+    }
+    let embree =
+        args.embree.as_deref().map(|prefix| Embree::load(prefix, Threads::All)).transpose()?;
     if embree.is_none() {
         eprintln!("Embree is left out. To include it, {}.", embree::HOW_TO_GET);
     }
     let race = args.race(embree.as_ref());
     ensure!(!race.comparisons.is_empty(), "that leaves nothing to compare; see --contenders");
 
-    let results = measure(&args, &race)?;
+    let results = Results { timings, ..measure(&args, inputs, &race)? };
     let setting = setting(&race);
     println!("{setting}\n\n{}", results.markdown(false));
     check(&results)?;
@@ -140,19 +169,19 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-fn measure<'a>(args: &Args, race: &'a Race<'a>) -> Result<Results<'a>> {
+fn measure<'a>(args: &Args, inputs: Vec<Input>, race: &'a Race<'a>) -> Result<Results<'a>> {
     let wants = |kind| args.wants(&args.cases, kind, Kind::Meshes);
-    let inputs = args.inputs()?;
-    let mut results = Results { race, outcomes: Vec::new(), leaks: Vec::new() };
+    let mut results =
+        Results { race, outcomes: Vec::new(), leaks: Vec::new(), timings: Vec::new() };
     let mut run = |case: &Case| {
         eprintln!("Timing {}", case.name);
         race.run(case).map(|outcome| results.outcomes.push(outcome))
     };
-    let field = wants(Kind::Instances).then(|| inputs[0].field());
+    let others = other_cases(args, &inputs)?;
     let sphere =
         || Case { name: "sphere".into(), content: Content::Mesh(Mesh::sphere()), view: None };
     let mut closed = Vec::from_iter(wants(Kind::Leaks).then(sphere));
-    for input in inputs {
+    for input in inputs.into_iter().filter(|input| input.parts.is_empty()) {
         let may_leak = input.closed && wants(Kind::Leaks);
         let case = input.into_case();
         if wants(Kind::Meshes) {
@@ -160,7 +189,7 @@ fn measure<'a>(args: &Args, race: &'a Race<'a>) -> Result<Results<'a>> {
         }
         closed.extend(may_leak.then_some(case));
     }
-    for case in field.into_iter().chain(wants(Kind::Spheres).then(cases::spheres)) {
+    for case in others {
         run(&case)?;
     }
     for case in closed {
@@ -168,6 +197,23 @@ fn measure<'a>(args: &Args, race: &'a Race<'a>) -> Result<Results<'a>> {
         results.leaks.extend(race.leaks(&case)?);
     }
     Ok(results)
+}
+
+/// The scenes that are not one plain mesh.
+fn other_cases(args: &Args, inputs: &[Input]) -> Result<Vec<Case>> {
+    let wants = |kind| args.wants(&args.cases, kind, Kind::Meshes);
+    let mut meshes = inputs.iter().filter(|input| input.parts.is_empty());
+    let cut = meshes.find(|input| args.cut.as_ref().is_none_or(|name| *name == input.name));
+    ensure!(cut.is_some() || args.cut.is_none(), "--cut names none of the meshes");
+    let mut cases = Vec::new();
+    if wants(Kind::Parts) {
+        cases.extend(inputs.iter().filter(|input| !input.parts.is_empty()).map(Input::as_modelled));
+        cases.extend(cut.into_iter().flat_map(Input::cut));
+    }
+    cases.extend(cut.filter(|_| wants(Kind::Cutouts)).map(Input::cutouts));
+    cases.extend(wants(Kind::Instances).then(|| inputs[0].fields()).into_iter().flatten());
+    cases.extend(wants(Kind::Spheres).then(cases::spheres));
+    Ok(cases)
 }
 
 fn setting(race: &Race) -> String {

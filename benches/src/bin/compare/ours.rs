@@ -1,36 +1,58 @@
 //! Octaray, through its public interface alone.
 
 use anyhow::Result;
-use octaray::{Geometry, Isa, Kernel, Object, Quality, Query, Scene};
+use octaray::{Candidate, Geometry, Isa, Kernel, Object, Quality, Query, Scene};
+use octaray_bench::Mesh;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::cases::Content;
+use crate::cases::{Content, is_kept};
 use crate::clock::Clock;
 use crate::contenders::{Build, Built, Calls, Tracer, one_by_one};
 
 struct Ours {
     scene: Scene,
+    has_cutouts: bool,
     two_threads: ThreadPool,
 }
 
+pub(crate) fn geometry(mesh: &Mesh, quality: Quality) -> Result<Geometry, octaray::Error> {
+    Geometry::mesh_with_quality(&mesh.positions, &mesh.triangles, quality)
+}
+
 pub(crate) fn scene(content: &Content, quality: Quality) -> Result<Scene, octaray::Error> {
-    let build = |mesh: &octaray_bench::Mesh| {
-        Geometry::mesh_with_quality(&mesh.positions, &mesh.triangles, quality)
-    };
+    let build = |mesh| geometry(mesh, quality);
     match content {
-        Content::Mesh(mesh) => Scene::new([build(mesh)?]),
-        Content::Spheres(spheres) => Scene::new([Geometry::spheres(spheres)?]),
-        Content::Instances(mesh, transforms) => {
-            let shared = build(mesh)?;
-            Scene::new(transforms.iter().map(|&place| Object::new(shared.clone()).transform(place)))
+        Content::Mesh(mesh) | Content::Cutouts(mesh) => Scene::merged([build(mesh)?]),
+        Content::Spheres(spheres) => Scene::merged([Geometry::spheres(spheres)?]),
+        Content::Parts(parts) => {
+            let objects = (parts.iter())
+                .map(|part| Ok(Object::new(build(&part.mesh)?).transform_f64(part.transform)));
+            Scene::merged(objects.collect::<Result<Vec<_>, octaray::Error>>()?)
+        }
+        Content::Instances(meshes, places) => {
+            let shared = meshes.iter().map(build).collect::<Result<Vec<_>, _>>()?;
+            Scene::merged(
+                places.iter().map(|&(mesh, at)| Object::new(shared[mesh].clone()).transform(at)),
+            )
         }
     }
 }
 
+/// The query that a scene is traced with.
+pub(crate) fn query(scene: &Scene, has_cutouts: bool) -> Query<'_> {
+    const KEPT: &(dyn Fn(&Candidate) -> bool + Sync) =
+        &|candidate| is_kept(candidate.hit.primitive);
+    if has_cutouts { scene.query().filter(KEPT) } else { scene.query() }
+}
+
 pub(crate) fn build(content: &Content, quality: Quality, clock: Clock) -> Result<Build<'static>> {
     let (seconds, scene) = clock.time(|| scene(content, quality));
-    let ours =
-        Ours { scene: scene?, two_threads: ThreadPoolBuilder::new().num_threads(2).build()? };
+    let has_cutouts = matches!(content, Content::Cutouts(_));
+    let ours = Ours {
+        scene: scene?,
+        has_cutouts,
+        two_threads: ThreadPoolBuilder::new().num_threads(2).build()?,
+    };
     Ok(Build { seconds, bytes: ours.scene.stats().bytes, tree: Box::new(ours) })
 }
 
@@ -42,7 +64,7 @@ fn batch<'a>(name: &str, query: Query<'a>) -> Tracer<'a> {
 
 impl Built for Ours {
     fn tracers(&self, calls: Calls) -> Vec<Tracer<'_>> {
-        let (scene, query) = (&self.scene, self.scene.query());
+        let query = query(&self.scene, self.has_cutouts);
         match calls {
             Calls::Default => vec![batch("auto", query)],
             Calls::Portable => vec![batch("portable", query.isa(Isa::PORTABLE))],
@@ -53,7 +75,7 @@ impl Built for Ours {
                 self.two_threads.install(|| clock.time(|| answers.trace(query, &work.rays)).0)
             })],
             Calls::Single => vec![Tracer::new("single", move |work, answers, clock| {
-                let (closest, any) = (|r: &_| scene.closest_hit(r), |r: &_| scene.any_hit(r));
+                let (closest, any) = (|r: &_| query.closest_hit(r), |r: &_| query.any_hit(r));
                 clock.time(|| one_by_one(&work.rays, answers, closest, any)).0
             })],
         }

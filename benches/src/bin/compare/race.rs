@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
-use octaray::{Hit, Quality, Scene};
+use octaray::{Hit, Quality, Query, Scene};
 use octaray_bench::{Answers, Interval, RaySet, View, Workload, interleave};
 
 use crate::cases::{Case, Content};
@@ -11,7 +11,7 @@ use crate::clock::Clock;
 use crate::contenders::{Build, Comparison, Entrant, Tracer, Tree};
 use crate::crates::{Bvh, Obvhs};
 use crate::embree::Embree;
-use crate::{leaks, ours};
+use crate::{leaks, ours, parts};
 
 /// An entrant's calls are first tried on one ray in this many.
 const TRIAL_THINNING: usize = 32;
@@ -60,15 +60,16 @@ pub(crate) struct Speed {
 impl<'a> Race<'a> {
     pub(crate) fn run(&self, case: &Case) -> Result<Outcome> {
         let is_mesh = matches!(case.content, Content::Mesh(_));
-        let plain = |tree| matches!(tree, Tree::Octaray | Tree::Embree);
         let comparisons: Vec<&Comparison> = (self.comparisons.iter().copied())
-            .filter(|pair| is_mesh || plain(pair.ours.0) && plain(pair.theirs.0))
+            .filter(|pair| pair.ours.0.suits(&case.content) && pair.theirs.0.suits(&case.content))
             .collect();
         let builds = self.build_in_turns(&case.content, trees(&comparisons))?;
 
         let scene = ours::scene(&case.content, Quality::Standard)?;
         let view = case.view.unwrap_or_else(|| View::outside(&scene.bounds()));
-        let mut judge = Judge { scene: &scene, clock: self.clock, disagreement: BTreeMap::new() };
+        let query = ours::query(&scene, matches!(case.content, Content::Cutouts(_)));
+        let mut judge =
+            Judge { scene: &scene, query, clock: self.clock, disagreement: BTreeMap::new() };
         let mut speeds = BTreeMap::new();
         for work in Workload::standard(&scene, &view, self.sets, 0)? {
             if work.rays.is_empty() {
@@ -103,7 +104,7 @@ impl<'a> Race<'a> {
         let scene = ours::scene(&case.content, Quality::Standard)?;
         let Some(work) = leaks::rays(mesh, &scene) else { return Ok(None) };
         let mut escaped = BTreeMap::new();
-        for tree in trees(&self.comparisons) {
+        for tree in trees(&self.comparisons).into_iter().filter(|tree| tree.suits(&case.content)) {
             let build = self.build(&case.content, tree)?;
             escaped.insert(tree, leaks::count(&*build.tree, &work));
         }
@@ -130,6 +131,10 @@ impl<'a> Race<'a> {
         match (tree, content) {
             (Tree::Octaray, _) => ours::build(content, Quality::Standard, self.clock),
             (Tree::OctarayHigh, _) => ours::build(content, Quality::High, self.clock),
+            (Tree::OctarayFast, _) => ours::build(content, Quality::Fast, self.clock),
+            (Tree::Welded, Content::Parts(parts)) => {
+                ours::build(&Content::Mesh(parts::weld(parts)), Quality::Standard, self.clock)
+            }
             (Tree::Obvhs, Content::Mesh(mesh)) => Ok(Obvhs::build(mesh, self.clock)),
             (Tree::Bvh, Content::Mesh(mesh)) => Ok(Bvh::build(mesh, self.clock)),
             _ => (self.embree.filter(|_| tree.is_embree()))
@@ -160,6 +165,7 @@ fn trees(comparisons: &[&Comparison]) -> Vec<Tree> {
 /// Times tracers, and holds every pass against the answers of `auto`.
 struct Judge<'a> {
     scene: &'a Scene,
+    query: Query<'a>,
     clock: Clock,
     disagreement: BTreeMap<Tree, f64>,
 }
@@ -216,7 +222,7 @@ impl Judge<'_> {
     }
 
     fn time(&mut self, work: &Workload, field: &[(Tree, &Tracer)], rounds: usize) -> Vec<Vec<f64>> {
-        let reference = Answers::of(self.scene.query(), work);
+        let reference = Answers::of(self.query, work);
         let mut answers = reference.clone();
         let tolerance = TOLERANCE * self.scene.bounds().size().length();
         let agree = |ray: usize, a: &Hit, b: &Hit| {

@@ -4,15 +4,18 @@ use std::collections::BTreeSet;
 
 use comfy_table::Table;
 use comfy_table::presets::ASCII_MARKDOWN;
+use octaray_bench::Interval;
 
 use crate::contenders::{Comparison, Contender, Tree};
 use crate::leaks::Leaks;
+use crate::motion::Timing;
 use crate::race::{Outcome, Race, Speed};
 
 pub(crate) struct Results<'a> {
     pub(crate) race: &'a Race<'a>,
     pub(crate) outcomes: Vec<Outcome>,
     pub(crate) leaks: Vec<Leaks>,
+    pub(crate) timings: Vec<Timing>,
 }
 
 impl Results<'_> {
@@ -23,7 +26,7 @@ impl Results<'_> {
             let measured = |pair: &&Comparison| self.outcomes.iter().any(|case| has(case, pair));
             let (headline, rest): (Vec<_>, Vec<_>) = (self.race.comparisons.iter().copied())
                 .filter(measured)
-                .partition(|pair| pair.contender == Contender::Embree);
+                .partition(|pair| matches!(pair.contender, Contender::Embree | Contender::Welded));
             blocks.extend(headline.iter().map(|pair| self.by_case(pair)));
             if !rest.is_empty() {
                 let details = rest.iter().map(|pair| self.by_case(pair));
@@ -34,6 +37,7 @@ impl Results<'_> {
             }
             blocks.extend([self.costs(), self.agreement()]);
         }
+        blocks.extend((!self.timings.is_empty()).then(|| self.timings()));
         blocks.extend((!self.leaks.is_empty()).then(|| self.leaks()));
         blocks.join("\n\n")
     }
@@ -63,8 +67,9 @@ impl Results<'_> {
                 self.race.sets.iter().map(|set| speeds(set).map_or("-".into(), cell)),
             )
         };
-        table.add_rows(self.meshes().map(case));
-        if self.meshes().count() > 1 {
+        let meshes = || self.meshes().filter(|outcome| has(outcome, pair));
+        table.add_rows(meshes().map(case));
+        if meshes().count() > 1 {
             let means =
                 self.ratios(pair).map(|ratios| format!("**{:.2}**", geometric_mean(&ratios)));
             table.add_row(row("**geometric mean**", means));
@@ -77,7 +82,8 @@ impl Results<'_> {
     fn summary(&self) -> Option<String> {
         self.meshes().nth(1)?;
         let mut table = self.header("");
-        for pair in &self.race.comparisons {
+        for pair in self.race.comparisons.iter().filter(|pair| pair.contender != Contender::Welded)
+        {
             let cell = |ratios: Vec<f64>| {
                 let lowest = ratios.iter().copied().fold(f64::NAN, f64::min);
                 format!("{:.2} ({lowest:.2})", geometric_mean(&ratios))
@@ -108,6 +114,9 @@ impl Results<'_> {
         table.add_rows(self.meshes().map(case));
         if trees.contains(&Tree::Embree) && self.meshes().next().is_some() {
             let relative = |tree: &Tree| {
+                if *tree == Tree::Welded {
+                    return "-".into();
+                }
                 let (time, bytes): (Vec<f64>, Vec<f64>) = (self.meshes())
                     .map(|outcome| (&outcome.costs[tree], &outcome.costs[&Tree::Embree]))
                     .map(|(a, b)| (a.seconds / b.seconds, a.bytes as f64 / b.bytes as f64))
@@ -131,6 +140,25 @@ impl Results<'_> {
             "Largest share of a ray set on which a call differs from `auto`: {}.",
             shares.join(", ")
         )
+    }
+
+    fn timings(&self) -> String {
+        let header = ["Octaray", "Embree", "Embree's time over Octaray's"];
+        let mut table = table(row("", header.into_iter().map(String::from)));
+        for Timing { name, unit: (unit, in_a_second), ours, embree } in &self.timings {
+            let time = |seconds: &Interval| {
+                let noisy = if seconds.is_noisy() { "?" } else { "" };
+                format!("{:.2}{noisy} {unit}", seconds.median * in_a_second)
+            };
+            let theirs = embree.as_ref().map_or(["-".into(), "-".into()], |(how, seconds)| {
+                [
+                    format!("{} ({how})", time(seconds)),
+                    format!("{:.2}", seconds.median / ours.median),
+                ]
+            });
+            table.add_row(row(name, [time(ours)].into_iter().chain(theirs)));
+        }
+        format!("**Moving scenes and surfaces** on one thread\n\n{table}")
     }
 
     fn leaks(&self) -> String {

@@ -3,6 +3,9 @@
 
 use octaray_math::Aabb;
 
+use super::binary::BinaryNode;
+use super::layout::Layout;
+use super::reference::Reference;
 use crate::node::WIDTH;
 
 /// The cost of a visit to a leaf, and of each primitive there, where a visit to a node costs one.
@@ -52,12 +55,53 @@ impl Plan {
         (Self(plan), Costs(costs))
     }
 
-    pub fn is_leaf(self) -> bool {
+    fn is_leaf(self) -> bool {
         self.0 & 1 != 0
     }
 
     /// How many of the subtree's `slots` go to its left child, or zero if it stays in one.
-    pub fn left_slots(self, slots: usize) -> usize {
+    fn left_slots(self, slots: usize) -> usize {
         if slots == 1 { 0 } else { (self.0 >> (4 * (slots - 1)) & 15) as usize }
     }
+}
+
+/// The wide nodes that the plans of a binary tree over `count` references choose.
+pub(super) fn lay_out(
+    binary: Vec<BinaryNode>,
+    references: &[Reference],
+    count: usize,
+) -> Layout<usize> {
+    Layout::new(binary.len().checked_sub(1), count, |layout, source, _| {
+        let (mut sources, mut used) = ([0; WIDTH], 0);
+        fill_slots(&binary, source, WIDTH, &mut |child| {
+            sources[used] = child;
+            used += 1;
+        });
+        // A ray that wants any hit takes the last child first, and the largest is the best bet.
+        let area = |&child: &usize| {
+            let size = binary[child].bounds.size();
+            let leaf = binary[child].plan.is_leaf();
+            (leaf, (size.x * size.y + size.y * size.z + size.z * size.x).to_bits())
+        };
+        sources[..used].sort_by_key(area);
+        for &source in &sources[..used] {
+            let BinaryNode { bounds, references: leaf, plan, .. } = binary[source];
+            if plan.is_leaf() {
+                layout.add_leaf(bounds, references[leaf.first()..][..leaf.count()].iter());
+            } else {
+                layout.add_node(source);
+            }
+        }
+    })
+}
+
+/// Calls `child` with each binary node that fills one of the `slots` given to the node at `index`.
+fn fill_slots(nodes: &[BinaryNode], index: usize, slots: usize, child: &mut impl FnMut(usize)) {
+    let node = &nodes[index];
+    let left_slots = node.plan.left_slots(slots);
+    if left_slots == 0 {
+        return child(index);
+    }
+    fill_slots(nodes, index - node.children[0] as usize, left_slots, child);
+    fill_slots(nodes, index - node.children[1] as usize, slots - left_slots, child);
 }

@@ -1,11 +1,13 @@
-//! Building: a binary tree by the surface area heuristic, collapsed to eight children a node.
+//! Building: a binary tree by the surface area heuristic, collapsed to eight children a node; or a
+//! quicker and rougher one by Morton codes.
 //!
 //! Work is divided by sizes alone, so the tree is the same at any thread count.
 
 mod binary;
 mod bins;
 mod collapse;
-mod pack;
+mod layout;
+mod morton;
 mod partition;
 mod presplit;
 mod reference;
@@ -84,6 +86,15 @@ pub fn build(
         _ => (count, None),
     };
     let binary = binary::build(&mut references[..capacity], count, settings.leaf_size, clip);
-    let (layout, ids) = pack::lay_out(&binary, references, count);
-    (layout.fill(&binary, PADDING + settings.slack), ids)
+    collapse::lay_out(binary, references, count).finish(PADDING + settings.slack)
+}
+
+/// [`build`] in a fraction of the time, for primitives without slack. The tree has full-sized leaves,
+/// cuts nothing, and is slower to trace.
+///
+/// # Panics
+/// If there are more than [`Leaf::MAX_PLACES`] references.
+pub fn build_fast(references: &[Reference]) -> (Tree, Vec<u32>) {
+    assert!(references.len() <= Leaf::MAX_PLACES);
+    morton::build(references, PADDING)
 }

@@ -13,6 +13,7 @@ use super::cone::{Cone, Faces};
 use super::slot::Slot;
 use crate::Slabs;
 use crate::node::{Child, Node, WIDTH};
+use crate::refit::far_to_near;
 
 const MAX_LEVELS: usize = 10;
 
@@ -98,7 +99,7 @@ impl<'a> Trunk<'a> {
                 slots &= faces.test(node).1.bits();
             }
             let order = if ordered { node.order(&samples[1].heading) } else { 0x7654_3210 };
-            let order = if ordered && !together { far_to_near::<F>(node, b.origin) } else { order };
+            let order = if ordered && !together { towards::<F>(node, b.origin) } else { order };
             for digit in 0..WIDTH {
                 // Each slot is written, and kept only if it counts.
                 let slot = (order >> (4 * digit)) as usize % WIDTH;
@@ -134,7 +135,7 @@ fn common_child<F: Octet>(node: &Node, rays: &[Slot; 4]) -> Option<usize> {
 
 /// The slots as hexadecimal digits, by falling distance of their boxes from a point.
 #[inline(always)]
-fn far_to_near<F: Octet>(node: &Node, point: Vec3) -> u32 {
+fn towards<F: Octet>(node: &Node, point: Vec3) -> u32 {
     let (point, zero) = (Vector::<F>::splat(point), F::splat(0.0));
     let boxes = node.boxes::<F>(&Zeroable::zeroed(), 0);
     let (below, above) = (boxes.near - point, point - boxes.far);
@@ -143,12 +144,5 @@ fn far_to_near<F: Octet>(node: &Node, point: Vec3) -> u32 {
         below.y.max(above.y).max(zero),
         below.z.max(above.z).max(zero),
     );
-    // The slot in the lowest bits makes the keys distinct, and so the ranks a permutation.
-    let slots = F::load(&[0, 1, 2, 3, 4, 5, 6, 7].map(f32::from_bits));
-    let keys = gap.dot(gap).and_bits(F::splat_bits(!7)).or_bits(slots);
-    let mut order = 0;
-    for slot in 0..WIDTH {
-        order |= (slot as u32) << (4 * F::splat(keys.lane(slot)).bits_lt(keys).bits().count_ones());
-    }
-    order
+    far_to_near(gap.dot(gap))
 }

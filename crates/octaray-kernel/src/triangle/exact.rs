@@ -110,15 +110,24 @@ pub fn has_area(corners: [Vec3; 3]) -> bool {
     distinct && Vec3::AXES.iter().any(|&axis| exact_det(axis, corners) != 0.0)
 }
 
+/// A value that is positive if a direction meets the front of a triangle, and whether rounding has
+/// certainly left its sign alone.
+#[inline(always)]
+pub fn rounded_det(d: DVec3, [a, b, c]: [DVec3; 3]) -> (f64, bool) {
+    let (first, second) = (b - a, c - a);
+    let det = -d.dot(first.cross(second));
+    let error =
+        ERROR * d.abs().max_element() * first.abs().element_sum() * second.abs().element_sum();
+    (det, det.abs() > error)
+}
+
 /// [`exact_det`], or a rounded value that has its sign.
 #[inline]
 fn signed_det(direction: Vec3, corners: [Vec3; 3]) -> f64 {
-    let ([a, b, c], d) = (corners.map(DVec3::from), direction.as_dvec3());
-    let (back, forth) = (a - b, c - a);
-    let det = d.dot(back.cross(forth));
-    let error =
-        ERROR * d.abs().max_element() * back.abs().element_sum() * forth.abs().element_sum();
-    if det.abs() > error { det } else { exact_det(direction, corners) }
+    match rounded_det(direction.into(), corners.map(DVec3::from)) {
+        (det, true) => det,
+        _ => exact_det(direction, corners),
+    }
 }
 
 /// Decides exactly whether a finite direction meets the front of a triangle.
@@ -127,7 +136,8 @@ pub fn faces(direction: Vec3, corners: [Vec3; 3]) -> bool {
     signed_det(direction, corners) > 0.0
 }
 
-/// Decides exactly whether a valid ray's line lies in a triangle's plane and meets the triangle.
+/// Decides exactly whether a valid ray's line lies in the plane of a triangle with an area, and meets
+/// the triangle.
 pub fn runs_within(ray: &Ray, corners: [Vec3; 3]) -> bool {
     let (o, d) = (ray.origin, ray.direction);
     // Seen along an axis that is not in the plane, each corner is on the line or on one side of it.

@@ -2,7 +2,7 @@
 
 use octaray_math::{Hits, Lanes, Mask, ROUNDOFF, Rays, Vector, power_of_two};
 
-use super::{MAX_T, NORM_FLOOR};
+use super::{MAX_T, NORM_FLOOR, Triangles};
 use crate::Label;
 
 /// No term of a triple product meets more than eight roundings. The rest covers the rounding of the
@@ -13,22 +13,13 @@ const ERROR: f32 = 8.25 * ROUNDOFF;
 /// right to within 9e-5.
 const MAX_CANCELLATION: f32 = 90.0;
 
-/// One triangle in each lane, as [`Label::turn`] stores it.
-#[derive(Clone, Copy)]
-#[allow(missing_docs)]
-pub struct Triangles<F> {
-    pub a: Vector<F>,
-    pub b: Vector<F>,
-    pub c: Vector<F>,
-    /// The bits of the [`Label`].
-    pub label: F,
-}
-
 /// What [`filter`] could decide.
 #[derive(Clone, Copy)]
 pub struct Filtered<F: Lanes> {
     /// The certain hits.
     pub hits: Hits<F>,
+    /// Those of them that are on a triangle's front.
+    pub front: F::Mask,
     /// One bit for each lane that is left to [`settle`](super::settle).
     pub unsure: u32,
 }
@@ -87,6 +78,7 @@ pub fn filter<F: Lanes>(
     let third = F::select(once, u, F::select(twice, w, v));
     Some(Filtered {
         hits: Hits { found, t, u: second * inverse, v: third * inverse },
+        front,
         unsure: possible & !(sound | beyond).bits(),
     })
 }

@@ -8,11 +8,13 @@ mod edge_planes;
 mod exact;
 mod filter;
 mod screen;
+mod stored;
 
 pub use edge_planes::EdgePlanes;
-pub use exact::{Crossing, Perturbation, faces, has_area, runs_within, settle};
-pub use filter::{Filtered, Triangles, filter};
+pub use exact::{Crossing, Perturbation, faces, has_area, rounded_det, runs_within, settle};
+pub use filter::{Filtered, filter};
 pub use screen::{screen, shear, shear_axes};
+pub use stored::Triangles;
 
 /// Hits farther than this are not reported: a box test could overflow on the way to them.
 const MAX_T: f32 = octaray_math::power_of_two(126);

@@ -6,6 +6,7 @@ use glam::{DVec3, DVec4, Vec2, Vec3A, Vec4, Vec4Swizzles};
 use octaray::Hit;
 
 use super::Frame;
+use super::tracer::{Found, Side};
 use super::wave::{Path, Paths, Wave};
 use crate::camera;
 use crate::film::{Film, Rect};
@@ -21,7 +22,7 @@ const WAVE: usize = 2048;
 pub(crate) struct Worker {
     wave: Wave,
     camera: Paths,
-    hits: Vec<Option<Hit>>,
+    found: Found,
     /// The pixel of each sample of the wave, as an index into `sums`.
     owners: Vec<usize>,
     sums: Vec<Sums>,
@@ -54,9 +55,10 @@ impl Worker {
         let mut rays = Vec::new();
         if is_depth || aovs.contains(&Aov::Depth) || aovs.contains(&Aov::Ids) {
             rays.extend(pixels.iter().map(|&p| frame.view.central_ray(corner(p) + 0.5)));
-            self.wave.tracer.closest(frame, &rays, &mut self.hits);
+            self.wave.tracer.closest(frame, &rays, &|_| Side::Front, &mut self.found.hits);
         }
-        let depth = |index: usize| self.hits[index].map(|hit| camera::distance(&rays[index], &hit));
+        let hit = |index: usize| self.found.hits[index].found();
+        let depth = |index: usize| hit(index).map(|hit| camera::distance(&rays[index], &hit));
         let (spp, mut values) = (f64::from(settings.spp), Vec::new());
         for (index, (&pixel, sums)) in pixels.iter().zip(&self.sums).enumerate() {
             let mean = (sums.color / spp).as_vec4();
@@ -77,9 +79,7 @@ impl Worker {
                     Aov::Ids => {
                         let ids =
                             |hit: Hit| [frame.world.assembly().object(hit.object), hit.primitive];
-                        values.extend(
-                            self.hits[index].map_or([u32::MAX; 2], ids).map(f32::from_bits),
-                        );
+                        values.extend(hit(index).map_or([u32::MAX; 2], ids).map(f32::from_bits));
                     }
                 }
             }
@@ -126,37 +126,40 @@ impl Worker {
         if cancel.load(Ordering::Relaxed) {
             return None;
         }
-        let Worker { wave, camera, hits, owners, sums } = self;
+        let Worker { wave, camera, found, owners, sums } = self;
         let settings = frame.settings;
-        wave.tracer.closest(frame, &camera.rays, hits);
+        wave.tracer.closest(frame, &camera.rays, &|_| Side::Front, &mut found.hits);
+        found.find_surfaces(frame, &camera.rays, |_, _| true);
+        let first_hits = || {
+            camera.rays.iter().zip(found.iter()).map(|(ray, (hit, &surface))| {
+                hit.found().map(|_| frame.world.shading.interaction(surface, ray, hit))
+            })
+        };
         if has_mean_aovs(settings) {
-            for ((ray, hit), &owner) in camera.rays.iter().zip(hits.iter()).zip(owners.iter()) {
-                let Some(point) = hit.map(|hit| frame.world.interaction(ray, &hit)) else {
-                    continue;
-                };
+            for (point, &owner) in first_hits().zip(owners.iter()) {
+                let Some(point) = point else { continue };
                 sums[owner].normal += point.normal.as_dvec3();
                 sums[owner].albedo += point.color.as_dvec3();
             }
         }
         wave.radiance.clear();
-        let first_hits = camera.rays.iter().zip(hits.iter());
         match settings.integrator {
             Integrator::Whitted | Integrator::Path | Integrator::Ao => {
                 if frame.rig.ground.is_some() {
                     for ((path, hit), &owner) in
-                        camera.paths.iter_mut().zip(hits.iter()).zip(owners.iter())
+                        camera.paths.iter_mut().zip(&found.hits).zip(owners.iter())
                     {
                         let dimming = frame.strategy.vignette
                             * frame.view.off_center(corner(pixels[owner]) + 0.5);
                         path.throughput =
-                            Vec3A::splat(if hit.is_none() { 1.0 - dimming } else { 1.0 });
+                            Vec3A::splat(if hit.found().is_none() { 1.0 - dimming } else { 1.0 });
                     }
                 }
                 wave.radiance.resize(owners.len(), Vec4::W);
-                wave.transport(frame, camera, hits);
+                wave.transport(frame, camera, found);
             }
-            Integrator::Normal => wave.radiance.extend(first_hits.map(|(ray, hit)| match hit {
-                Some(hit) => (frame.world.interaction(ray, hit).normal * 0.5 + 0.5).extend(1.0),
+            Integrator::Normal => wave.radiance.extend(first_hits().map(|at| match at {
+                Some(at) => (at.normal * 0.5 + 0.5).extend(1.0),
                 None => Vec4::W * f32::from(!settings.transparent),
             })),
             Integrator::Depth => {}

@@ -1,13 +1,35 @@
-//! Batches of rays through a world with cut-outs and glass.
+//! Batches of rays through a world with cut-outs, one-sided surfaces and glass.
+
+use std::sync::Mutex;
 
 use glam::{Vec3A, Vec4};
-use octaray::{Hit, Ray};
+use octaray::{Candidate, Hit, Ray, Surface};
+use octaray_math::hash::{hash, unit};
 
 use super::Frame;
 use super::shadows::{Shadows, T_ERROR};
 use crate::bsdf::straight_through;
-use crate::shading::{OPAQUE, SEE_THROUGH, SurfacePoint};
-use octaray_math::hash::{hash, unit};
+
+const SAME_LENGTH: &str = "they were just made as long as the rays";
+const UNPOISONED: &str = "a panic would have ended the render";
+
+/// Which side of a one-sided surface stops a ray.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Side {
+    /// For a ray from the camera or from a light.
+    Front,
+    /// For a ray towards a light.
+    Back,
+    /// For light that has been scattered, so that a closed room stays closed.
+    Both,
+}
+
+impl Side {
+    #[inline]
+    fn stops(self, front_face: bool) -> bool {
+        self != if front_face { Side::Back } else { Side::Front }
+    }
+}
 
 /// Traces batches, and keeps their buffers.
 #[derive(Default)]
@@ -16,69 +38,34 @@ pub(super) struct Tracer {
     pub(super) count: u64,
     pub(super) shadows: Shadows,
     blocked: Vec<bool>,
-    onward: Onward,
-    spare: Onward,
-    onward_hits: Vec<Option<Hit>>,
-}
-
-/// Rays that go on past a surface.
-#[derive(Default)]
-struct Onward {
-    rays: Vec<Ray>,
-    skips: Vec<Option<Hit>>,
-    /// Their places in the batch that they came from.
-    indices: Vec<usize>,
-}
-
-impl Onward {
-    fn clear(&mut self) {
-        self.rays.clear();
-        self.skips.clear();
-        self.indices.clear();
-    }
-
-    fn push(&mut self, index: usize, ray: Ray, skip: Option<Hit>) {
-        self.rays.push(ray);
-        self.skips.push(skip);
-        self.indices.push(index);
-    }
-
-    /// The ray keeps its origin, so nothing close behind the surface is lost. A triangle is skipped
-    /// by name, so that not even the wall under a decal is.
-    fn pass(&mut self, index: usize, ray: &Ray, hit: Hit, point: &SurfacePoint) {
-        let by_name = point.is_on_mesh() && hit.t > ray.tmin;
-        let tmin = if by_name { hit.t } else { hit.t.next_up() };
-        self.push(index, Ray { tmin, ..*ray }, by_name.then_some(hit));
-    }
+    /// Where shadow rays have passed a surface that dims them.
+    veils: Mutex<Vec<Candidate>>,
 }
 
 impl Tracer {
-    /// The closest hits that are not in holes.
-    pub(super) fn closest(&mut self, frame: &Frame, rays: &[Ray], hits: &mut Vec<Option<Hit>>) {
+    /// The closest hits that are not in gaps. `side` is asked with a ray's index.
+    pub(super) fn closest(
+        &mut self,
+        frame: &Frame,
+        rays: &[Ray],
+        side: &(dyn Fn(usize) -> Side + Sync),
+        hits: &mut Vec<Hit>,
+    ) {
         self.count += rays.len() as u64;
-        frame.query.closest_hits_into(rays, hits);
-        if !frame.world.has_see_through {
-            return;
-        }
-        let pass_hole = |onward: &mut Onward, index: usize, ray: &Ray, hit: Option<Hit>| {
-            let shading = &frame.world.shading;
-            let Some(hit) = hit.filter(|hit| shading.instances[hit.object as usize].see_through)
-            else {
-                return;
+        let (shading, scene) = (&frame.world.shading, frame.world.scene());
+        let meets = |&Candidate { ray, ref hit, front_face, .. }: &Candidate| {
+            let material = shading.material_of_hit(hit);
+            let is_covered = || {
+                let coverage =
+                    shading.texture_point(hit, || scene.surface(&rays[ray], hit)).coverage();
+                coverage >= 1.0 || coverage > uniform_at(&rays[ray], hit)
             };
-            let point = shading.point_of_hit(&frame.world.scene().surface(ray, &hit), &hit);
-            if point.coverage() <= uniform_at(ray, &hit) {
-                onward.pass(index, ray, hit, &point);
-            }
+            (!material.one_sided || side(ray).stops(front_face))
+                && (!material.has_alpha() || is_covered())
         };
-        self.onward.clear();
-        for (index, (ray, &hit)) in rays.iter().zip(hits.iter()).enumerate() {
-            pass_hole(&mut self.onward, index, ray, hit);
-        }
-        self.follow(frame, u32::MAX, |onward, index, ray, hit| {
-            hits[index] = hit;
-            pass_hole(onward, index, ray, hit);
-        });
+        let query = if frame.world.has_gaps { frame.query.filter(&meets) } else { frame.query };
+        hits.resize(rays.len(), Hit::MISS);
+        query.write_closest_hits(rays, hits).expect(SAME_LENGTH);
     }
 
     /// Traces the queued shadow rays. They pass glass unbent, and keep the share `solids` of their
@@ -88,10 +75,13 @@ impl Tracer {
             return;
         }
         self.count += self.shadows.rays.len() as u64;
-        self.occlude(frame, solids, 0.0);
+        self.occlude(frame, Side::Back);
+        self.dim(frame, solids, 0.0);
         if self.shadows.turn_back(&self.blocked) {
             // The first ray may have taken a wall near its end to lie beyond it.
-            self.occlude(frame, solids, T_ERROR);
+            self.shadows.rays.iter_mut().for_each(|ray| ray.tmax += T_ERROR);
+            self.occlude(frame, Side::Front);
+            self.dim(frame, solids, T_ERROR);
         }
         for (&(contribution, slot), &blocked) in
             self.shadows.contributions.iter().zip(&self.blocked)
@@ -102,29 +92,45 @@ impl Tracer {
         self.shadows.clear();
     }
 
-    /// Finds which shadow rays are blocked, up to `overlap` past their ends, and dims the others.
-    fn occlude(&mut self, frame: &Frame, solids: f32, overlap: f32) {
-        if overlap > 0.0 {
-            self.shadows.rays.iter_mut().for_each(|ray| ray.tmax += overlap);
-        }
-        frame.query.mask(OPAQUE).any_hits_into(&self.shadows.rays, &mut self.blocked);
-        if frame.world.has_see_through {
-            self.dim(frame, solids, overlap);
-        }
+    /// Finds which shadow rays are blocked. The filter sees every hit of one that is not, and so can
+    /// list all its veils in the same traversal.
+    fn occlude(&mut self, frame: &Frame, side: Side) {
+        let (shading, scene, rays) =
+            (&frame.world.shading, frame.world.scene(), &self.shadows.rays);
+        let blocks = |candidate @ &Candidate { ray, ref hit, front_face, .. }: &Candidate| {
+            let material = shading.material_of_hit(hit);
+            if material.one_sided && !side.stops(front_face) {
+                return false;
+            }
+            let coverage = match material.has_alpha() {
+                true => shading.texture_point(hit, || scene.surface(&rays[ray], hit)).coverage(),
+                false => 1.0,
+            };
+            let is_opaque = coverage >= 1.0 && material.transmission == 0.0;
+            if coverage > 0.0 && !is_opaque {
+                self.veils.lock().expect(UNPOISONED).push(*candidate);
+            }
+            is_opaque
+        };
+        let query =
+            if frame.world.lets_light_pass { frame.query.filter(&blocks) } else { frame.query };
+        query.any_hits_into(rays, &mut self.blocked);
     }
 
-    /// Scales the contributions of the unblocked shadow rays by what see-through objects let pass.
+    /// Scales the contributions of the unblocked shadow rays by what their veils let pass, but for
+    /// those within `overlap` of their ends.
     fn dim(&mut self, frame: &Frame, solids: f32, overlap: f32) {
-        self.onward.clear();
-        for (index, &ray) in self.shadows.rays.iter().enumerate().filter(|&(i, _)| !self.blocked[i])
-        {
-            self.onward.push(index, Ray { tmax: ray.tmax - overlap, ..ray }, None);
-        }
-        let mut contributions = std::mem::take(&mut self.shadows.contributions);
-        self.follow(frame, SEE_THROUGH, |onward, index, ray, hit| {
-            let Some(hit) = hit else { return };
-            let surface = frame.world.scene().surface(ray, &hit);
-            let point = frame.world.shading.point_of_hit(&surface, &hit);
+        let (veils, rays) = (self.veils.get_mut().expect(UNPOISONED), &self.shadows.rays);
+        veils.retain(|veil| !self.blocked[veil.ray] && veil.hit.t <= rays[veil.ray].tmax - overlap);
+        // Kernels find them in any order, some twice, and on both sides of a shared edge.
+        let place =
+            |veil: &Candidate| (veil.ray, veil.hit.t.to_bits(), veil.hit.object, veil.front_face);
+        veils.sort_unstable_by_key(|veil| (place(veil), veil.hit.primitive));
+        veils.dedup_by_key(|veil| place(veil));
+        for Candidate { ray: index, hit, .. } in veils.drain(..) {
+            let (ray, scene) = (&rays[index], frame.world.scene());
+            let surface = std::cell::LazyCell::new(|| scene.surface(ray, &hit));
+            let point = frame.world.shading.texture_point(&hit, || *surface);
             let (material, coverage) = (point.material, point.coverage());
             let mut passed = Vec3A::splat(1.0 - coverage);
             if material.transmission > 0.0 {
@@ -133,33 +139,37 @@ impl Tracer {
                 let through = if material.solid { through * solids } else { through };
                 passed += through * (coverage * material.transmission * (1.0 - point.finish().0));
             }
-            contributions[index].0 *= passed.extend(passed.element_sum() / 3.0);
-            if contributions[index].0 != Vec4::ZERO {
-                onward.pass(index, ray, hit, &point);
-            }
-        });
-        self.shadows.contributions = contributions;
+            self.shadows.contributions[index].0 *= passed.extend(passed.element_sum() / 3.0);
+        }
     }
+}
 
-    /// Traces the onward rays again and again, for as long as `visit` passes any on.
-    fn follow(
+/// The closest hits of some rays, and the surfaces there.
+#[derive(Default)]
+pub(super) struct Found {
+    pub(super) hits: Vec<Hit>,
+    surfaces: Vec<Surface>,
+    wanted: Vec<Hit>,
+}
+
+impl Found {
+    /// Finds the surfaces of those hits that are wanted, given their ray's index.
+    pub(super) fn find_surfaces(
         &mut self,
         frame: &Frame,
-        mask: u32,
-        mut visit: impl FnMut(&mut Onward, usize, &Ray, Option<Hit>),
+        rays: &[Ray],
+        is_wanted: impl Fn(usize, &Hit) -> bool,
     ) {
-        while !self.onward.rays.is_empty() {
-            std::mem::swap(&mut self.onward, &mut self.spare);
-            self.onward.clear();
-            let Onward { rays, skips, indices } = &self.spare;
-            self.count += rays.len() as u64;
-            let query = frame.query.mask(mask);
-            let query = if skips.iter().any(Option::is_some) { query.skip(skips) } else { query };
-            query.closest_hits_into(rays, &mut self.onward_hits);
-            for ((ray, &index), &hit) in rays.iter().zip(indices).zip(&self.onward_hits) {
-                visit(&mut self.onward, index, ray, hit);
-            }
-        }
+        let wanted = |(ray, hit): (usize, &Hit)| hit.found().filter(|hit| is_wanted(ray, hit));
+        self.wanted.clear();
+        self.wanted
+            .extend(self.hits.iter().enumerate().map(|hit| wanted(hit).unwrap_or(Hit::MISS)));
+        self.surfaces.resize(rays.len(), Surface::NONE);
+        frame.query.write_surfaces(rays, &self.wanted, &mut self.surfaces).expect(SAME_LENGTH);
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = (&Hit, &Surface)> {
+        self.hits.iter().zip(&self.surfaces)
     }
 }
 
@@ -167,5 +177,6 @@ impl Tracer {
 #[inline]
 pub(super) fn uniform_at(ray: &Ray, hit: &Hit) -> f32 {
     let words = [ray.origin.to_array(), ray.direction.to_array(), [hit.t, hit.u, hit.v]];
-    unit(words.as_flattened().iter().fold(hit.primitive, |sum, word| hash(sum ^ word.to_bits())))
+    let start = hit.primitive ^ hit.object.rotate_left(16);
+    unit(words.as_flattened().iter().fold(start, |sum, word| hash(sum ^ word.to_bits())))
 }

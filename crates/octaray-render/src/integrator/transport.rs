@@ -1,14 +1,14 @@
 //! Following rays from bounce to bounce, for the `whitted`, `path` and `ao` integrators.
 
 use glam::Vec3A;
-use octaray::{Hit, Ray};
+use octaray::{Hit, Ray, Surface};
 use octaray_math::{Backend, WithBackend};
 
-use super::tracer::uniform_at;
+use super::tracer::{Found, uniform_at};
 use super::wave::{Draw, Path, Paths, Vertex, Wave};
 use super::{Frame, Strategy};
 use crate::bsdf::{Bsdf, Interface, Lobes, straight_through};
-use crate::shading::Interaction;
+use crate::shading::{Interaction, Material};
 use crate::warp::mis;
 
 /// Whitted follows highlights up to this roughness, and on metal at any.
@@ -31,18 +31,15 @@ impl WithBackend for InLanes<'_> {
 }
 
 impl Wave {
-    /// Shades the camera rays in `current`, whose `hits` are known, and all that they lead to.
-    pub(super) fn transport(
-        &mut self,
-        frame: &Frame,
-        current: &mut Paths,
-        hits: &mut Vec<Option<Hit>>,
-    ) {
+    /// Shades the camera rays in `current`, whose hits are `found`, and all that they lead to.
+    pub(super) fn transport(&mut self, frame: &Frame, current: &mut Paths, found: &mut Found) {
         self.depth = 0;
         loop {
-            for ((ray, path), hit) in current.rays.iter().zip(&current.paths).zip(hits.iter()) {
-                match hit {
-                    Some(hit) => self.hit(frame, ray, path, hit),
+            for ((ray, path), (hit, surface)) in
+                current.rays.iter().zip(&current.paths).zip(found.iter())
+            {
+                match hit.found() {
+                    Some(_) => self.hit(frame, ray, path, hit, surface),
                     None => self.miss(frame, ray, path),
                 }
             }
@@ -54,22 +51,21 @@ impl Wave {
                 return;
             }
             self.depth += 1;
-            self.tracer.closest(frame, &current.rays, hits);
+            let side = |ray: usize| current.paths[ray].side();
+            self.tracer.closest(frame, &current.rays, &side, &mut found.hits);
+            found.find_surfaces(frame, &current.rays, |ray, hit| {
+                matters(frame, &current.paths[ray], hit)
+            });
         }
     }
 
     #[inline]
-    fn hit(&mut self, frame: &Frame, ray: &Ray, path: &Path, hit: &Hit) {
+    fn hit(&mut self, frame: &Frame, ray: &Ray, path: &Path, hit: &Hit, surface: &Surface) {
         let world = frame.world;
-        if path.gathering {
-            let material = world
-                .shading
-                .material(&world.shading.instances[hit.object as usize], hit.primitive);
-            if !material.emits() && material.transmission == 0.0 {
-                return;
-            }
+        if !matters(frame, path, hit) {
+            return;
         }
-        let at = world.interaction(ray, hit);
+        let at = world.shading.interaction(*surface, ray, hit);
         let material = at.point.material;
         let direction = Vec3A::from(ray.direction);
         if !frame.strategy.materials {
@@ -145,6 +141,13 @@ impl Wave {
             self.follow(frame, through, onward, passed / (1.0 - reflectance), Some(u.w));
         }
     }
+}
+
+/// Whether a path does more at a hit than end there.
+#[inline]
+fn matters(frame: &Frame, path: &Path, hit: &Hit) -> bool {
+    let gives_light = |material: &Material| material.emits() || material.transmission > 0.0;
+    !path.gathering || gives_light(frame.world.shading.material_of_hit(hit))
 }
 
 /// Mirrors a direction that a shading normal sent into the surface, so that its light is not lost.

@@ -4,7 +4,7 @@ use glam::{Vec3A, Vec4};
 use octaray::Ray;
 
 use super::Frame;
-use super::tracer::Tracer;
+use super::tracer::{Side, Tracer};
 use crate::bsdf::{Bsdf, Lobes};
 use crate::sampler::Sample;
 use crate::shading::Interaction;
@@ -40,6 +40,18 @@ pub(super) struct Path {
     pub(super) eta_scale: f32,
     /// Whether it only looks for light, and bounces no more.
     pub(super) gathering: bool,
+}
+
+impl Path {
+    /// Which side of a one-sided surface stops it.
+    #[inline]
+    pub(super) fn side(&self) -> Side {
+        match self {
+            Path { gathering: true, .. } => Side::Back,
+            Path { density: f32::INFINITY, .. } => Side::Front,
+            _ => Side::Both,
+        }
+    }
 }
 
 /// Rays and what they carry.

@@ -27,8 +27,10 @@ pub(crate) struct Material {
     pub(super) alpha_mode: AlphaMode,
     pub(super) emission_map: Option<Map>,
     pub(crate) emission: Vec3A,
-    /// Whether the back emits too. Both sides always reflect.
+    /// Whether the back emits too.
     pub(crate) double_sided: bool,
+    /// Whether the back is not there for the camera and for lights.
+    pub(crate) one_sided: bool,
     pub(crate) specular: f32,
     pub(crate) transmission: f32,
     pub(crate) ior: f32,
@@ -50,6 +52,7 @@ impl Material {
         emission_map: None,
         emission: Vec3A::ZERO,
         double_sided: false,
+        one_sided: false,
         specular: 0.0,
         transmission: 0.0,
         ior: 1.5,
@@ -72,6 +75,8 @@ impl Material {
             emission_map: map(material.emission_texture),
             emission: material.emission.into(),
             double_sided: material.double_sided,
+            // Rays have to leave a solid that they have entered.
+            one_sided: !(material.double_sided || material.solid && material.transmission > 0.0),
             specular: material.specular * lit,
             transmission: material.transmission,
             ior: material.ior.clamp(0.1, 10.0),
@@ -84,8 +89,21 @@ impl Material {
         self.emission.max_element() > 0.0
     }
 
-    pub(super) fn is_see_through(&self) -> bool {
-        self.transmission > 0.0 || self.alpha_mode != AlphaMode::Opaque
+    #[inline]
+    pub(crate) fn has_alpha(&self) -> bool {
+        self.alpha_mode != AlphaMode::Opaque
+    }
+
+    /// Whether any ray may go straight through it.
+    #[inline]
+    pub(crate) fn has_gaps(&self) -> bool {
+        self.one_sided || self.has_alpha()
+    }
+
+    /// The same for shadow rays, which also pass glass.
+    #[inline]
+    pub(crate) fn lets_light_pass(&self) -> bool {
+        self.has_gaps() || self.transmission > 0.0
     }
 }
 

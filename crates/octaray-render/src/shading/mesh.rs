@@ -63,6 +63,11 @@ impl MeshShading {
     }
 
     #[inline]
+    pub(super) fn texcoord_sets(&self) -> usize {
+        self.mesh.texcoords.len()
+    }
+
+    #[inline]
     pub(super) fn texcoords(&self, set: usize, triangle: usize) -> Option<[Vec2; 3]> {
         Some(self.mesh.texcoords.get(set)?.corners(&self.mesh.triangles, triangle).map(Vec2::from))
     }

@@ -8,22 +8,20 @@ mod smooth;
 mod texture;
 
 use glam::{Affine3A, Mat3A, Vec3};
-use octaray::Geometry;
+use octaray::{Geometry, Hit};
 use octaray_io::Image;
 use octaray_scene::contents::{self, Form};
 
 pub(crate) use self::form::flat_axes;
 pub(crate) use self::material::{Material, materials};
 pub(crate) use self::mesh::MeshShading;
-pub(crate) use self::point::{Interaction, SurfacePoint};
+pub(crate) use self::point::Interaction;
 pub(crate) use self::texture::lookup;
 
-/// The mask of objects that stop every ray.
-pub(crate) const OPAQUE: u32 = 1;
-/// The mask of objects with glass or cut-outs, which shadow rays have to look at more closely.
-pub(crate) const SEE_THROUGH: u32 = 2;
-/// The mask of all objects but planes.
-pub(crate) const BOUNDED: u32 = 4;
+/// The mask of planes.
+const ENDLESS: u32 = 1;
+/// The mask of all other objects.
+pub(crate) const BOUNDED: u32 = 2;
 
 pub(crate) struct Shading {
     pub(crate) prototypes: Vec<Prototype>,
@@ -54,7 +52,6 @@ pub(crate) struct Instance {
     pub(crate) material: Option<u32>,
     /// Which of a mesh's sets of smoothed normals replaces its own.
     smoothed: Option<u32>,
-    pub(crate) see_through: bool,
 }
 
 impl Shading {
@@ -63,21 +60,17 @@ impl Shading {
         let prototype = &self.prototypes[given.prototype];
         let inverse = given.transform.inverse();
         let largest = inverse.matrix3.to_cols_array().map(f64::abs).into_iter().fold(0.0, f64::max);
-        let mut instance = Instance {
+        let instance = Instance {
             to_world: given.transform.as_affine3a(),
             to_local: inverse.as_affine3a(),
             normal_to_world: (inverse.matrix3.transpose() / largest).as_mat3().into(),
             prototype: given.prototype as u32,
             material: given.material.map(|index| (material::FIRST_DESCRIBED + index) as u32),
             smoothed: prototype.mesh.as_ref().and_then(|mesh| mesh.smoothed(given.smooth?)),
-            see_through: false,
         };
-        let see_through = self.materials_of(&instance).any(Material::is_see_through);
-        instance.see_through = see_through;
         self.instances.push(instance);
-        let opacity = if see_through { SEE_THROUGH } else { OPAQUE };
-        let extent = if matches!(prototype.form, Form::Plane { .. }) { 0 } else { BOUNDED };
-        octaray::Object::new(prototype.geometry.clone()).mask(opacity | extent)
+        let mask = if matches!(prototype.form, Form::Plane { .. }) { ENDLESS } else { BOUNDED };
+        octaray::Object::new(prototype.geometry.clone()).mask(mask)
     }
 
     #[inline]
@@ -93,6 +86,16 @@ impl Shading {
         };
         let given = instance.material.map(|index| index as usize);
         own.iter().copied().chain(given).map(|index| &self.materials[index])
+    }
+
+    /// Whether any material that can be seen passes the test.
+    pub(crate) fn any_material(&self, test: impl Fn(&Material) -> bool) -> bool {
+        self.instances.iter().any(|instance| self.materials_of(instance).any(&test))
+    }
+
+    #[inline]
+    pub(crate) fn material_of_hit(&self, hit: &Hit) -> &Material {
+        self.material(&self.instances[hit.object as usize], hit.primitive)
     }
 
     #[inline]

@@ -66,10 +66,24 @@ impl Shading {
     }
 
     #[inline(always)]
-    pub(crate) fn point_of_hit(&self, surface: &Surface, hit: &Hit) -> SurfacePoint<'_> {
+    fn point_of_hit(&self, surface: &Surface, hit: &Hit) -> SurfacePoint<'_> {
         let (position, normal) = (surface.position.into(), surface.normal.into());
         let weights = Vec2::new(hit.u, hit.v);
         self.point(hit.object, hit.primitive, weights, position, normal)
+    }
+
+    /// The point of a hit, for its colour and finish alone. Those seldom need its `surface`.
+    #[inline]
+    pub(crate) fn texture_point(
+        &self,
+        hit: &Hit,
+        surface: impl FnOnce() -> Surface,
+    ) -> SurfacePoint<'_> {
+        let point = self.point_of_hit(&Surface::NONE, hit);
+        let sets = point.mesh().map_or(0, MeshShading::texcoord_sets);
+        let maps = [&point.material.color_map, &point.material.metallic_roughness_map];
+        let is_projected = maps.into_iter().flatten().any(|map| map.set() >= sets);
+        if is_projected { self.point_of_hit(&surface(), hit) } else { point }
     }
 
     /// Describes the hit of a ray whose direction has unit length.
@@ -141,11 +155,6 @@ impl SurfacePoint<'_> {
             return Vec3A::ZERO;
         }
         self.material.emission * Vec3A::from_vec4(self.texel(&self.material.emission_map, true))
-    }
-
-    #[inline]
-    pub(crate) fn is_on_mesh(&self) -> bool {
-        self.mesh().is_some()
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 mod subject;
 
-use octaray::{Hit, Ray, Scene};
+use octaray::Scene;
 use octaray_io::Camera;
 use octaray_scene::contents::{Contents, Detail, Form};
 use octaray_scene::{Assembly, BuildOptions, Description, Digest};
@@ -10,7 +10,7 @@ use octaray_scene::{Assembly, BuildOptions, Description, Digest};
 use self::subject::{Outline, Subject};
 use crate::Error;
 use crate::light::{Emitters, Lights};
-use crate::shading::{self, Interaction, MeshShading, Prototype, Shading, flat_axes};
+use crate::shading::{self, Material, MeshShading, Prototype, Shading, flat_axes};
 
 /// A scene with all that shading needs. One world serves any number of cameras and frames.
 pub struct World {
@@ -22,7 +22,10 @@ pub struct World {
     pub(crate) cameras: Vec<Camera>,
     pub(crate) subject: Subject,
     pub(crate) is_bare: bool,
-    pub(crate) has_see_through: bool,
+    /// Whether any material [has gaps](Material::has_gaps).
+    pub(crate) has_gaps: bool,
+    /// Whether any [lets light pass](Material::lets_light_pass).
+    pub(crate) lets_light_pass: bool,
     pub(crate) has_plane: bool,
     /// Of all that it was built from.
     pub(crate) digest: u128,
@@ -74,7 +77,8 @@ impl World {
             cameras: appearance.cameras,
             subject: Subject::new(&assembly.scene, &shading, &outlines),
             is_bare: description.bare,
-            has_see_through: shading.instances.iter().any(|instance| instance.see_through),
+            has_gaps: shading.any_material(Material::has_gaps),
+            lets_light_pass: shading.any_material(Material::lets_light_pass),
             has_plane: shading
                 .prototypes
                 .iter()
@@ -93,11 +97,5 @@ impl World {
     #[inline]
     pub(crate) fn scene(&self) -> &Scene {
         &self.assembly.scene
-    }
-
-    /// Describes the hit of a ray whose direction has unit length.
-    #[inline(always)]
-    pub(crate) fn interaction(&self, ray: &Ray, hit: &Hit) -> Interaction<'_> {
-        self.shading.interaction(self.scene().surface(ray, hit), ray, hit)
     }
 }

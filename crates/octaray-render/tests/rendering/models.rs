@@ -150,13 +150,93 @@ fn light_passes_cut_outs_and_thin_glass() {
         (format!(r#"{}, "alphaMode": "BLEND""#, colour(0.25)), 0.75),
         (r#""pbrMetallicRoughness": { "metallicFactor": 0 }, "extensions": { "KHR_materials_transmission": { "transmissionFactor": 1 } }"#.into(), 12.0 / 13.0),
     ] {
-        gltf(folder.path(), TWO_SQUARES, &format!(r#""materials": [{{ {material} }}]"#));
+        gltf(folder.path(), TWO_SQUARES, &format!(r#""materials": [{{ {material}, "doubleSided": true }}]"#));
         let roof = "[[objects]]\ntype = 'mesh'\nfile = 'model.gltf'
             transform = [{ scale = 0.1 }, { rotate = { axis = [1, 0, 0], degrees = 90 } }, { translate = [0, 2, 0] }]";
         let sun = "lights = [{ type = 'directional', direction = [0, -1, 0], irradiance = 6.2831853 }]";
         let mut scene = scene_in(folder.path(), &format!("{DOWN}\n{sun}\n{roof}\n{FLOOR}"));
         scene.settings.max_depth = 0;
         assert_radiance(&scene, passed);
+    }
+}
+
+#[test]
+fn one_sided_surfaces_are_there_only_from_the_front() {
+    let folder = tempfile::tempdir().unwrap();
+    let black =
+        r#""pbrMetallicRoughness": { "baseColorFactor": [0, 0, 0, 1], "metallicFactor": 1 }"#;
+    gltf(folder.path(), TWO_SQUARES, &format!(r#""materials": [{{ {black} }}]"#));
+    let lights = [
+        "{ type = 'directional', direction = [0, -1, 0], irradiance = 6.2831853 }",
+        "{ type = 'point', position = [0, 3, 0], intensity = 56.548668 }",
+    ];
+    // The camera is at a height of 1. A sheet just under the lamp is met by the ray back from it.
+    for (height, light) in
+        [(2.0, lights[0]), (2.0, lights[1]), (2.9999, lights[1]), (0.5, lights[0])]
+    {
+        for (facing, passed) in [("90", 1.0), ("-90", 0.0)] {
+            for mirror in [1, -1] {
+                let sheet = format!(
+                    "[[objects]]\ntype = 'mesh'\nfile = 'model.gltf'
+                    transform = [{{ scale = [{mirror}, 1, 1] }}, {{ scale = 0.1 }},
+                        {{ rotate = {{ axis = [1, 0, 0], degrees = {facing} }} }}, {{ translate = [0, {height}, 0] }}]"
+                );
+                let mut scene = scene_in(
+                    folder.path(),
+                    &format!("{DOWN}\nlights = [{light}]\n{sheet}\n{FLOOR}"),
+                );
+                scene.settings.max_depth = 0;
+                assert_radiance(&scene, passed);
+            }
+        }
+    }
+}
+
+#[test]
+fn cut_outs_that_coincide_with_a_wall_leave_it_standing() {
+    let folder = tempfile::tempdir().unwrap();
+    let hole =
+        r#""pbrMetallicRoughness": { "baseColorFactor": [1, 1, 1, 0] }, "alphaMode": "MASK""#;
+    gltf(
+        folder.path(),
+        r#"{ "mesh": 0 }, { "mesh": 0 }"#,
+        &format!(r#""materials": [{{ {hole} }}]"#),
+    );
+    let decals = "[[objects]]\ntype = 'mesh'\nfile = 'model.gltf'
+        transform = [{ rotate = { axis = [1, 0, 0], degrees = -90 } }]";
+    let sun = "lights = [{ type = 'directional', direction = [0, -1, 0], irradiance = 6.2831853 }]";
+    assert_radiance(&scene_in(folder.path(), &format!("{DOWN}\n{sun}\n{decals}\n{FLOOR}")), 1.0);
+}
+
+#[test]
+fn turned_copies_in_a_scene_file_have_no_gaps() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(
+        folder.path().join("tile.obj"),
+        "v 0 0 0\nv 0.1 0 0\nv 0.1 0.1 0\nv 0 0.1 0\nf 1 2 3 4\n",
+    )
+    .unwrap();
+    let site = |index: u32| DVec3::new(f64::from(index % 16), f64::from(index / 16), 0.0) / 10.0;
+    let copy = |index| {
+        format!(
+            "[{{ translate = {} }}, {{ rotate = {{ axis = [0, 0, 1], degrees = 30 }} }}]",
+            site(index)
+        )
+    };
+    let copies = Vec::from_iter((0..256).map(copy)).join(",");
+    let scene = scene_in(
+        folder.path(),
+        &format!("objects = [{{ type = 'mesh', file = 'tile.obj', instances = [{copies}] }}]"),
+    );
+    let assembly = Assembly::build(&scene, &BuildOptions::default()).unwrap();
+    let turn = glam::DMat3::from_rotation_z(30_f64.to_radians());
+    for index in (16..256).filter(|index| index % 16 > 0) {
+        for step in 0..40 {
+            let along = 0.005 * f64::from(step / 2) * [DVec3::X, DVec3::Y][step as usize % 2];
+            let ray =
+                Ray::new(assembly.narrow(turn * (site(index) + along) + DVec3::Z), Vec3::NEG_Z);
+            assert_eq!(assembly.scene.all_hits(&ray).len(), 1, "{ray:?}");
+        }
     }
 }
 

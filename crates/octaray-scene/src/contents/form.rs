@@ -48,8 +48,16 @@ impl Form {
         }
     }
 
-    pub(crate) fn geometry(&self, quality: Quality) -> Result<Geometry, octaray::Error> {
+    /// `unrounded` replaces a mesh's positions, unless it is empty.
+    pub(crate) fn geometry(
+        &self,
+        unrounded: &[[f64; 3]],
+        quality: Quality,
+    ) -> Result<Geometry, octaray::Error> {
         match *self {
+            Form::Mesh(ref mesh) if !unrounded.is_empty() => {
+                Geometry::mesh_f64(unrounded, &mesh.triangles, quality)
+            }
             Form::Mesh(ref mesh) => {
                 Geometry::mesh_with_quality(&mesh.positions, &mesh.triangles, quality)
             }

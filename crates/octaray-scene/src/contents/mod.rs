@@ -56,6 +56,9 @@ pub struct Prototype {
     pub form: Form,
     /// Where most of it lies, in those coordinates.
     pub core: Region,
+    /// A mesh's positions in f64, if f32 does not hold them and a transform has to bring them to
+    /// those of other parts.
+    pub(crate) unrounded: Vec<[f64; 3]>,
     /// The first object of the description that uses it.
     pub(crate) object: usize,
 }

@@ -3,6 +3,7 @@
 //! The scene gets an origin near most of its primitives. A prototype that stands once, without a
 //! transform, is measured from there, so files that share vertices still share them afterwards. Any
 //! other is measured from an anchor near itself, and its transforms take up the difference in f64.
+//! Where the scene merges such a mesh, that is done from its f64 positions, and rounds them only once.
 
 use glam::{DAffine3, DVec3};
 use octaray_io::{RayArray, Region};
@@ -71,14 +72,21 @@ pub(super) fn narrow(
     let warning = coarseness(&sources, &usages, layout, origin);
     layout.report.warnings.extend(warning);
 
+    let meshes = sources.iter().zip(&usages).filter(|(source, _)| source.geometry.mesh().is_some());
+    let has_seams = meshes.map(|(_, usage)| usage.instances).sum::<usize>() > 1;
     let narrow = |(source, usage): (Source, &Usage)| {
         let scene = core.transformed(&usage.first.inverse());
         let anchor = anchor(&source, usage, origin, scene);
         let core = Region { center: usage.core.center - anchor, ..usage.core };
-        (
-            anchor,
-            Prototype { form: source.geometry.narrow(anchor, scene), core, object: source.object },
-        )
+        let mut unrounded = Vec::new();
+        if let Some(mesh) = source.geometry.mesh()
+            && (has_seams && !usage.stands_as_it_is() && !source.geometry.is_f32(anchor))
+        {
+            let vertices = 0..mesh.vertices() as u32;
+            unrounded.extend(vertices.map(|vertex| (mesh.position(vertex) - anchor).to_array()));
+        }
+        let form = source.geometry.narrow(anchor, scene);
+        (anchor, Prototype { form, core, unrounded, object: source.object })
     };
     let (anchors, prototypes) = sources.into_par_iter().zip(&usages).map(narrow).unzip();
     (layout.origin, layout.anchors) = (origin, anchors);

@@ -103,3 +103,18 @@ pub fn trace(query: Query, ray: Ray) -> Vec<Hit> {
 pub fn sides(scene: &Scene, ray: &Ray, hits: &[Hit]) -> String {
     hits.iter().map(|hit| if scene.surface(ray, hit).front_face { 'i' } else { 'o' }).collect()
 }
+
+/// Fails unless two scenes have the same hits and surfaces, on every kernel, and a good few of them.
+#[track_caller]
+pub fn assert_same_hits(scene: &Scene, expected: &Scene, rays: &[Ray]) {
+    let (lists, right) = (all_hits(scene.query(), rays), expected.query().all_hits_batch(rays));
+    for ((ray, hits), right) in rays.iter().zip(&lists).zip(right) {
+        assert!(
+            hits.iter().map(bits).eq(right.iter().map(bits)),
+            "{ray:?}: {hits:?}, not {right:?}"
+        );
+        assert!(hits.iter().all(|hit| scene.surface(ray, hit) == expected.surface(ray, hit)));
+    }
+    assert!(lists.iter().filter(|hits| !hits.is_empty()).count() > rays.len() / 10);
+    assert_eq!(scene.bounds(), expected.bounds());
+}

@@ -6,11 +6,20 @@ use octaray::{Geometry, Quality, Scene};
 
 pub type Triangle = [Vec3; 3];
 
+pub fn positions(triangles: &[Triangle]) -> Vec<[f32; 3]> {
+    triangles.as_flattened().iter().map(Vec3::to_array).collect()
+}
+
+fn indices(triangles: &[Triangle]) -> Vec<[u32; 3]> {
+    (0..triangles.len() as u32).map(|i| [3 * i, 3 * i + 1, 3 * i + 2]).collect()
+}
+
 pub fn geometry(triangles: &[Triangle], quality: Quality) -> Geometry {
-    let positions: Vec<[f32; 3]> = triangles.as_flattened().iter().map(Vec3::to_array).collect();
-    let indices: Vec<_> =
-        (0..triangles.len() as u32).map(|i| [3 * i, 3 * i + 1, 3 * i + 2]).collect();
-    Geometry::mesh_with_quality(&positions, &indices, quality).unwrap()
+    Geometry::mesh_with_quality(&positions(triangles), &indices(triangles), quality).unwrap()
+}
+
+pub fn deformable(triangles: &[Triangle]) -> Geometry {
+    Geometry::deformable_mesh(&positions(triangles), &indices(triangles)).unwrap()
 }
 
 pub fn scene(triangles: &[Triangle], quality: Quality) -> Scene {

@@ -1,8 +1,8 @@
 //! Every kernel against brute force in rational arithmetic.
 
 use fastrand::Rng;
-use octaray::glam::Vec3;
-use octaray::{Hit, Quality, Ray};
+use octaray::glam::{Affine3A, Mat3, Vec3};
+use octaray::{Candidate, Change, Hit, Object, Quality, Ray, Scene};
 
 use crate::harness::closest_hits;
 use crate::meshes::{self, Solid, Triangle, point};
@@ -97,26 +97,93 @@ fn check(
     }
 }
 
+/// A scene that holds some triangles.
+struct Subject {
+    scene: Scene,
+    /// The triangles of each object but the last.
+    part: u32,
+    /// Whether the odd objects are mirrored, which turns their fronts from what their winding says.
+    has_mirrors: bool,
+    cull: bool,
+    is_filtered: bool,
+}
+
+impl Subject {
+    fn of(scene: Scene) -> Self {
+        Self { scene, part: u32::MAX, has_mirrors: false, cull: false, is_filtered: false }
+    }
+
+    /// The triangles in seven parts, which have transforms that round nothing.
+    fn merged(triangles: &[Triangle]) -> Self {
+        let part = triangles.len().div_ceil(7);
+        let object = |(index, triangles): (usize, &[Triangle])| {
+            let sign = if index % 2 == 1 { -1.0 } else { 1.0 };
+            let back = |corner: Vec3| Vec3::new(corner.y, corner.z, sign * corner.x);
+            let own: Vec<_> = triangles.iter().map(|corners| corners.map(back)).collect();
+            let forth = Affine3A::from_mat3(Mat3::from_cols(Vec3::Y, Vec3::Z, sign * Vec3::X));
+            Object::new(meshes::geometry(&own, Quality::Standard)).transform(forth)
+        };
+        let scene = Scene::merged(triangles.chunks(part).enumerate().map(object)).unwrap();
+        assert!(scene.objects().all(|object| object.merged));
+        Self { part: part as u32, has_mirrors: true, ..Self::of(scene) }
+    }
+
+    /// The triangles in a tree that was built for others, of which some were flawed.
+    fn refitted(triangles: &[Triangle], random: &mut Rng) -> Self {
+        let mut others = meshes::soup(triangles.len(), random);
+        (others[0], others[1][2]) = ([Vec3::ONE; 3], Vec3::NAN);
+        let mut scene = Scene::new([meshes::deformable(&others)]).unwrap();
+        scene.update([Change::Vertices(0, &meshes::positions(triangles))]).unwrap();
+        Self::of(scene)
+    }
+
+    /// A hit with the place of its triangle among all.
+    fn renumbered(&self, hit: &Hit) -> Hit {
+        Hit { object: 0, primitive: hit.object * self.part + hit.primitive, ..*hit }
+    }
+
+    fn is_front(&self, crossing: &Crossing) -> bool {
+        (crossing.det > 0.0) != (self.has_mirrors && crossing.primitive / self.part % 2 == 1)
+    }
+}
+
 fn agree_with_the_oracle(triangles: &[Triangle], size: f32, random: &mut Rng) {
     let oracle = Oracle::new(triangles);
     let rays = aimed_rays(triangles, size, random);
     let crossings: Vec<_> = rays.iter().map(|ray| oracle.crossings(ray)).collect();
     let in_a_plane: Vec<_> = rays.iter().map(|ray| oracle.in_a_plane(ray)).collect();
     assert!(crossings.iter().filter(|found| !found.is_empty()).count() > rays.len() / 3);
-    for (quality, cull) in
-        [(Quality::Standard, false), (Quality::High, false), (Quality::High, true)]
-    {
-        let scene = meshes::scene(triangles, quality);
+    let plain = |quality| Subject::of(meshes::scene(triangles, quality));
+    for subject in [
+        plain(Quality::Standard),
+        plain(Quality::High),
+        plain(Quality::Fast),
+        Subject { cull: true, ..plain(Quality::High) },
+        Subject { is_filtered: true, ..plain(Quality::High) },
+        Subject::merged(triangles),
+        Subject { cull: true, is_filtered: true, ..Subject::merged(triangles) },
+        Subject::refitted(triangles, random),
+    ] {
+        let Subject { ref scene, cull, is_filtered, .. } = subject;
+        let passes =
+            |ray: usize, primitive: u32| !is_filtered || (ray + primitive as usize) % 3 != 1;
+        let filter = |candidate: &Candidate| {
+            passes(candidate.ray, subject.renumbered(&candidate.hit).primitive)
+        };
         let query = scene.query().cull_back_faces(cull);
+        let query = if is_filtered { query.filter(&filter) } else { query };
         let (closest, all) = (closest_hits(query, &rays), query.all_hits_batch(&rays));
         for (index, ray) in rays.iter().enumerate() {
-            let seen: Vec<_> = crossings[index].iter().filter(|c| c.det > 0.0 || !cull).collect();
-            check(triangles, ray, &all[index], &seen, in_a_plane[index]);
-            for hit in &all[index] {
-                let front = seen.iter().any(|c| c.primitive == hit.primitive && c.det > 0.0);
+            let counts =
+                |c: &&Crossing| (subject.is_front(c) || !cull) && passes(index, c.primitive);
+            let seen: Vec<_> = crossings[index].iter().filter(counts).collect();
+            let renumbered: Vec<_> = all[index].iter().map(|hit| subject.renumbered(hit)).collect();
+            check(triangles, ray, &renumbered, &seen, in_a_plane[index]);
+            for (hit, Hit { primitive, .. }) in all[index].iter().zip(&renumbered) {
+                let front = seen.iter().any(|c| c.primitive == *primitive && subject.is_front(c));
                 assert_eq!(scene.surface(ray, hit).front_face, front, "{ray:?}: {hit:?}");
             }
-            assert!(all[index].is_sorted_by_key(|hit| (hit.t, hit.primitive)));
+            assert!(renumbered.is_sorted_by_key(|hit| (hit.t, hit.primitive)));
             assert_eq!(all[index].first(), closest[index].as_ref());
         }
     }
@@ -169,10 +236,12 @@ fn large_trees_and_thread_counts_change_nothing() {
     rays.extend(camera.clone().chain(camera.filter_map(shadow)));
 
     let expected = closest_hits(seen.query(), &rays);
-    for (threads, quality) in [(1, Quality::Standard), (5, Quality::Standard), (3, Quality::High)] {
+    for (threads, quality) in
+        [(1, Quality::Standard), (5, Quality::Standard), (3, Quality::High), (2, Quality::Fast)]
+    {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         let scene = pool.install(|| meshes::scene(&triangles, quality));
         assert!(pool.install(|| scene.closest_hits(&rays)) == expected);
-        assert!(quality == Quality::High || scene.stats() == seen.stats());
+        assert!(quality != Quality::Standard || scene.stats() == seen.stats());
     }
 }

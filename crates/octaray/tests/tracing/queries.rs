@@ -9,13 +9,19 @@ use crate::meshes::Solid;
 use crate::random::Random;
 
 /// Every kind of geometry three times over, with mask bit `object % 4` and id `u64::MAX - object`.
-fn crowd(random: &mut Random) -> Scene {
+pub fn crowd(random: &mut Random) -> Scene {
     let geometries = one_of_each().into_iter().flat_map(|geometry| vec![geometry; 3]);
     let object = |(geometry, index): (_, u64)| {
         let transform = if index % 3 == 0 { Affine3A::IDENTITY } else { random.transform(2.0) };
         Object::new(geometry).transform(transform).mask(1 << (index % 4)).id(u64::MAX - index)
     };
-    Scene::new(geometries.zip(0..).map(object).collect::<Vec<_>>()).unwrap()
+    // Three more meshes, which are merged.
+    let parts = (0..3).map(|levels| Solid::sphere(levels).geometry());
+    let objects = Vec::from_iter(geometries.chain(parts).zip(0..).map(object));
+    let instanced = |(index, object): (_, Object)| {
+        if index < 24 && index % 2 == 0 { object.moving() } else { object }
+    };
+    Scene::merged(objects.into_iter().enumerate().map(instanced)).unwrap()
 }
 
 #[test]
@@ -155,5 +161,5 @@ fn a_surface_has_position_facing_and_the_callers_id() {
             objects.insert(hit.object);
         }
     }
-    assert_eq!(objects.len(), 24);
+    assert_eq!(objects.len(), 27);
 }

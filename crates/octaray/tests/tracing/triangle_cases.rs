@@ -16,12 +16,13 @@ fn stack(count: usize) -> Vec<Triangle> {
     (0..count).map(|level| TRI.map(|corner| corner.with_z(-(level as f32)))).collect()
 }
 
-/// The hit of a ray, alone and in a crowd of copies, at both build qualities.
+/// The hit of a ray, alone and in a crowd of copies, at every build quality.
 fn trace(triangles: &[Triangle], ray: Ray) -> Option<Hit> {
-    let [standard, high] = [Quality::Standard, Quality::High]
-        .map(|quality| closest_hits(meshes::scene(triangles, quality).query(), &[ray; 17]));
-    assert!(standard.iter().chain(&high).all(|hit| *hit == standard[0]));
-    standard[0]
+    let scenes = Quality::ALL.map(|quality| meshes::scene(triangles, quality));
+    let hits =
+        Vec::from_iter(scenes.iter().flat_map(|scene| closest_hits(scene.query(), &[ray; 17])));
+    assert!(hits.iter().all(|hit| *hit == hits[0]));
+    hits[0]
 }
 
 #[track_caller]

@@ -8,6 +8,7 @@ use libloading::Library;
 /// A device, scene or geometry.
 pub(super) type Handle = *mut c_void;
 pub(super) type Monitor = extern "C" fn(user: *mut c_void, bytes: isize, post: bool) -> bool;
+pub(super) type Filter = unsafe extern "C" fn(*const FilterArguments);
 pub(super) type TraceOne = unsafe extern "C" fn(Handle, *mut u32, *const Arguments);
 pub(super) type TracePacket = unsafe extern "C" fn(*const i32, Handle, *mut u32, *const Arguments);
 
@@ -23,7 +24,11 @@ pub(super) const FORMAT_UINT3: u32 = 0x5003;
 pub(super) const FORMAT_FLOAT3: u32 = 0x9003;
 pub(super) const FORMAT_FLOAT4: u32 = 0x9004;
 pub(super) const FORMAT_FLOAT3X4_COLUMN_MAJOR: u32 = 0x9234;
+pub(super) const QUALITY_LOW: u32 = 0;
+pub(super) const QUALITY_MEDIUM: u32 = 1;
 pub(super) const QUALITY_HIGH: u32 = 2;
+pub(super) const QUALITY_REFIT: u32 = 3;
+pub(super) const SCENE_DYNAMIC: u32 = 1;
 pub(super) const SCENE_ROBUST: u32 = 1 << 2;
 const QUERY_COHERENT: u32 = 1 << 16;
 
@@ -41,6 +46,18 @@ impl Arguments {
         let flags = if coherent { QUERY_COHERENT } else { 0 };
         Arguments { flags, feature_mask: u32::MAX, pointers: [std::ptr::null(); 3] }
     }
+}
+
+/// `RTCFilterFunctionNArguments`.
+#[repr(C)]
+pub(super) struct FilterArguments {
+    /// Not zero for each lane with a hit. The filter clears those that it rejects.
+    pub(super) valid: *mut i32,
+    /// The geometry's user data, the context and the rays.
+    pointers: [*const c_void; 3],
+    /// The fields of `RTCHit`, each repeated for every lane.
+    pub(super) hits: *const u32,
+    pub(super) lanes: u32,
 }
 
 macro_rules! functions {
@@ -81,6 +98,12 @@ functions! {
         unsafe extern "C" fn(Handle, u32, u32, u32, usize, usize) -> *mut c_void;
     set_instanced_scene = "rtcSetGeometryInstancedScene": unsafe extern "C" fn(Handle, Handle);
     set_transform = "rtcSetGeometryTransform": unsafe extern "C" fn(Handle, u32, u32, *const f32);
+    get_geometry = "rtcGetGeometry": unsafe extern "C" fn(Handle, u32) -> Handle;
+    buffer_data = "rtcGetGeometryBufferData": unsafe extern "C" fn(Handle, u32, u32) -> *mut c_void;
+    update_buffer = "rtcUpdateGeometryBuffer": unsafe extern "C" fn(Handle, u32, u32);
+    set_geometry_quality = "rtcSetGeometryBuildQuality": unsafe extern "C" fn(Handle, u32);
+    set_intersect_filter = "rtcSetGeometryIntersectFilterFunction": unsafe extern "C" fn(Handle, Filter);
+    set_occluded_filter = "rtcSetGeometryOccludedFilterFunction": unsafe extern "C" fn(Handle, Filter);
     commit_geometry = "rtcCommitGeometry": unsafe extern "C" fn(Handle);
     attach_geometry = "rtcAttachGeometry": unsafe extern "C" fn(Handle, Handle) -> u32;
     intersect1 = "rtcIntersect1": TraceOne;

@@ -3,12 +3,14 @@
 //! Each is a list of 32-bit fields, every field repeated for each lane, padded to 16 bytes.
 
 use bytemuck::{Pod, Zeroable};
+use glam::{Mat3A, Vec3, Vec3A};
 use octaray::{Hit, Ray};
 use octaray_bench::{Answers, Question, Workload};
 
 const RAY_FIELDS: usize = 12;
 const RAY_HIT_FIELDS: usize = 21;
 const TFAR: usize = 8;
+const NORMAL: usize = 12;
 const U: usize = 15;
 const V: usize = 16;
 const PRIMITIVE: usize = 17;
@@ -54,6 +56,23 @@ impl Packets {
     pub(super) fn iter_mut(&mut self) -> impl ExactSizeIterator<Item = &mut [u32]> {
         let words: &mut [u32] = bytemuck::cast_slice_mut(&mut self.lines);
         words[..self.rays.div_ceil(self.width) * self.stride].chunks_exact_mut(self.stride)
+    }
+
+    /// Writes the unit normal of each hit in the scene, or zero. Embree leaves it in the coordinates of
+    /// the instance, from which `to_scene` has the map.
+    pub(super) fn write_normals(&mut self, to_scene: &[Mat3A], normals: &mut [Vec3]) {
+        let width = self.width;
+        for (packet, normals) in self.iter_mut().zip(normals.chunks_mut(width)) {
+            for (lane, normal) in normals.iter_mut().enumerate() {
+                let field = |field: usize| packet[field * width + lane];
+                let own = Vec3A::from([0, 1, 2].map(|axis| f32::from_bits(field(NORMAL + axis))));
+                *normal = match (field(GEOMETRY), to_scene.get(field(INSTANCE) as usize)) {
+                    (INVALID, _) => Vec3::ZERO,
+                    (_, Some(&matrix)) => (matrix * own).normalize().into(),
+                    (_, None) => own.normalize().into(),
+                };
+            }
+        }
     }
 
     pub(super) fn read(&mut self, answers: &mut Answers) {

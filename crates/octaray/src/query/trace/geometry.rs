@@ -1,0 +1,52 @@
+//! Tracing one geometry, or one merged tree.
+
+use octaray_math::Counter;
+
+use super::kernel::{Options, traverse};
+use super::set::Primitives;
+use super::shape::{self, Formula};
+use crate::query::sink::Sink;
+use crate::store::{Primitive, Set, Stored};
+use crate::{Geometry, Ray};
+
+/// Traces rays that are in a geometry's own coordinates.
+#[inline(never)]
+pub(super) fn geometry<C: Counter>(
+    geometry: &Geometry,
+    options: &Options,
+    rays: &[Ray],
+    sink: &mut Sink<'_>,
+    counter: &mut C,
+) {
+    match &*geometry.0 {
+        Stored::Mesh(mesh) => return set(mesh.tree(), options, rays, sink, counter),
+        Stored::Deformable(mesh) => return set(&mesh.set, options, rays, sink, counter),
+        Stored::Spheres(spheres) => return set(spheres, options, rays, sink, counter),
+        Stored::Analytic(shape) => {
+            sink.clear_all();
+            options.isa.run(Formula { shape, kernel: options.kernel, rays, sink });
+        }
+        Stored::Implicit(surface) => {
+            sink.clear_all();
+            shape::implicit(surface, rays, sink);
+        }
+    }
+    counter.primitives(rays.len() as u32, rays.len() as u32);
+}
+
+/// The same for primitives under a tree.
+#[inline]
+pub(super) fn set<P: Primitive, C: Counter>(
+    set: &Set<P>,
+    options: &Options,
+    rays: &[Ray],
+    sink: &mut Sink<'_>,
+    counter: &mut C,
+) {
+    if sink.is_ordered() {
+        traverse(Primitives::<P, true> { set, sink }, options, rays, counter);
+    } else {
+        traverse(Primitives::<P, false> { set, sink }, options, rays, counter);
+    }
+    counter.end_batch();
+}

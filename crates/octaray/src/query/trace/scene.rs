@@ -1,0 +1,143 @@
+//! Tracing the groups and objects of a scene in turn.
+
+use std::slice;
+
+use octaray_math::{Counter, NoCounter};
+
+use super::geometry::{self, geometry};
+use super::instances::Instances;
+use super::kernel::{Options, traverse};
+use super::set::one_in_set;
+use super::tiles;
+use crate::query::answers::Answers;
+use crate::query::sink::Sink;
+use crate::scene::{Instance, Owner, Transform};
+use crate::{Kernel, Query, Ray, Scene};
+
+/// Answers a single ray, given a miss.
+#[inline(always)]
+pub(in crate::query) fn one<const ORDERED: bool>(
+    query: &Query<'_>,
+    ray: &Ray,
+    answer: Answers<'_>,
+) {
+    let (Query { scene, options, rules, .. }, rays) = (query, slice::from_ref(ray));
+    let mut sink = Sink::new(query, 0, rays, answer);
+    sink.is_stale = false;
+    if matches!(options.kernel, Kernel::Auto | Kernel::Scalar | Kernel::Simd4 | Kernel::Simd8) {
+        if let [only @ Instance { transform: None, home: None, .. }] = &scene.objects[..]
+            && let Some(set) = only.geometry.triangles().filter(|_| only.mask & rules.mask != 0)
+        {
+            return one_in_set::<ORDERED>(
+                set,
+                options,
+                ray,
+                &mut sink.of_object(&Owner::alone(0, only)),
+            );
+        }
+        if let Some(group) = scene.sole_group() {
+            return one_in_set::<ORDERED>(
+                &group.merged.set,
+                options,
+                ray,
+                &mut sink.of_group(group),
+            );
+        }
+    }
+    in_turn(scene, options, sink, &mut NoCounter);
+}
+
+/// Traces a chunk of rays through a scene.
+pub(in crate::query) fn scene<C: Counter>(
+    scene: &Scene,
+    options: &Options,
+    mut sink: Sink<'_>,
+    counter: &mut C,
+) {
+    match (options.kernel == Kernel::Auto).then(|| tiles::order(sink.rays)).flatten() {
+        Some(order) => {
+            let rays = Vec::from_iter(order.iter().map(|&place| sink.rays[place as usize]));
+            in_turn(scene, options, sink.reordered(&rays, &order), counter);
+        }
+        None => in_turn(scene, options, sink, counter),
+    }
+}
+
+fn in_turn<C: Counter>(scene: &Scene, options: &Options, mut sink: Sink<'_>, counter: &mut C) {
+    let (mask, mut copies) = (sink.rules.mask, Copies::default());
+    for group in scene.groups.iter().filter(|group| group.any_mask & mask != 0) {
+        let rays = copies.of(&sink, None);
+        geometry::set(&group.merged.set, options, rays, &mut sink.of_group(group), counter);
+    }
+
+    let loose = |are_sets: bool| {
+        let objects = scene.tops().into_iter().flat_map(|top| &top.loose);
+        let objects = objects.map(|&object| (object, &scene.objects[object as usize]));
+        objects.filter(move |(_, own)| own.mask & mask != 0 && own.geometry.is_set() == are_sets)
+    };
+    for (object, instance) in loose(true) {
+        let (rays, owner) =
+            (copies.of(&sink, instance.transform.as_ref()), Owner::alone(object, instance));
+        geometry(&instance.geometry, options, rays, &mut sink.of_object(&owner), counter);
+    }
+    for (tree, ids) in scene.tops().into_iter().flat_map(|top| &top.trees) {
+        let rays = copies.of(&sink, None);
+        sink.clear_all();
+        if sink.is_ordered() {
+            traverse(
+                Instances::<true>::new(scene, tree, ids, options, &mut sink),
+                options,
+                rays,
+                counter,
+            );
+        } else {
+            traverse(
+                Instances::<false>::new(scene, tree, ids, options, &mut sink),
+                options,
+                rays,
+                counter,
+            );
+        }
+    }
+    for (object, instance) in loose(false) {
+        // A formula costs the same whatever the ray's limits, so it is not worth a copy.
+        let rays = match &instance.transform {
+            None if instance.geometry.kind() != crate::Kind::Implicit => sink.rays,
+            transform => copies.of(&sink, transform.as_ref()),
+        };
+        geometry(
+            &instance.geometry,
+            options,
+            rays,
+            &mut sink.of_object(&Owner::alone(object, instance)),
+            counter,
+        );
+    }
+    sink.clear_all();
+}
+
+/// Room for the rays of a chunk. A single one needs no allocation.
+#[derive(Default)]
+struct Copies {
+    one: Option<Ray>,
+    many: Vec<Ray>,
+}
+
+impl Copies {
+    /// The rays in an object's coordinates, cut short at what they have hit so far.
+    fn of<'a, 'b: 'a>(&'a mut self, sink: &Sink<'b>, transform: Option<&Transform>) -> &'a [Ray] {
+        let rays = match sink.rays {
+            rays if !sink.has_hits && transform.is_none() => return rays,
+            &[ray] => slice::from_mut(self.one.insert(ray)),
+            rays => {
+                rays.clone_into(&mut self.many);
+                &mut self.many[..]
+            }
+        };
+        sink.shorten(rays);
+        if transform.is_some() {
+            rays.iter_mut().for_each(|ray| *ray = Transform::localise(transform, ray));
+        }
+        rays
+    }
+}

@@ -1,0 +1,74 @@
+//! Merged meshes as objects of one scene.
+
+use std::sync::Arc;
+
+use super::instance::{Home, Instance};
+use crate::Aabb;
+use crate::store::{Merged, Piece};
+
+/// A merged tree, and the object that each of its pieces is.
+pub(crate) struct Group {
+    pub merged: Arc<Merged>,
+    /// The owner of the triangle with each number, which is shifted right by [`Merged::shift`].
+    pub owners: Vec<Owner>,
+    /// The bits that the masks of all pieces have.
+    pub common_mask: u32,
+    /// The bits that any has.
+    pub any_mask: u32,
+    pub bounds: Aabb,
+}
+
+/// What a hit has to know of the object that a stored primitive belongs to.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Owner {
+    pub object: u32,
+    /// The stored number of its first primitive.
+    pub first: u32,
+    /// Zero for a piece that is not in this scene.
+    pub mask: u32,
+    /// Whether its triangles are stored with their second and third corners swapped.
+    pub is_mirrored: bool,
+}
+
+impl Owner {
+    /// An object that is stored on its own.
+    #[inline(always)]
+    pub fn alone(object: u32, instance: &Instance) -> Self {
+        Self { object, mask: instance.mask, ..Self::default() }
+    }
+}
+
+/// A merged tree, with pairs of one of its pieces and the object for that. Both rise.
+pub(super) type Members = (Arc<Merged>, Vec<(usize, u32)>);
+
+impl Group {
+    /// Makes the members the scene's group with this number.
+    pub(super) fn new((merged, members): Members, group: u8, objects: &mut [Instance]) -> Self {
+        let Merged { firsts, shift, set } = &*merged;
+        let is_whole = members.len() == firsts.len() - 1;
+        let mut owners = vec![Owner::default(); set.primitives >> shift];
+        let (mut common_mask, mut any_mask) = (if is_whole { u32::MAX } else { 0 }, 0);
+        let mut bounds = if is_whole { set.tree.bounds() } else { Aabb::EMPTY };
+        for (piece, object) in members {
+            let (instance, first) = (&mut objects[object as usize], firsts[piece]);
+            let is_mirrored = Piece::is_mirror(instance.transform.as_ref().map(|t| &t.forward));
+            owners[(first >> shift) as usize..(firsts[piece + 1] >> shift) as usize].fill(Owner {
+                object,
+                first,
+                mask: instance.mask,
+                is_mirrored,
+            });
+            (common_mask, any_mask) = (common_mask & instance.mask, any_mask | instance.mask);
+            instance.home = Some(Home { group, first });
+            if !is_whole {
+                bounds = bounds.union(instance.geometry.bounds());
+            }
+        }
+        Self { merged, owners, common_mask, any_mask, bounds }
+    }
+
+    /// The owner of the triangle with this number.
+    pub fn owner(&self, number: u32) -> Owner {
+        self.owners[(number >> self.merged.shift) as usize]
+    }
+}

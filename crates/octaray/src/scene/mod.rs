@@ -1,0 +1,151 @@
+//! Where geometry is placed: objects, merged into groups or under a top-level tree.
+
+mod contents;
+mod group;
+mod instance;
+mod merge;
+mod object;
+mod top;
+mod update;
+
+use std::fmt;
+
+pub(crate) use contents::Faces;
+pub use contents::Placed;
+use group::Members;
+pub(crate) use group::{Group, Owner};
+pub(crate) use instance::{Home, Instance, Transform};
+pub use object::Object;
+use top::Top;
+pub use update::Change;
+
+use crate::{Error, Geometry, Hit, Query, Ray};
+
+/// Objects, ready to trace. Threads can share a scene.
+pub struct Scene {
+    pub(crate) objects: Vec<Instance>,
+    pub(crate) groups: Vec<Group>,
+    /// The objects that are neither merged nor moving.
+    fixed: Top,
+    moving: Top,
+    /// The objects of the latter.
+    movers: Vec<u32>,
+}
+
+impl Scene {
+    /// A scene of [`Object`]s, or of plain [`Geometry`], whose meshes are merged into one tree with
+    /// their transforms applied. Hits number the objects in this order.
+    ///
+    /// A scene in parts then traces as fast as one welded mesh, and parts that share corners have no
+    /// gap between them. These stay instances:
+    ///
+    /// - meshes with a [moving](Object::moving) object;
+    /// - meshes with many copies. Those that add the fewest triangles are merged, until they have
+    ///   added 2^20, or as many as all meshes have if that is more;
+    /// - objects so small for their distance from zero that rounding would spoil their triangles.
+    ///
+    /// # Errors
+    /// If a transform has no inverse.
+    pub fn merged(objects: impl IntoIterator<Item = impl Into<Object>>) -> Result<Self, Error> {
+        Ok(Self::of(instances(objects)?, merge::with_transforms))
+    }
+
+    /// A scene in which every object with a transform is an instance. It is quick to make again from
+    /// the same geometries, as it builds only the top level then.
+    ///
+    /// Meshes without a transform are merged, and their geometries keep that tree for later scenes.
+    ///
+    /// # Errors
+    /// If a transform has no inverse.
+    pub fn new(objects: impl IntoIterator<Item = impl Into<Object>>) -> Result<Self, Error> {
+        Ok(Self::of(instances(objects)?, merge::without_transforms))
+    }
+
+    /// A scene of one [mesh](Geometry::mesh).
+    pub fn from_mesh(positions: &[[f32; 3]], triangles: &[[u32; 3]]) -> Result<Self, Error> {
+        Self::new([Geometry::built_mesh(positions, triangles)?])
+    }
+
+    fn of(mut objects: Vec<Instance>, merge: fn(&[Instance]) -> Vec<Members>) -> Self {
+        let merged = merge(&objects).into_iter().zip(0..);
+        let groups =
+            merged.map(|(members, group)| Group::new(members, group, &mut objects)).collect();
+        let rest =
+            (0..objects.len() as u32).filter(|&index| objects[index as usize].home.is_none());
+        let (movers, fixed): (Vec<_>, Vec<_>) =
+            rest.partition(|&index| objects[index as usize].moving);
+        let (fixed, moving) = (Top::new(&objects, &fixed), Top::new(&objects, &movers));
+        Self { objects, groups, fixed, moving, movers }
+    }
+
+    #[inline(always)]
+    pub(crate) fn tops(&self) -> [&Top; 2] {
+        [&self.fixed, &self.moving]
+    }
+
+    /// The group, if it holds every object.
+    #[inline(always)]
+    pub(crate) fn sole_group(&self) -> Option<&Group> {
+        let has_others =
+            self.tops().iter().any(|top| !top.loose.is_empty() || !top.trees.is_empty());
+        if let ([group], false) = (&self.groups[..], has_others) { Some(group) } else { None }
+    }
+
+    /// A query with default options, which its methods change.
+    #[inline]
+    pub fn query(&self) -> Query<'_> {
+        Query::new(self)
+    }
+
+    /// The hit with the smallest `t`, then the lowest object, then the lowest primitive.
+    #[inline]
+    pub fn closest_hit(&self, ray: &Ray) -> Option<Hit> {
+        self.query().closest_hit(ray)
+    }
+
+    /// Whether the ray hits anything.
+    #[inline]
+    pub fn any_hit(&self, ray: &Ray) -> bool {
+        self.query().any_hit(ray)
+    }
+
+    /// Every hit, closest first.
+    ///
+    /// A ray from outside a closed mesh, a sphere or a box has as many entries as exits, which
+    /// [`Surface::front_face`](crate::Surface::front_face) tells apart. A crossing through a shared
+    /// edge or corner is one hit, and a touch is an entry and an exit.
+    pub fn all_hits(&self, ray: &Ray) -> Vec<Hit> {
+        self.query().all_hits(ray)
+    }
+
+    /// The [closest hit](Self::closest_hit) of each ray, traced together on the current rayon pool.
+    ///
+    /// Each run of 64 rays is quickest if they start or end at one point and stay close together.
+    pub fn closest_hits(&self, rays: &[Ray]) -> Vec<Option<Hit>> {
+        self.query().closest_hits(rays)
+    }
+
+    /// Whether each ray hits anything, traced together on the current rayon pool.
+    pub fn any_hits(&self, rays: &[Ray]) -> Vec<bool> {
+        self.query().any_hits(rays)
+    }
+}
+
+fn instances(objects: impl IntoIterator<Item = impl Into<Object>>) -> Result<Vec<Instance>, Error> {
+    let objects = objects.into_iter();
+    // Collecting results would lose the count, and grow the list to twice what it needs.
+    Error::check_count("objects", objects.size_hint().0)?;
+    let mut instances = Vec::with_capacity(objects.size_hint().0);
+    for (object, given) in objects.enumerate() {
+        instances.push(Instance::new(given.into()).ok_or(Error::SingularTransform { object })?);
+    }
+    Error::check_count("objects", instances.len())?;
+    Ok(instances)
+}
+
+impl fmt::Debug for Scene {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = formatter.debug_struct("Scene");
+        fields.field("objects", &self.objects.len()).field("bounds", &self.bounds()).finish()
+    }
+}

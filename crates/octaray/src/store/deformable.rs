@@ -1,0 +1,66 @@
+//! A mesh whose vertices can move under the same tree.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+use octaray_bvh::{Leaf, Splits, parallel_map};
+
+use super::indexed::View;
+use super::triangles::{Triangle, with_splits};
+use super::{LeftOut, TriangleSet, block, leaves};
+use crate::{Aabb, Error};
+
+#[derive(Clone)]
+pub(crate) struct Deformable {
+    /// It holds every triangle once and whole. Flawed ones too, as a move can mend them.
+    pub set: TriangleSet,
+    topology: Arc<Topology>,
+}
+
+struct Topology {
+    vertices: usize,
+    leaves: Vec<Leaf>,
+    /// The number and the indices of the triangle at each place.
+    places: Vec<(u32, [u32; 3])>,
+}
+
+impl Deformable {
+    pub(super) fn new(positions: &[[f32; 3]], triangles: &[[u32; 3]]) -> Result<Self, Error> {
+        let mesh = View::new(positions, triangles)?;
+        let bounds = |primitive| {
+            let finite = mesh.corners(primitive).into_iter().filter(|corner| corner.is_finite());
+            let bounds = finite.fold(Aabb::EMPTY, Aabb::include);
+            Ok(if bounds.is_empty() { bounds.include(Vec3::ZERO) } else { bounds })
+        };
+        let mut set = TriangleSet::with_boxes(mesh, with_splits(Splits::Never), bounds);
+        let numbers = set.contents().map(|(_, rows)| TriangleSet::number(&rows));
+        let mut places = Vec::with_capacity(triangles.len());
+        places.extend(numbers.map(|number| (number, triangles[number as usize])));
+        let leaves: Vec<Leaf> = set.tree.leaves().collect();
+        set.stats.bytes += size_of_val(&*places) + size_of_val(&*leaves);
+        let topology = Arc::new(Topology { vertices: positions.len(), leaves, places });
+        let mut mesh = Self { set, topology };
+        mesh.refit(positions);
+        Ok(mesh)
+    }
+
+    pub fn vertices(&self) -> usize {
+        self.topology.vertices
+    }
+
+    /// Takes a new position for each of its [vertices](Self::vertices).
+    pub fn refit(&mut self, positions: &[[f32; 3]]) {
+        let (Topology { leaves, places, .. }, set) = (&*self.topology, &mut self.set);
+        let runs =
+            parallel_map(block::runs::<Triangle>(leaves, &mut set.words), |(run, blocks)| {
+                leaves::write(positions, |place| places[place], run, blocks)
+            });
+        let (mut boxes, mut left_out) = (Vec::with_capacity(leaves.len()), LeftOut::default());
+        for run in runs {
+            boxes.extend(run.boxes);
+            left_out = left_out.and(run.left_out);
+        }
+        set.tree.refit(&boxes);
+        set.stats = set.stats.over(places.len(), left_out);
+    }
+}

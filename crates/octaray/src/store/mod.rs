@@ -1,0 +1,30 @@
+//! What is stored: shapes, and primitives under a tree that holds one mesh or many.
+
+mod analytic;
+mod block;
+mod deformable;
+mod geometry;
+mod indexed;
+mod leaves;
+mod lookup;
+mod merged;
+mod mesh;
+mod set;
+mod spheres;
+mod stats;
+mod triangles;
+
+pub(crate) use analytic::{Analytic, SHAPE_SLACK};
+pub(crate) use block::{Across, Block, Blocks, LeafRows, Picked, Rows, Splat};
+pub(crate) use geometry::Stored;
+pub use geometry::{Geometry, Kind};
+pub(crate) use lookup::Lookup;
+pub(crate) use merged::{Merged, Piece};
+pub(crate) use mesh::Mesh;
+pub(crate) use set::{MAX_WORDS, Primitive, Set};
+pub(crate) use spheres::Spheres;
+pub use stats::{LeftOut, TreeStats};
+pub(crate) use triangles::{Triangle, TriangleSet};
+
+/// Work on primitives is shared out among threads in chunks of this many.
+const CHUNK: usize = 1 << 14;
