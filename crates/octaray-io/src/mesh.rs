@@ -5,9 +5,6 @@ use rayon::prelude::*;
 
 use crate::Region;
 
-/// About so many triangles stand for a mesh in [`Mesh::samples`].
-const SAMPLES: usize = 255;
-
 /// An indexed triangle mesh. In a loaded mesh every index is in range.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mesh {
@@ -50,14 +47,14 @@ impl Mesh {
         }
     }
 
-    /// The regions of a few triangles with an area, from all over the list.
-    pub fn samples(&self) -> impl Iterator<Item = Region> {
+    /// The regions of up to `count` triangles with an area, from all over the list.
+    pub fn samples(&self, count: usize) -> impl Iterator<Item = Region> {
         let region = |triangle: &[u32; 3]| {
             let [a, b, c] = triangle.map(|vertex| self.position(vertex));
             let has_area = (b - a).cross(c - a).length_squared() > 0.0;
             has_area.then(|| Region::between(a.min(b).min(c), a.max(b).max(c)))
         };
-        let runs = self.triangles.chunks(self.triangles.len() / SAMPLES + 1);
+        let runs = self.triangles.chunks(self.triangles.len() / count.max(1) + 1);
         runs.filter_map(move |run| run.iter().find_map(region))
     }
 

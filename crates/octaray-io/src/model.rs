@@ -57,8 +57,9 @@ impl Model {
 
     /// Narrows each mesh around an origin of its own.
     pub(crate) fn narrow(&mut self) {
+        let samples = Region::samples_for_each(self.meshes.len());
         let narrow = |mesh: &mut Mesh| {
-            let core = Region::core(mesh.samples().map(|region| (region, 1.0)));
+            let core = Region::core(mesh.samples(samples).map(|region| (region, 1.0)));
             let origin = core.unwrap_or_default().origin();
             mesh.narrow(origin);
             origin

@@ -12,6 +12,11 @@ pub struct Region {
 }
 
 impl Region {
+    /// How many primitives stand for each of so many meshes when their [cores](Self::core) are found.
+    pub fn samples_for_each(meshes: usize) -> usize {
+        (4096 / meshes.max(1)).clamp(9, 255)
+    }
+
     /// The cube around a box.
     pub fn between(min: DVec3, max: DVec3) -> Region {
         Region { center: min.midpoint(max), size: (max - min).max_element() }

@@ -163,6 +163,37 @@ impl<'a> Accessor<'a> {
         Accessor { full, ..self }
     }
 
+    /// The bytes from an element on, and their type, if those are its values as they stand.
+    #[inline(always)]
+    fn plain(&self, element: usize) -> Option<(&[u8], Scalar)> {
+        let dense = self.dense.as_ref().filter(|_| self.sparse.is_none() && self.full.is_none())?;
+        Some((&dense.bytes[element * dense.stride..], dense.scalar))
+    }
+
+    /// An element as an index, which is out of every range if it is negative.
+    #[inline(always)]
+    pub(super) fn index(&self, element: usize) -> u32 {
+        match self.plain(element) {
+            Some((&[a, b, c, d, ..], Scalar::U32)) => u32::from_le_bytes([a, b, c, d]),
+            Some((&[a, b, ..], Scalar::U16)) => u16::from_le_bytes([a, b]).into(),
+            _ => match self.get(element) {
+                [index] if index >= 0.0 => index as u32,
+                _ => u32::MAX,
+            },
+        }
+    }
+
+    /// [`get`](Self::get) in `f32`.
+    #[inline(always)]
+    pub(super) fn floats<const N: usize>(&self, element: usize) -> [f32; N] {
+        if let Some((bytes, Scalar::F32)) = self.plain(element).filter(|_| self.components >= N)
+            && let Some(words) = bytes.as_chunks().0.first_chunk()
+        {
+            return words.map(f32::from_le_bytes);
+        }
+        self.get(element).map(|value| value as f32)
+    }
+
     /// The first `N` components of an element below `count`. Those that it lacks are 1.
     #[inline]
     pub(super) fn get<const N: usize>(&self, element: usize) -> [f64; N] {

@@ -127,11 +127,8 @@ fn assemble(
 ) -> Parsed<Vec<[u32; 3]>> {
     let indices = primitive.indices.map(|index| Accessor::open(store, index, 1)).transpose()?;
     let count = indices.as_ref().map_or(vertices, |indices| indices.count);
-    let corner = |place: usize| match indices.as_ref().map(|indices| indices.get(place)) {
-        Some([index]) if index >= 0.0 => index as u32,
-        Some(_) => u32::MAX,
-        None => place as u32,
-    };
+    let corner =
+        |place: usize| indices.as_ref().map_or(place as u32, |indices| indices.index(place));
     if mode == TRIANGLES && count % 3 != 0 {
         loader.warn("a primitive ends in an incomplete triangle, which is left out");
     }
@@ -185,9 +182,7 @@ impl Vertices<'_> {
         }
         self.store.spend(self.used.len(), 4 * N)?;
         to.resize(self.first, [filler; N]);
-        to.extend(
-            self.used.iter().map(|&vertex| from.get(vertex as usize).map(|value| value as f32)),
-        );
+        to.extend(self.used.iter().map(|&vertex| from.floats(vertex as usize)));
         Ok(())
     }
 }

@@ -8,9 +8,6 @@ use rayon::prelude::*;
 use crate::description::Shape;
 use crate::rays::is_f32;
 
-/// About so many spheres stand for a set.
-const SAMPLES: usize = 255;
-
 /// A [`Shape`] in f32, measured from a point near it.
 #[expect(missing_docs, reason = "the fields are those of the shape")]
 pub enum Form {
@@ -98,16 +95,16 @@ impl Wide<'_> {
         }
     }
 
-    /// The regions of a few of its primitives. A plane's is a unit cube around its point.
-    pub(super) fn samples(&self) -> Vec<Region> {
+    /// The regions of up to `count` of its primitives. A plane's is a unit cube around its point.
+    pub(super) fn samples(&self, count: usize) -> Vec<Region> {
         let ball = |center, radius: f64| Region { center, size: 2.0 * radius };
         let shape = match self {
-            Wide::Mesh(mesh) => return mesh.samples().collect(),
+            Wide::Mesh(mesh) => return mesh.samples(count).collect(),
             Wide::Shape(shape) => shape,
         };
         vec![match **shape {
             Shape::Spheres(ref spheres) => {
-                let few = spheres.iter().step_by(spheres.len() / SAMPLES + 1);
+                let few = spheres.iter().step_by(spheres.len() / count + 1);
                 return few.map(|row| ball(DVec3::from_slice(row), row[3])).collect();
             }
             Shape::Sphere { center, radius } | Shape::Disk { center, radius, .. } => {

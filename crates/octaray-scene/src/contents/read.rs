@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
@@ -77,8 +77,8 @@ pub(super) fn all<'a>(
 
 fn key((index, object): (usize, &Object)) -> Key {
     match &object.shape {
-        // The loader reports a path that leads nowhere.
-        Shape::File(file) => Key::File(file.canonicalize().unwrap_or_else(|_| file.clone())),
+        // Paths compare equal whatever `.` they have, but for one at the start.
+        Shape::File(file) => Key::File(Path::new(".").join(file)),
         &Shape::Generated { generator, triangles } => Key::Generated(generator, triangles),
         Shape::Mesh(mesh) => Key::Shared(Arc::as_ptr(mesh).cast()),
         Shape::Spheres(spheres) => Key::Shared(Arc::as_ptr(spheres).cast()),

@@ -42,8 +42,9 @@ pub(super) fn narrow(
     layout: &mut Layout,
     rays: Option<&RayArray>,
 ) -> Vec<Prototype> {
+    let count = Region::samples_for_each(sources.len());
     let usage = |source: &Source| {
-        let samples = source.geometry.samples().into_iter().map(|region| (region, 1.0));
+        let samples = source.geometry.samples(count).into_iter().map(|region| (region, 1.0));
         Usage { core: Region::core(samples).unwrap_or_default(), ..Usage::default() }
     };
     let mut usages: Vec<Usage> = sources.par_iter().map(usage).collect();
@@ -136,7 +137,7 @@ fn coarseness(
     let mut instances = layout.instances().step_by((layout.instances().len() / SAMPLES) | 1);
     instances.find_map(|instance| {
         let (geometry, usage) = (&sources[instance.prototype].geometry, &usages[instance.prototype]);
-        let samples = geometry.samples();
+        let samples = geometry.samples(Region::samples_for_each(sources.len()));
         let placed = samples.iter().map(|region| region.transformed(&instance.transform));
         let coarse = placed.filter(|region| region.reach(origin) > TOO_FAR * region.size);
         let distances: Vec<f64> = coarse.map(|region| region.reach(origin)).collect();

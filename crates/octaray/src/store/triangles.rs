@@ -3,7 +3,7 @@
 use glam::Vec3;
 use octaray_bvh::{Leaf, Settings, Splits};
 use octaray_kernel::triangle::{self, Filtered, Triangles};
-use octaray_math::{Aabb, Lanes, Rays};
+use octaray_math::{Aabb, Lanes, Rays, Vector};
 
 use super::indexed::View;
 use super::set::Builder;
@@ -97,9 +97,14 @@ pub(super) fn with_splits(splits: Splits<'_>) -> Builder<'_> {
 /// The box around a triangle that can be hit.
 #[inline(always)]
 pub(super) fn bounds(corners @ [a, b, c]: [Vec3; 3]) -> Result<Aabb, Flaw> {
-    if !(a.is_finite() && b.is_finite() && c.is_finite()) {
-        return Err(Flaw::NotFinite);
+    let (first, second, third) = (Vector::splat(a), Vector::splat(b), Vector::splat(c));
+    if !(Triangles { a: first, b: second, c: third, label: 0.0 }).surely_have_area() {
+        if !(a.is_finite() && b.is_finite() && c.is_finite()) {
+            return Err(Flaw::NotFinite);
+        }
+        if !triangle::has_area(corners) {
+            return Err(Flaw::NoArea);
+        }
     }
-    let bounds = Aabb { min: a.min(b).min(c), max: a.max(b).max(c) };
-    if triangle::has_area(corners) { Ok(bounds) } else { Err(Flaw::NoArea) }
+    Ok(Aabb { min: a.min(b).min(c), max: a.max(b).max(c) })
 }
