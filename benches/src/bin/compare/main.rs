@@ -74,7 +74,7 @@ struct Args {
     /// Count CPU time, which a busy machine disturbs less; leaves out the threads comparison
     #[arg(long, conflicts_with = "write")]
     cpu_time: bool,
-    /// Put the tables in docs/benchmarks.md; with --subdivide, under its large meshes
+    /// Put the tables in docs/comparison.md; with --subdivide, under its large meshes
     #[arg(long, requires = "embree")]
     write: bool,
 }
@@ -247,9 +247,9 @@ fn check(results: &Results) -> Result<()> {
     Ok(())
 }
 
-/// Replaces what stands between a section's markers in `docs/benchmarks.md`.
+/// Replaces what stands between a section's markers in `docs/comparison.md`.
 fn write_section(section: &str, text: &str) -> Result<()> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("docs/benchmarks.md");
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("docs/comparison.md");
     let page = octaray_io::read_text(&path)?;
     let (begin, end) = (format!("<!-- begin {section} -->"), format!("<!-- end {section} -->"));
     let missing = || format!("{} lacks the markers {begin} and {end}", path.display());

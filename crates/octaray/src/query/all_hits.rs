@@ -38,8 +38,13 @@ impl Lists {
 /// All hits of the rays of a batch from `first_ray` on.
 pub(super) fn find(query: &Query<'_>, first_ray: usize, rays: &[Ray]) -> Lists {
     let mut found = Vec::new();
-    let sink = Sink::new(query, first_ray, rays, Answers::All(&mut found));
-    trace::scene(query.scene, &query.options, sink, &mut NoCounter);
+    match (first_ray, rays) {
+        (0, [ray]) => trace::one::<false>(query, ray, Answers::All(&mut found)),
+        _ => {
+            let sink = Sink::new(query, first_ray, rays, Answers::All(&mut found));
+            trace::scene(query.scene, &query.options, sink, &mut NoCounter);
+        }
+    }
 
     let (mut found, mut ends) = by_ray(found, rays.len());
     let (mut hits, mut start) = (Vec::with_capacity(found.len()), 0);
@@ -52,6 +57,10 @@ pub(super) fn find(query: &Query<'_>, first_ray: usize, rays: &[Ray]) -> Lists {
 
 /// A counting sort, which also gives the end of each ray's hits.
 fn by_ray(found: Vec<Found>, rays: usize) -> (Vec<Found>, Vec<usize>) {
+    if rays == 1 {
+        let ends = vec![found.len()];
+        return (found, ends);
+    }
     let mut next = vec![0; rays];
     found.iter().for_each(|found| next[found.ray as usize] += 1);
     next.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
@@ -125,7 +134,7 @@ impl<'a> Search<'a> {
             (self.query.scene, &self.ray.with_range(f32::NEG_INFINITY, f32::INFINITY));
         let sees = |mask| self.query.rules.sees(self.index, mask);
         let mut within = (scene.groups.iter()).any(|group| {
-            runs_within(&group.merged.set, line, &|number| sees(group.owner(number).mask))
+            runs_within(&group.merged.set, line, &|number| sees(group.owners.of(number).mask))
         });
         let mut visit = |object: u32| {
             let instance = &scene.objects[object as usize];

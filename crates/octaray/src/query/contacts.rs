@@ -43,6 +43,24 @@ impl<R: Rows<f32>> Contact for OnTriangle<'_, R> {
     }
 }
 
+/// A certain hit on a triangle whose corners are of no account.
+pub(super) struct Certain {
+    pub crossing: Intersection,
+    pub is_front: bool,
+}
+
+impl Contact for Certain {
+    #[inline(always)]
+    fn crossing(&mut self, rank: u32) -> Option<(Intersection, bool)> {
+        (rank == 0).then_some((self.crossing, false))
+    }
+
+    #[inline(always)]
+    fn is_front(&self, _: Intersection) -> bool {
+        self.is_front
+    }
+}
+
 pub(super) struct OnShape<'a, S> {
     pub ray: &'a Ray,
     pub shape: &'a S,

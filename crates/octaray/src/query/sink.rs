@@ -7,7 +7,7 @@ use octaray_kernel::Intersection;
 
 use super::answers::{Answers, Found};
 use super::rules::{Filter, Rules, has_corner_at};
-use crate::scene::{Group, Instance, Owner};
+use crate::scene::{Instance, Owner, Owners};
 use crate::{Candidate, Hit, Query, Ray};
 
 /// A ray that may meet a primitive.
@@ -57,9 +57,6 @@ pub(crate) struct Sink<'a> {
     visits: &'a [Visit],
 }
 
-/// A shift that takes every number to the first owner.
-const ONE_OWNER: u32 = 31;
-
 impl<'a> Sink<'a> {
     /// For the rays of a batch from `first_ray` on, whose answers are stale.
     #[inline(always)]
@@ -80,7 +77,7 @@ impl<'a> Sink<'a> {
             is_selective: query.rules.are_selective() || matches!(answers, Answers::All(_)),
             answers,
             owners: &[],
-            shift: ONE_OWNER,
+            shift: Owners::ONE,
             visits: &[],
         }
     }
@@ -100,15 +97,17 @@ impl<'a> Sink<'a> {
         Sink { answers: self.answers.reborrow(), is_stale, owners, ..*self }
     }
 
-    /// The same for merged objects.
+    /// The same for all objects of a tree.
     #[inline(always)]
-    pub fn of_group<'b>(&'b mut self, group: &'b Group) -> Sink<'b> {
-        Sink {
-            is_selective: self.is_selective || group.common_mask & self.rules.mask == 0,
-            owners: &group.owners,
-            shift: group.merged.shift,
-            ..self.of_object(&group.owners[0])
-        }
+    pub fn of_tree<'b>(&'b mut self, owners: &'b Owners) -> Sink<'b> {
+        self.of_object(&owners.table[0]).with_owners(owners)
+    }
+
+    /// Makes it the sink for those.
+    #[inline(always)]
+    pub fn with_owners(self, owners: &'a Owners) -> Self {
+        let is_selective = self.is_selective || owners.common_mask & self.rules.mask == 0;
+        Self { is_selective, owners: &owners.table, shift: owners.shift, ..self }
     }
 
     /// The same for rays that have reached instances of one geometry, which they see.

@@ -68,7 +68,7 @@ impl Scene {
             None => (instance.geometry.triangles()?, 0, false),
             Some(Home { group, first }) => {
                 let group = &self.groups[usize::from(group)];
-                (&group.merged.set, first, group.owner(first).is_mirrored)
+                (&group.merged.set, first, group.owners.of(first).is_mirrored)
             }
         };
         let own = first as usize..first as usize + instance.geometry.primitives();
@@ -99,7 +99,8 @@ impl Scene {
         let mut stats = merged + TreeStats { depth: top.depth + below.depth, ..top + below };
         let meshes = distinct(self.objects.iter()).filter_map(Geometry::as_mesh);
         stats.bytes += meshes.map(|mesh| mesh.indexed_bytes()).sum::<usize>();
-        stats.bytes += self.groups.iter().map(|group| size_of_val(&*group.owners)).sum::<usize>();
+        stats.bytes +=
+            self.groups.iter().map(|group| size_of_val(&*group.owners.table)).sum::<usize>();
         stats
     }
 

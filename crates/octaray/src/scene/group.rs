@@ -9,13 +9,33 @@ use crate::store::{Merged, Piece};
 /// A merged tree, and the object that each of its pieces is.
 pub(crate) struct Group {
     pub merged: Arc<Merged>,
-    /// The owner of the triangle with each number, which is shifted right by [`Merged::shift`].
-    pub owners: Vec<Owner>,
-    /// The bits that the masks of all pieces have.
+    pub owners: Owners,
+    pub bounds: Aabb,
+}
+
+/// The objects that the triangles of a tree belong to.
+pub(crate) struct Owners {
+    /// The owner of each number, which is shifted right first.
+    pub table: Vec<Owner>,
+    pub shift: u32,
+    /// The bits that the masks of all have.
     pub common_mask: u32,
     /// The bits that any has.
     pub any_mask: u32,
-    pub bounds: Aabb,
+}
+
+impl Owners {
+    /// A shift that takes every number to the first owner.
+    pub const ONE: u32 = 31;
+
+    pub fn one(owner: Owner) -> Self {
+        Self { table: vec![owner], shift: Self::ONE, common_mask: owner.mask, any_mask: owner.mask }
+    }
+
+    /// The owner of the triangle with this number.
+    pub fn of(&self, number: u32) -> Owner {
+        self.table[(number >> self.shift) as usize]
+    }
 }
 
 /// What a hit has to know of the object that a stored primitive belongs to.
@@ -46,13 +66,13 @@ impl Group {
     pub(super) fn new((merged, members): Members, group: u8, objects: &mut [Instance]) -> Self {
         let Merged { firsts, shift, set } = &*merged;
         let is_whole = members.len() == firsts.len() - 1;
-        let mut owners = vec![Owner::default(); set.primitives >> shift];
+        let mut table = vec![Owner::default(); set.primitives >> shift];
         let (mut common_mask, mut any_mask) = (if is_whole { u32::MAX } else { 0 }, 0);
         let mut bounds = if is_whole { set.tree.bounds() } else { Aabb::EMPTY };
         for (piece, object) in members {
             let (instance, first) = (&mut objects[object as usize], firsts[piece]);
             let is_mirrored = Piece::is_mirror(instance.transform.as_ref().map(|t| &t.forward));
-            owners[(first >> shift) as usize..(firsts[piece + 1] >> shift) as usize].fill(Owner {
+            table[(first >> shift) as usize..(firsts[piece + 1] >> shift) as usize].fill(Owner {
                 object,
                 first,
                 mask: instance.mask,
@@ -64,11 +84,6 @@ impl Group {
                 bounds = bounds.union(instance.geometry.bounds());
             }
         }
-        Self { merged, owners, common_mask, any_mask, bounds }
-    }
-
-    /// The owner of the triangle with this number.
-    pub fn owner(&self, number: u32) -> Owner {
-        self.owners[(number >> self.merged.shift) as usize]
+        Self { owners: Owners { table, shift: *shift, common_mask, any_mask }, merged, bounds }
     }
 }

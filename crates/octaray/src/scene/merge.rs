@@ -17,6 +17,10 @@ use crate::store::{Merged, Mesh, Piece};
 /// Copies may add this many triangles, or as many as the meshes have if that is more.
 const COPIES: usize = 1 << 20;
 
+/// Where not all copies fit, the scene has a top level anyway. Only meshes of up to this many
+/// triangles are then worth merging: they trace badly as instances, and are often tiles with seams.
+const SMALL: usize = 256;
+
 /// Rays try the groups in turn, so a scene takes up no more earlier ones than this.
 const EARLIER_GROUPS: usize = 3;
 
@@ -73,6 +77,9 @@ fn merge(objects: &[Instance], mut meshes: Vec<Uses<'_>>) -> Option<Members> {
 pub(super) fn with_transforms(objects: &[Instance]) -> Vec<Members> {
     let mut meshes = fixed_meshes(objects);
     let mut budget = meshes.iter().map(|uses| uses.mesh.triangles).sum::<usize>().max(COPIES);
+    if meshes.iter().map(Uses::added).fold(0, usize::saturating_add) > budget {
+        meshes.retain(|uses| uses.added() == 0 || uses.mesh.triangles <= SMALL);
+    }
     meshes.sort_by_key(Uses::added);
     meshes.retain(|uses| budget.checked_sub(uses.added()).map(|rest| budget = rest).is_some());
     Vec::from_iter(merge(objects, meshes))

@@ -13,12 +13,13 @@ use std::fmt;
 pub(crate) use contents::Faces;
 pub use contents::Placed;
 use group::Members;
-pub(crate) use group::{Group, Owner};
+pub(crate) use group::{Group, Owner, Owners};
 pub(crate) use instance::{Home, Instance, Transform};
 pub use object::Object;
 use top::Top;
 pub use update::Change;
 
+use crate::store::TriangleSet;
 use crate::{Error, Geometry, Hit, Query, Ray};
 
 /// Objects, ready to trace. Threads can share a scene.
@@ -30,6 +31,13 @@ pub struct Scene {
     moving: Top,
     /// The objects of the latter.
     movers: Vec<u32>,
+    sole: Option<Sole>,
+}
+
+/// What a scene of one tree consists of. Single rays take a shorter way through it.
+enum Sole {
+    Mesh(Owners),
+    Group,
 }
 
 impl Scene {
@@ -40,8 +48,8 @@ impl Scene {
     /// gap between them. These stay instances:
     ///
     /// - meshes with a [moving](Object::moving) object;
-    /// - meshes with many copies. Those that add the fewest triangles are merged, until they have
-    ///   added 2^20, or as many as all meshes have if that is more;
+    /// - meshes with copies, if all copies would add over 2^20 triangles and more than the meshes
+    ///   have. Those of up to 256 triangles are then still merged within that budget;
     /// - objects so small for their distance from zero that rounding would spoil their triangles.
     ///
     /// # Errors
@@ -75,7 +83,9 @@ impl Scene {
         let (movers, fixed): (Vec<_>, Vec<_>) =
             rest.partition(|&index| objects[index as usize].moving);
         let (fixed, moving) = (Top::new(&objects, &fixed), Top::new(&objects, &movers));
-        Self { objects, groups, fixed, moving, movers }
+        let mut scene = Self { objects, groups, fixed, moving, movers, sole: None };
+        scene.find_sole_tree();
+        scene
     }
 
     #[inline(always)]
@@ -83,12 +93,28 @@ impl Scene {
         [&self.fixed, &self.moving]
     }
 
-    /// The group, if it holds every object.
+    /// The one tree that holds every object in the scene's own coordinates, if there is one.
     #[inline(always)]
-    pub(crate) fn sole_group(&self) -> Option<&Group> {
-        let has_others =
-            self.tops().iter().any(|top| !top.loose.is_empty() || !top.trees.is_empty());
-        if let ([group], false) = (&self.groups[..], has_others) { Some(group) } else { None }
+    pub(crate) fn sole_tree(&self) -> Option<(&TriangleSet, &Owners)> {
+        match (self.sole.as_ref()?, self.groups.first()) {
+            (Sole::Mesh(owners), _) => Some((self.objects[0].geometry.triangles()?, owners)),
+            (Sole::Group, group) => group.map(|group| (&group.merged.set, &group.owners)),
+        }
+    }
+
+    /// Finds that out, once the objects are in place.
+    fn find_sole_tree(&mut self) {
+        self.sole = match &self.objects[..] {
+            [only @ Instance { transform: None, home: None, .. }] => {
+                Some(Sole::Mesh(Owners::one(Owner::alone(0, only))))
+            }
+            _ if self.groups.len() != 1 => None,
+            _ => self
+                .tops()
+                .iter()
+                .all(|top| top.loose.is_empty() && top.trees.is_empty())
+                .then_some(Sole::Group),
+        };
     }
 
     /// A query with default options, which its methods change.

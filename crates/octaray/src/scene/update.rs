@@ -86,6 +86,7 @@ impl Scene {
             }
         }
         self.moving = Top::new(&self.objects, &self.movers);
+        self.find_sole_tree();
     }
 }
 

@@ -2,10 +2,10 @@
 
 use octaray_kernel::triangle::Filtered;
 use octaray_kernel::{Intersection, Label};
-use octaray_math::{Counter, Lanes, Mask, Rays, set_bits};
+use octaray_math::{Counter, Hits, Lanes, Mask, Rays, set_bits};
 
 use crate::Ray;
-use crate::query::contacts::{OnShape, OnTriangle};
+use crate::query::contacts::{Certain, OnShape, OnTriangle};
 use crate::query::sink::Sink;
 use crate::store::{Across, Block, LeafRows, Primitive, Rows, Set, Spheres, Splat};
 
@@ -25,12 +25,12 @@ pub(super) struct ActiveRays<'a, F> {
     pub active: u32,
 }
 
-/// Tests a ray against a leaf, and cuts it short at a hit. Returns whether one was kept.
+/// Tests a ray against a leaf as far as `tmax`, which a hit lowers. Returns whether one was kept.
 #[inline(always)]
 pub(super) fn one_ray<F: Lanes, P: Primitive, const ORDERED: bool>(
     block: Block<'_>,
-    index: usize,
-    ray: &mut Ray,
+    indexed: IndexedRay<'_>,
+    tmax: &mut f32,
     sink: &mut Sink<'_>,
     counter: &mut impl Counter,
 ) -> bool {
@@ -41,14 +41,17 @@ pub(super) fn one_ray<F: Lanes, P: Primitive, const ORDERED: bool>(
         }
         let (count, cull) = ((block.count - first).min(F::WIDTH), sink.rules.cull_back_faces);
         counter.primitives(count as u32, F::WIDTH as u32);
-        let tested = P::test(&Rays::<F>::splat(ray), &Across(block, first), (1 << count) - 1, cull);
+        let tested = P::test(
+            &Rays::<F>::splat(&Ray { tmax: *tmax, ..*indexed.ray }),
+            &Across(block, first),
+            (1 << count) - 1,
+            cull,
+        );
         let Some(tested) = tested else { continue };
         for lane in set_bits(tested.hits.found.bits() | tested.unsure) {
-            let (rows, indexed) = (Splat(block, first + lane), IndexedRay { index, ray });
-            if let Some(tmax) =
-                record::<F, P, ORDERED>(&tested, lane, &rows, indexed, sink, counter)
-            {
-                (ray.tmax, any) = (tmax, true);
+            let rows = Splat(block, first + lane);
+            if let Some(t) = record::<F, P, ORDERED>(&tested, lane, &rows, indexed, sink, counter) {
+                (*tmax, any) = (t, true);
             }
         }
     }
@@ -106,6 +109,18 @@ fn examine<P: Primitive>(
     }
 }
 
+/// Those of a packet's certain hits on triangles that count, given `t`, `u`, `v` and the labels.
+#[inline(never)]
+fn sift(sink: &mut Sink<'_>, start: usize, found: u32, front: u32, words: [&[f32]; 4]) -> u32 {
+    let counts = |&lane: &usize| {
+        let [t, u, v, label] = words.map(|lanes| lanes[lane]);
+        let contact =
+            Certain { crossing: Intersection { t, u, v }, is_front: front >> lane & 1 != 0 };
+        sink.accept(start + lane, Label(label.to_bits()).primitive(), contact).is_some()
+    };
+    set_bits(found).filter(counts).fold(0, |bits, lane| bits | 1 << lane)
+}
+
 /// The best hit so far of each ray of a packet. Its `t` is the ray's `tmax`.
 #[derive(Clone, Copy)]
 pub(super) struct Best<F> {
@@ -144,17 +159,20 @@ impl<F: Lanes> Best<F> {
         let doubtful = tested.unsure | if sink.is_selective { hits.found.bits() } else { 0 };
         if doubtful != 0 {
             // Copies, so that the lanes stay in registers on the usual path.
-            let (mut copy, mut found) = (tested, hits.found.bits() & !doubtful);
-            for lane in set_bits(doubtful) {
+            let (mut copy, mut found, mut rest) = (tested, hits.found.bits() & !doubtful, doubtful);
+            if P::TRIANGLE && sink.is_selective && !sink.rules.from_vertices {
+                let (Hits { t, u, v, .. }, labels) = (&copy.hits, label);
+                let words = [t.lanes(), u.lanes(), v.lanes(), labels.lanes()];
+                found = sift(sink, start, hits.found.bits(), tested.front.bits(), words);
+                rest = tested.unsure;
+            }
+            for lane in set_bits(rest) {
                 let ray = IndexedRay { index: start + lane, ray: &rays.lane(lane) };
                 let certain = certain(&copy, lane, ray.index, counter);
                 if let Some(crossing) = examine::<P>(sink, ray, &rows.lane(lane), certain) {
-                    // A certain hit on a triangle is as the test found it.
-                    if !P::TRIANGLE || certain.is_none() {
-                        copy.hits.t.set_lane(lane, crossing.t);
-                        copy.hits.u.set_lane(lane, crossing.u);
-                        copy.hits.v.set_lane(lane, crossing.v);
-                    }
+                    copy.hits.t.set_lane(lane, crossing.t);
+                    copy.hits.u.set_lane(lane, crossing.u);
+                    copy.hits.v.set_lane(lane, crossing.v);
                     found |= 1 << lane;
                 }
             }

@@ -11,7 +11,7 @@ use super::set::one_in_set;
 use super::tiles;
 use crate::query::answers::Answers;
 use crate::query::sink::Sink;
-use crate::scene::{Instance, Owner, Transform};
+use crate::scene::{Owner, Transform};
 use crate::{Kernel, Query, Ray, Scene};
 
 /// Answers a single ray, given a miss.
@@ -21,30 +21,15 @@ pub(in crate::query) fn one<const ORDERED: bool>(
     ray: &Ray,
     answer: Answers<'_>,
 ) {
-    let (Query { scene, options, rules, .. }, rays) = (query, slice::from_ref(ray));
-    let mut sink = Sink::new(query, 0, rays, answer);
-    sink.is_stale = false;
-    if matches!(options.kernel, Kernel::Auto | Kernel::Scalar | Kernel::Simd4 | Kernel::Simd8) {
-        if let [only @ Instance { transform: None, home: None, .. }] = &scene.objects[..]
-            && let Some(set) = only.geometry.triangles().filter(|_| only.mask & rules.mask != 0)
-        {
-            return one_in_set::<ORDERED>(
-                set,
-                options,
-                ray,
-                &mut sink.of_object(&Owner::alone(0, only)),
-            );
-        }
-        if let Some(group) = scene.sole_group() {
-            return one_in_set::<ORDERED>(
-                &group.merged.set,
-                options,
-                ray,
-                &mut sink.of_group(group),
-            );
-        }
+    let (Query { scene, options, .. }, rays) = (query, slice::from_ref(ray));
+    if matches!(options.kernel, Kernel::Auto | Kernel::Scalar | Kernel::Simd4 | Kernel::Simd8)
+        && let Some((set, owners)) = scene.sole_tree()
+        && owners.any_mask & query.rules.mask != 0
+    {
+        let mut sink = Sink::new(query, 0, rays, answer).with_owners(owners);
+        return one_in_set::<ORDERED>(set, options, ray, &mut sink);
     }
-    in_turn(scene, options, sink, &mut NoCounter);
+    in_turn(scene, options, Sink::new(query, 0, rays, answer), &mut NoCounter);
 }
 
 /// Traces a chunk of rays through a scene.
@@ -65,9 +50,9 @@ pub(in crate::query) fn scene<C: Counter>(
 
 fn in_turn<C: Counter>(scene: &Scene, options: &Options, mut sink: Sink<'_>, counter: &mut C) {
     let (mask, mut copies) = (sink.rules.mask, Copies::default());
-    for group in scene.groups.iter().filter(|group| group.any_mask & mask != 0) {
+    for group in scene.groups.iter().filter(|group| group.owners.any_mask & mask != 0) {
         let rays = copies.of(&sink, None);
-        geometry::set(&group.merged.set, options, rays, &mut sink.of_group(group), counter);
+        geometry::set(&group.merged.set, options, rays, &mut sink.of_tree(&group.owners), counter);
     }
 
     let loose = |are_sets: bool| {

@@ -100,7 +100,7 @@ pub(super) fn one_in_set<const ORDERED: bool>(
 #[inline(always)]
 fn trace_single<B: Backend, F: Lanes, P: Primitive, C: Counter, const ORDERED: bool>(
     set: &Set<P>,
-    IndexedRay { index, ray }: IndexedRay<'_>,
+    indexed @ IndexedRay { ray, .. }: IndexedRay<'_>,
     sink: &mut Sink<'_>,
     counter: &mut C,
 ) {
@@ -111,8 +111,8 @@ fn trace_single<B: Backend, F: Lanes, P: Primitive, C: Counter, const ORDERED: b
             let mut visitor = SingleLeaves::<F, P, ORDERED> {
                 blocks,
                 sink,
-                index,
-                ray: *ray,
+                ray: indexed,
+                tmax: ray.tmax,
                 lanes: PhantomData,
             };
             single::traverse::<F, C, _>(&set.tree, blocks.data(), ray, &mut visitor, counter);
@@ -123,8 +123,8 @@ fn trace_single<B: Backend, F: Lanes, P: Primitive, C: Counter, const ORDERED: b
 struct SingleLeaves<'a, 'b, F, P, const ORDERED: bool> {
     blocks: Blocks<'a, P>,
     sink: &'a mut Sink<'b>,
-    index: usize,
-    ray: Ray,
+    ray: IndexedRay<'a>,
+    tmax: f32,
     lanes: PhantomData<F>,
 }
 
@@ -136,8 +136,8 @@ impl<F: Lanes, P: Primitive, C: Counter, const ORDERED: bool> single::Visitor<C>
     #[inline(always)]
     fn visit(&mut self, leaf: Leaf, counter: &mut C) -> Option<f32> {
         let block = self.blocks.get(leaf);
-        one_ray::<F, P, ORDERED>(block, self.index, &mut self.ray, self.sink, counter)
-            .then_some(self.ray.tmax)
+        one_ray::<F, P, ORDERED>(block, self.ray, &mut self.tmax, self.sink, counter)
+            .then_some(self.tmax)
     }
 }
 
