@@ -1,5 +1,6 @@
 //! Batches of rays through a world with cut-outs, one-sided surfaces and glass.
 
+use std::ops::Range;
 use std::sync::Mutex;
 
 use glam::{Vec3A, Vec4};
@@ -9,6 +10,9 @@ use octaray_math::hash::{hash, unit};
 use super::Frame;
 use super::shadows::{Shadows, T_ERROR};
 use crate::bsdf::straight_through;
+
+/// The veils that are listed at a time, which bounds their memory.
+const MOST_VEILS: usize = 1 << 16;
 
 const SAME_LENGTH: &str = "they were just made as long as the rays";
 const UNPOISONED: &str = "a panic would have ended the render";
@@ -75,13 +79,11 @@ impl Tracer {
             return;
         }
         self.count += self.shadows.rays.len() as u64;
-        self.occlude(frame, Side::Back);
-        self.dim(frame, solids, 0.0);
+        self.shade(frame, Side::Back, solids, 0.0);
         if self.shadows.turn_back(&self.blocked) {
             // The first ray may have taken a wall near its end to lie beyond it.
             self.shadows.rays.iter_mut().for_each(|ray| ray.tmax += T_ERROR);
-            self.occlude(frame, Side::Front);
-            self.dim(frame, solids, T_ERROR);
+            self.shade(frame, Side::Front, solids, T_ERROR);
         }
         for (&(contribution, slot), &blocked) in
             self.shadows.contributions.iter().zip(&self.blocked)
@@ -92,11 +94,28 @@ impl Tracer {
         self.shadows.clear();
     }
 
-    /// Finds which shadow rays are blocked. The filter sees every hit of one that is not, and so can
-    /// list all its veils in the same traversal.
-    fn occlude(&mut self, frame: &Frame, side: Side) {
-        let (shading, scene, rays) =
-            (&frame.world.shading, frame.world.scene(), &self.shadows.rays);
+    /// Finds which shadow rays are blocked, and dims the others.
+    fn shade(&mut self, frame: &Frame, side: Side, solids: f32, overlap: f32) {
+        let (count, mut start) = (self.shadows.rays.len(), 0);
+        self.blocked.resize(count, false);
+        let mut size = count;
+        while start < count {
+            let range = start..count.min(start + size);
+            if self.occlude(frame, side, range.clone()) {
+                self.dim(frame, solids, overlap, start);
+                start = range.end;
+            } else {
+                size = size.div_ceil(16);
+            }
+        }
+    }
+
+    /// Finds which of some shadow rays are blocked. The filter sees every hit of one that is not, and so
+    /// lists all its veils in the same traversal. It gives up if several rays have too many.
+    fn occlude(&mut self, frame: &Frame, side: Side, range: Range<usize>) -> bool {
+        let (shading, scene) = (&frame.world.shading, frame.world.scene());
+        let rays = &self.shadows.rays[range.clone()];
+        let is_too_many = |veils: &[Candidate]| veils.len() > MOST_VEILS && rays.len() > 1;
         let blocks = |candidate @ &Candidate { ray, ref hit, front_face, .. }: &Candidate| {
             let material = shading.material_of_hit(hit);
             if material.one_sided && !side.stops(front_face) {
@@ -108,26 +127,46 @@ impl Tracer {
             };
             let is_opaque = coverage >= 1.0 && material.transmission == 0.0;
             if coverage > 0.0 && !is_opaque {
-                self.veils.lock().expect(UNPOISONED).push(*candidate);
+                let mut veils = self.veils.lock().expect(UNPOISONED);
+                veils.push(*candidate);
+                return is_too_many(&veils);
             }
             is_opaque
         };
         let query =
             if frame.world.lets_light_pass { frame.query.filter(&blocks) } else { frame.query };
-        query.any_hits_into(rays, &mut self.blocked);
+        query.write_any_hits(rays, &mut self.blocked[range]).expect(SAME_LENGTH);
+        let veils = self.veils.get_mut().expect(UNPOISONED);
+        let gave_up = is_too_many(veils);
+        if gave_up {
+            veils.clear();
+        }
+        !gave_up
     }
 
     /// Scales the contributions of the unblocked shadow rays by what their veils let pass, but for
-    /// those within `overlap` of their ends.
-    fn dim(&mut self, frame: &Frame, solids: f32, overlap: f32) {
-        let (veils, rays) = (self.veils.get_mut().expect(UNPOISONED), &self.shadows.rays);
-        veils.retain(|veil| !self.blocked[veil.ray] && veil.hit.t <= rays[veil.ray].tmax - overlap);
+    /// those within `overlap` of their ends. The veils count the rays from `first` on.
+    fn dim(&mut self, frame: &Frame, solids: f32, overlap: f32, first: usize) {
+        let veils = self.veils.get_mut().expect(UNPOISONED);
+        let (rays, blocked) = (&self.shadows.rays[first..], &self.blocked[first..]);
+        veils.retain(|veil| !blocked[veil.ray] && veil.hit.t <= rays[veil.ray].tmax - overlap);
         // Kernels find them in any order, some twice, and on both sides of a shared edge.
-        let place =
-            |veil: &Candidate| (veil.ray, veil.hit.t.to_bits(), veil.hit.object, veil.front_face);
-        veils.sort_unstable_by_key(|veil| (place(veil), veil.hit.primitive));
-        veils.dedup_by_key(|veil| place(veil));
+        let name = |&Candidate { ray, hit, front_face, .. }: &Candidate| {
+            (ray, hit.t.to_bits(), hit.object, hit.primitive, front_face)
+        };
+        veils.sort_unstable_by_key(name);
+        veils.dedup_by(|next, last| {
+            let is_one_edge = next.on_boundary
+                && last.on_boundary
+                && (next.ray, next.front_face) == (last.ray, last.front_face)
+                && next.hit.t - last.hit.t <= 1e-6 * last.hit.t;
+            is_one_edge || name(next) == name(last)
+        });
         for Candidate { ray: index, hit, .. } in veils.drain(..) {
+            let contribution = &mut self.shadows.contributions[first + index].0;
+            if *contribution == Vec4::ZERO {
+                continue;
+            }
             let (ray, scene) = (&rays[index], frame.world.scene());
             let surface = std::cell::LazyCell::new(|| scene.surface(ray, &hit));
             let point = frame.world.shading.texture_point(&hit, || *surface);
@@ -139,7 +178,7 @@ impl Tracer {
                 let through = if material.solid { through * solids } else { through };
                 passed += through * (coverage * material.transmission * (1.0 - point.finish().0));
             }
-            self.shadows.contributions[index].0 *= passed.extend(passed.element_sum() / 3.0);
+            *contribution *= passed.extend(passed.element_sum() / 3.0);
         }
     }
 }

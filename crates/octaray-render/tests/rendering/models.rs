@@ -193,6 +193,24 @@ fn one_sided_surfaces_are_there_only_from_the_front() {
 }
 
 #[test]
+fn every_layer_of_a_veil_dims_the_light_once() {
+    let folder = tempfile::tempdir().unwrap();
+    for (layers, alpha) in [(2, 0.5), (100, 0.01_f32)] {
+        fs::write(folder.path().join("veil.mtl"), format!("newmtl a\nKd 0 0 0\nd {alpha}\n"))
+            .unwrap();
+        let faces = "f 1 2 3\n".repeat(layers);
+        let veil = format!("mtllib veil.mtl\nusemtl a\nv -9 2 -9\nv 9 3 -9\nv 0 4 9\n{faces}");
+        fs::write(folder.path().join("veil.obj"), veil).unwrap();
+        let sun =
+            "lights = [{ type = 'directional', direction = [0, -1, 0], irradiance = 6.2831853 }]";
+        let veil = "[[objects]]\ntype = 'mesh'\nfile = 'veil.obj'";
+        let mut scene = scene_in(folder.path(), &format!("{DOWN}\n{sun}\n{veil}\n{FLOOR}"));
+        scene.settings.max_depth = 0;
+        assert_radiance(&scene, (1.0 - alpha).powi(layers as i32));
+    }
+}
+
+#[test]
 fn cut_outs_that_coincide_with_a_wall_leave_it_standing() {
     let folder = tempfile::tempdir().unwrap();
     let hole =

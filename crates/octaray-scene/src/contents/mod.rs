@@ -21,6 +21,10 @@ use crate::{BuildOptions, Description, Error, Survey, require_memory};
 /// The most objects that a scene may have, counting each instance in each model.
 const MAX_OBJECTS: usize = 1 << 24;
 
+/// The triangles that merging copies can add to any scene, and what each takes while its tree is built.
+const MERGED_COPIES: u64 = 1 << 20;
+const MERGED_TRIANGLE_BYTES: u64 = 150;
+
 /// How much of a scene is wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Detail {
@@ -95,7 +99,11 @@ impl<'a> Contents<'a> {
             let text = format!("the scene has more than {MAX_OBJECTS} objects and instances");
             return Err(Error::TooLarge(text));
         }
-        let bytes = objects as u64 * detail.instance_bytes();
+        let meshes = sources.iter().filter_map(|source| source.geometry.mesh());
+        let distinct: u64 = meshes.map(|mesh| mesh.triangles.len() as u64).sum();
+        let copied = layout.report.triangles.saturating_sub(distinct);
+        let bytes = objects as u64 * detail.instance_bytes()
+            + copied.min(MERGED_COPIES) * MERGED_TRIANGLE_BYTES;
         require_memory(bytes, &format!("{objects} objects and instances"), "use fewer copies")?;
         layout.report.load_seconds = start.elapsed().as_secs_f64();
 

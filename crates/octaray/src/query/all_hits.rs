@@ -5,6 +5,7 @@
 //! the interiors of triangles alone, so it enters a closed mesh as often as it leaves it.
 
 use std::cell::LazyCell;
+use std::ops::Range;
 
 use glam::Vec3;
 use octaray_bvh::{Leaf, LeafData, Tree, single};
@@ -33,6 +34,27 @@ impl Lists {
         let mut start = 0;
         self.ends.iter().map(move |&end| &self.hits[std::mem::replace(&mut start, end)..end])
     }
+}
+
+/// About so many hits are gathered at a time.
+const HITS_AT_ONCE: usize = 1 << 16;
+
+/// [`find`] for a range of a batch, in pieces that take little memory however many hits a ray has.
+pub(super) fn in_pieces(
+    query: &Query<'_>,
+    rays: &[Ray],
+    mut range: Range<usize>,
+) -> impl Iterator<Item = Lists> {
+    let mut size = 256;
+    std::iter::from_fn(move || {
+        let piece = rays
+            .get(range.start..range.end.min(range.start + size))
+            .filter(|rays| !rays.is_empty())?;
+        let lists = find(query, range.start, piece);
+        range.start += piece.len();
+        size = (HITS_AT_ONCE * size / (lists.hits.len() + 1)).next_multiple_of(64).clamp(64, 4096);
+        Some(lists)
+    })
 }
 
 /// All hits of the rays of a batch from `first_ray` on.

@@ -58,7 +58,7 @@ impl Query<'_> {
         let chunks = self.share(
             rays.len(),
             |_| (),
-            |range, ()| split(all_hits::find(self, range.start, &rays[range])),
+            |range, ()| Vec::from_iter(all_hits::in_pieces(self, rays, range).flat_map(split)),
         );
         chunks.into_iter().flatten().collect()
     }
@@ -110,13 +110,13 @@ impl Query<'_> {
         let chunks = self.share(
             rays.len(),
             |_| (),
-            |range, ()| all_hits::find(self, range.start, &rays[range]),
+            |range, ()| Vec::from_iter(all_hits::in_pieces(self, rays, range)),
         );
         hits.clear();
-        hits.reserve(chunks.iter().map(|lists| lists.hits.len()).sum());
+        hits.reserve(chunks.iter().flatten().map(|lists| lists.hits.len()).sum());
         offsets[0] = 0;
         let mut ends = offsets[1..].iter_mut();
-        for lists in chunks {
+        for lists in chunks.into_iter().flatten() {
             lists.ends.iter().zip(&mut ends).for_each(|(own, end)| *end = hits.len() + own);
             hits.extend(lists.hits);
         }
@@ -130,11 +130,10 @@ impl Query<'_> {
     pub fn write_hit_counts(&self, rays: &[Ray], counts: &mut [u32]) -> Result<(), Error> {
         Error::check_length("counts", counts, rays.len())?;
         self.share_slice(counts, |range, counts| {
-            let lists = all_hits::find(self, range.start, &rays[range]);
-            counts
-                .iter_mut()
-                .zip(lists.iter())
-                .for_each(|(count, hits)| *count = hits.len() as u32);
+            let mut counts = counts.iter_mut();
+            for lists in all_hits::in_pieces(self, rays, range) {
+                lists.iter().zip(&mut counts).for_each(|(hits, count)| *count = hits.len() as u32);
+            }
         });
         Ok(())
     }

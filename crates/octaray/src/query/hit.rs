@@ -57,4 +57,7 @@ pub struct Candidate {
     pub hit: Hit,
     /// As in its [`Surface`](crate::Surface::front_face).
     pub front_face: bool,
+    /// Whether it is exactly on an edge or a corner of a triangle. The filter may then be asked about
+    /// the neighbours there too.
+    pub on_boundary: bool,
 }

@@ -91,6 +91,13 @@ impl<'a> Query<'a> {
         self
     }
 
+    /// [`skip`](Self::skip) by the [records](Self::write_closest_hits) of hits and misses.
+    #[inline]
+    pub fn skip_records(mut self, hits: &'a [Hit]) -> Self {
+        self.rules.skip = Skip::Records(hits);
+        self
+    }
+
     /// [`skip`](Self::skip) by `[object, primitive]`. A pair that names nothing skips nothing.
     #[inline]
     pub fn skip_primitives(mut self, ids: &'a [[u32; 2]]) -> Self {

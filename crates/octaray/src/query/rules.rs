@@ -24,6 +24,7 @@ pub(crate) struct Rules<'a> {
 pub(crate) enum Skip<'a> {
     Nothing,
     Hits(&'a [Option<Hit>]),
+    Records(&'a [Hit]),
     Primitives(&'a [[u32; 2]]),
 }
 
@@ -66,21 +67,22 @@ impl Rules<'_> {
             Skip::Hits(hits) => {
                 hits.get(ray).is_some_and(|hit| hit.is_some_and(|h| [h.object, h.primitive] == id))
             }
+            Skip::Records(hits) => hits.get(ray).is_some_and(|h| [h.object, h.primitive] == id),
             Skip::Primitives(ids) => ids.get(ray) == Some(&id),
         }
     }
 }
 
 /// Whether one of an object's stored corners is at `origin`. Under a transform that is so to within
-/// what applying it in `f32` rounds.
+/// what applying it in `f32` rounds, as far as that is small against the triangle.
 pub(super) fn has_corner_at(instance: &Instance, corners: [Vec3; 3], origin: Vec3) -> bool {
     let Some(Transform { forward, .. }) = &instance.transform else {
         return corners.contains(&origin);
     };
-    let origin = origin.as_dvec3();
-    let size = origin.abs().max_element() + forward.translation.abs().max_element();
-    corners.into_iter().any(|corner| {
-        let placed = Transform::place(instance.unapplied(), corner.into());
-        placed.abs_diff_eq(origin, 8.0 * f64::from(ROUNDOFF) * size)
-    })
+    let corners @ [a, b, c] = corners.map(|at| Transform::place(instance.unapplied(), at.into()));
+    let (origin, size) = (origin.as_dvec3(), (a.max(b).max(c) - a.min(b).min(c)).max_element());
+    let [own, shift] =
+        [origin, forward.translation].map(|at| f64::from(ROUNDOFF) * at.abs().max_element());
+    let tolerance = 2.0 * own + (8.0 * (own + shift)).min(size / 1024.0);
+    corners.into_iter().any(|corner| corner.abs_diff_eq(origin, tolerance))
 }

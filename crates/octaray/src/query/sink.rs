@@ -207,7 +207,12 @@ impl<'a> Sink<'a> {
             let (crossing, on_boundary) = contact.crossing(rank)?;
             let hit = name(owner, number, crossing);
             let passes = |Filter(filter): Filter| {
-                filter(&Candidate { ray: in_batch, hit, front_face: contact.is_front(crossing) })
+                filter(&Candidate {
+                    ray: in_batch,
+                    hit,
+                    front_face: contact.is_front(crossing),
+                    on_boundary,
+                })
             };
             if rules.filter.is_none_or(passes) {
                 let Answers::All(found) = &mut self.answers else { return Some(crossing) };

@@ -12,7 +12,7 @@ use octaray_bvh::parallel_map;
 
 use super::Instance;
 use super::group::Members;
-use crate::store::{Merged, Mesh, Piece};
+use crate::store::{Merged, Mesh, Piece, Rounding, Share};
 
 /// Copies may add this many triangles, or as many as the meshes have if that is more.
 const COPIES: usize = 1 << 20;
@@ -21,10 +21,10 @@ const COPIES: usize = 1 << 20;
 /// triangles are then worth merging: they trace badly as instances, and are often tiles with seams.
 const SMALL: usize = 256;
 
-/// Rays try the groups in turn, so a scene takes up no more earlier ones than this.
-const EARLIER_GROUPS: usize = 3;
+/// Rays try the groups in turn, so a scene has no more than this.
+const GROUPS: usize = 4;
 
-/// A mesh, and all objects that place it.
+/// A mesh, and the fixed objects that place it.
 struct Uses<'a> {
     mesh: &'a Mesh,
     objects: Vec<u32>,
@@ -37,11 +37,12 @@ impl Uses<'_> {
     }
 }
 
-/// The meshes that have triangles and no moving object, in the order of their first objects.
+/// The meshes that have triangles, in the order of their first objects. Those that move play no part,
+/// so no update changes what a fresh scene would merge.
 fn fixed_meshes(objects: &[Instance]) -> Vec<Uses<'_>> {
     let (mut meshes, mut places) = (Vec::new(), HashMap::new());
-    for (index, Instance { geometry, .. }) in (0..).zip(objects) {
-        if let Some(mesh) = geometry.as_mesh().filter(|mesh| mesh.triangles > 0) {
+    for (index, Instance { geometry, moving, .. }) in (0..).zip(objects) {
+        if let Some(mesh) = geometry.as_mesh().filter(|mesh| mesh.triangles > 0 && !moving) {
             let place = *places.entry(geometry.address()).or_insert_with(|| {
                 meshes.push(Uses { mesh, objects: Vec::new() });
                 meshes.len() - 1
@@ -49,7 +50,6 @@ fn fixed_meshes(objects: &[Instance]) -> Vec<Uses<'_>> {
             meshes[place].objects.push(index);
         }
     }
-    meshes.retain(|uses| uses.objects.iter().all(|&index| !objects[index as usize].moving));
     meshes
 }
 
@@ -61,16 +61,21 @@ fn merge(objects: &[Instance], mut meshes: Vec<Uses<'_>>) -> Option<Members> {
         room.checked_sub(uses.mesh.triangles + uses.added()).map(|rest| room = rest).is_some()
     });
     let transform = |index: u32| objects[index as usize].transform.as_ref().map(|t| &t.forward);
-    let pieces = parallel_map(&meshes, |Uses { mesh, objects }| {
+    let mut each = parallel_map(&meshes, |Uses { mesh, objects }| {
         let pieces = Piece::each(mesh, objects.iter().map(|&index| transform(index)));
-        let placed = objects.iter().copied().zip(pieces);
-        Vec::from_iter(placed.filter(|(_, piece)| piece.keeps_its_detail()))
+        Vec::from_iter(objects.iter().copied().zip(pieces))
     });
-    let mut pieces = Vec::from_iter(pieces.into_iter().flatten());
+    let rounding = Rounding::of(each.iter().flatten().map(|(_, piece)| piece));
+    if let Some(rounding) = rounding {
+        parallel_map(&mut each, |own| own.retain(|(_, piece)| piece.keeps_its_detail(rounding)));
+    }
+    let mut pieces = Vec::from_iter(each.into_iter().flatten());
     pieces.sort_unstable_by_key(|&(object, _)| object);
     let (members, pieces): (Vec<u32>, Vec<_>) = pieces.into_iter().unzip();
     let pays = members.len() > 1 || members.iter().any(|&object| transform(object).is_some());
-    pays.then(|| (Arc::new(Merged::new(&pieces)), members.into_iter().enumerate().collect()))
+    pays.then(|| {
+        (Arc::new(Merged::new(&pieces, rounding)), members.into_iter().enumerate().collect())
+    })
 }
 
 /// Merges the meshes that are used once, and then those whose copies add the least.
@@ -92,47 +97,43 @@ pub(super) fn without_transforms(objects: &[Instance]) -> Vec<Members> {
         let mesh = object.geometry.as_mesh()?;
         (object.transform.is_none() && !object.moving).then_some((index, mesh))
     });
-    let mut groups = earlier(plain.clone());
-    let is_new = |mesh: &Mesh| !mesh.has_tree() && mesh.shared.get().is_none();
-    if plain.filter(|(_, mesh)| is_new(mesh)).count() > 1 {
+    let is_new = |mesh: &Mesh| !mesh.has_tree() && mesh.share.get().is_none();
+    if plain.clone().filter(|(_, mesh)| is_new(mesh)).count() > 1 {
         let mut meshes = fixed_meshes(objects);
         meshes.retain(|uses| match uses.objects[..] {
             [only] => is_new(uses.mesh) && objects[only as usize].transform.is_none(),
             _ => false,
         });
         if let Some((merged, members)) = merge(objects, meshes) {
-            for &(piece, object) in &members {
-                if let Some(mesh) = objects[object as usize].geometry.as_mesh() {
-                    mesh.shared.get_or_init(|| (merged.clone(), piece));
-                }
-            }
-            groups.push((merged, members));
+            let meshes =
+                members.iter().filter_map(|&(_, at)| objects[at as usize].geometry.as_mesh());
+            // This stops where another thread has been quicker, whose tree is then taken up.
+            _ = meshes.zip(Share::all(merged)).try_for_each(|(mesh, share)| mesh.share.set(share));
         }
     }
-    groups
+    shared(plain)
 }
 
-/// The largest earlier trees of which these meshes make up at least half.
-fn earlier<'a>(meshes: impl Iterator<Item = (u32, &'a Mesh)>) -> Vec<Members> {
+/// The largest trees that these meshes have a share in, and make up enough of.
+fn shared<'a>(meshes: impl Iterator<Item = (u32, &'a Mesh)>) -> Vec<Members> {
     let (mut groups, mut places) = (Vec::<Members>::new(), HashMap::new());
-    for (object, mesh) in meshes {
-        let Some((merged, piece)) = mesh.shared.get() else { continue };
-        let place = *places.entry(Arc::as_ptr(merged)).or_insert_with(|| {
-            groups.push((merged.clone(), Vec::new()));
+    for (object, share) in meshes.filter_map(|(object, mesh)| Some((object, mesh.share.get()?))) {
+        let Some(merged) = share.tree() else { continue };
+        let place = *places.entry(Arc::as_ptr(&merged)).or_insert_with(|| {
+            groups.push((merged, Vec::new()));
             groups.len() - 1
         });
         // Ties go by the numbers in the tree, so those must be in the order of the objects.
         let members = &mut groups[place].1;
-        if members.last().is_none_or(|(last, _)| last < piece) {
-            members.push((*piece, object));
+        if members.last().is_none_or(|&(last, _)| last < share.piece) {
+            members.push((share.piece, object));
         }
     }
-    let used = |(merged, members): &Members| {
-        let size = |&(piece, _): &(usize, u32)| merged.firsts[piece + 1] - merged.firsts[piece];
-        members.iter().map(size).sum::<u32>() as usize
+    let used = |(merged, members): &Members| -> usize {
+        members.iter().map(|&(piece, _)| merged.size_of(piece)).sum()
     };
-    groups.retain(|group| 2 * used(group) >= group.0.set.primitives);
+    groups.retain(|group| group.0.is_worth(used(group)));
     groups.sort_by_cached_key(|group| Reverse(used(group)));
-    groups.truncate(EARLIER_GROUPS);
+    groups.truncate(GROUPS);
     groups
 }

@@ -47,7 +47,7 @@ impl Scene {
     /// A scene in parts then traces as fast as one welded mesh, and parts that share corners have no
     /// gap between them. These stay instances:
     ///
-    /// - meshes with a [moving](Object::moving) object;
+    /// - [moving](Object::moving) objects;
     /// - meshes with copies, if all copies would add over 2^20 triangles and more than the meshes
     ///   have. Those of up to 256 triangles are then still merged within that budget;
     /// - objects so small for their distance from zero that rounding would spoil their triangles.
@@ -62,6 +62,7 @@ impl Scene {
     /// the same geometries, as it builds only the top level then.
     ///
     /// Meshes without a transform are merged, and their geometries keep that tree for later scenes.
+    /// Threads that make their first scenes at the same time each build it.
     ///
     /// # Errors
     /// If a transform has no inverse.

@@ -24,12 +24,15 @@ pub enum Change<'a> {
     Vertices(u32, &'a [[f32; 3]]),
     /// Replaces its geometry, such as by a mesh of [`Quality::Fast`](crate::Quality::Fast).
     Geometry(u32, &'a Geometry),
+    /// Replaces its [mask](crate::Object::mask). Zero hides it.
+    Mask(u32, u32),
 }
 
 /// What some changes come to. Of two of a kind for one object or mesh, the later counts.
 #[derive(Default)]
 struct Plan<'a> {
     transforms: Vec<(u32, Option<Transform>)>,
+    masks: Vec<(u32, u32)>,
     geometries: HashMap<u32, &'a Geometry>,
     /// Each deformable mesh by its address, with its new positions.
     positions: HashMap<usize, (Geometry, &'a [[f32; 3]])>,
@@ -38,6 +41,7 @@ struct Plan<'a> {
 impl Scene {
     /// Changes objects that [move](crate::Object::moving). Nothing is built again for the others, and
     /// the hits are exactly those of a scene that was made this way. Make a frame's changes in one call.
+    /// Within it, vertices move last.
     ///
     /// ```
     /// use octaray::glam::{Affine3A, Vec3};
@@ -62,9 +66,12 @@ impl Scene {
         Ok(())
     }
 
-    fn carry_out(&mut self, Plan { transforms, geometries, mut positions }: Plan<'_>) {
+    fn carry_out(&mut self, Plan { transforms, masks, geometries, mut positions }: Plan<'_>) {
         for (object, transform) in transforms {
             self.objects[object as usize].transform = transform;
+        }
+        for (object, mask) in masks {
+            self.objects[object as usize].mask = mask;
         }
         for (object, geometry) in geometries {
             self.objects[object as usize].geometry = geometry.clone();
@@ -95,7 +102,8 @@ impl<'a> Plan<'a> {
         let (Change::Transform(object, _)
         | Change::TransformF64(object, _)
         | Change::Vertices(object, _)
-        | Change::Geometry(object, _)) = change;
+        | Change::Geometry(object, _)
+        | Change::Mask(object, _)) = change;
         let refuse = |why| Error::CannotChange { object, why };
         let instance = objects.get(object as usize).ok_or(refuse("the scene has fewer objects"))?;
         if !instance.moving {
@@ -110,6 +118,7 @@ impl<'a> Plan<'a> {
         match change {
             Change::Transform(_, forward) => place(forward.as_daffine3())?,
             Change::TransformF64(_, forward) => place(forward)?,
+            Change::Mask(_, mask) => self.masks.push((object, mask)),
             Change::Geometry(_, geometry) => _ = self.geometries.insert(object, geometry),
             Change::Vertices(_, positions) => {
                 let geometry = self.geometries.get(&object).copied().unwrap_or(&instance.geometry);

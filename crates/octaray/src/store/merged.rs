@@ -13,10 +13,13 @@ use super::{CHUNK, Mesh, TriangleSet};
 use crate::Quality;
 
 /// About so many triangles stand for a mesh when its detail is judged.
-const SAMPLES: usize = 64;
+const SAMPLES: usize = 32;
 
 /// The share of a triangle's height by which rounding may move its corners.
 const MOST_ROUNDING: f64 = 1.0 / 256.0;
+
+/// A coordinate that is this small against others is what rounding in `f64` leaves of zero.
+const NOISE: f64 = 1.0 / (1u64 << 38) as f64;
 
 pub(crate) struct Merged {
     pub set: TriangleSet,
@@ -31,8 +34,38 @@ pub(crate) struct Piece<'a> {
     mesh: &'a Mesh,
     indexed: Arc<Indexed>,
     transform: Option<&'a DAffine3>,
-    /// Placed coordinates below this are what rounding in `f64` leaves of zero.
-    noise: f64,
+    /// The most that the terms of a placed coordinate add up to.
+    reach: f64,
+}
+
+/// How placed positions become `f32`.
+///
+/// Two transforms bring a shared corner to the same point only to within the last bits of `f64`.
+/// Those are dropped first, or they would decide at zero and halfway between two `f32`. That has to
+/// be one function of the point for all pieces, with a transform or without.
+#[derive(Clone, Copy)]
+pub(crate) struct Rounding {
+    /// Coordinates below this are zero.
+    floor: f64,
+}
+
+impl Rounding {
+    /// None if no piece has a transform. It goes by the median piece, which strays do not change.
+    pub fn of<'a>(pieces: impl Iterator<Item = &'a Piece<'a>> + Clone) -> Option<Self> {
+        pieces.clone().find(|piece| piece.transform.is_some())?;
+        let mut reaches = Vec::from_iter(pieces.map(|piece| piece.reach));
+        let middle = (reaches.len() - 1) / 2;
+        Some(Self { floor: *reaches.select_nth_unstable_by(middle, f64::total_cmp).1 * NOISE })
+    }
+
+    #[inline]
+    fn narrow(self, position: DVec3) -> Vec3 {
+        const DROPPED: u64 = (1 << 9) - 1;
+        let round = |x: f64| f64::from_bits(x.to_bits().wrapping_add(DROPPED / 2) & !DROPPED);
+        let floor = self.floor.max(position.abs().max_element() * NOISE);
+        let cleaned = position.map(|x| if x.abs() < floor { 0.0 } else { round(x) });
+        if position.is_finite() { cleaned.as_vec3() } else { Vec3::NAN }
+    }
 }
 
 impl<'a> Piece<'a> {
@@ -42,14 +75,17 @@ impl<'a> Piece<'a> {
         transforms: impl Iterator<Item = Option<&'a DAffine3>>,
     ) -> impl Iterator<Item = Self> {
         let indexed = mesh.indexed();
+        // The median of a few corners, so that strays within the mesh do not count either.
+        let mut sizes =
+            Vec::from_iter(samples(&indexed).map(|[a, b, c]| a.abs().max(b.abs()).max(c.abs())));
+        sizes.sort_unstable_by(|a, b| a.max_element().total_cmp(&b.max_element()));
+        let size =
+            sizes.get(sizes.len().saturating_sub(1) / 2).map_or(0.0, |size| size.max_element());
         transforms.map(move |transform| {
-            let noise = transform.map_or(0.0, |transform| {
-                let bounds = mesh.survey().0;
-                let reach = bounds.min.abs().max(bounds.max.abs()).as_dvec3();
-                let terms = transform.matrix3.abs() * reach + transform.translation.abs();
-                if bounds.is_empty() { 0.0 } else { terms.max_element() / (1u64 << 46) as f64 }
-            });
-            Self { mesh, indexed: indexed.clone(), transform, noise }
+            let terms =
+                |at: &DAffine3| at.matrix3.abs() * DVec3::splat(size) + at.translation.abs();
+            let reach = transform.map_or(size, |transform| terms(transform).max_element());
+            Self { mesh, indexed: indexed.clone(), transform, reach }
         })
     }
 
@@ -58,45 +94,43 @@ impl<'a> Piece<'a> {
         transform.is_some_and(|transform| transform.matrix3.determinant() < 0.0)
     }
 
-    /// A placed position in `f32`.
-    ///
-    /// Two transforms bring a shared corner to the same point only to within the last bits of `f64`.
-    /// Those are dropped first, or they would decide at zero and halfway between two `f32`.
     #[inline]
-    fn narrow(&self, position: DVec3) -> Vec3 {
-        const DROPPED: u64 = (1 << 9) - 1;
-        let round = |x: f64| f64::from_bits(x.to_bits().wrapping_add(DROPPED / 2) & !DROPPED);
-        let cleaned = position.map(|x| if x.abs() < self.noise { 0.0 } else { round(x) });
-        if position.is_nan() { Vec3::NAN } else { cleaned.as_vec3() }
+    fn place(&self, position: DVec3) -> DVec3 {
+        self.transform.map_or(position, |transform| transform.transform_point3(position))
     }
 
-    /// Whether most triangles keep their shape when they are placed and rounded.
-    pub fn keeps_its_detail(&self) -> bool {
-        let Some(transform) = self.transform else { return true };
-        let triangles = &self.indexed.triangles;
-        let judge = |index: usize| {
-            self.mesh.triangle(index as u32)?;
-            let place = |vertex| transform.transform_point3(self.indexed.position(vertex as usize));
-            let corners @ [a, b, c] = triangles[index].map(place);
-            let longest = a.distance(b).max(b.distance(c)).max(c.distance(a));
-            let allowed = MOST_ROUNDING * (b - a).cross(c - a).length() / longest;
-            Some(corners.iter().all(|&at| at.distance(self.narrow(at).into()) <= allowed))
-        };
-        // An odd step takes both triangles of quads.
-        let samples = (0..triangles.len()).step_by((triangles.len() / SAMPLES) | 1);
-        let (kept, all) = samples
-            .filter_map(judge)
-            .fold((0, 0), |(kept, all), keeps| (kept + usize::from(keeps), all + 1));
+    /// Whether most of its triangles keep their shape when they are placed and rounded, and none
+    /// of those that are looked at is lost.
+    pub fn keeps_its_detail(&self, rounding: Rounding) -> bool {
+        let (mut kept, mut all) = (0, 0);
+        for corners in samples(&self.indexed) {
+            let corners @ [a, b, c] = corners.map(|corner| self.place(corner));
+            let moves = corners.map(|at| at.distance(rounding.narrow(at).into()));
+            let (moved, longest) = (
+                DVec3::from(moves).max_element(),
+                a.distance(b).max(b.distance(c)).max(c.distance(a)),
+            );
+            if moved > longest / 8.0 {
+                return false;
+            }
+            kept += usize::from(moved * longest <= MOST_ROUNDING * (b - a).cross(c - a).length());
+            all += 1;
+        }
         4 * kept >= 3 * all
     }
 
     /// Writes its positions, which start at `base` among those of all pieces, and its triangles.
-    fn write(&self, base: u32, positions: &mut [[f32; 3]], triangles: &mut [[u32; 3]]) {
-        match self.transform {
+    fn write(
+        &self,
+        rounding: Option<Rounding>,
+        base: u32,
+        positions: &mut [[f32; 3]],
+        triangles: &mut [[u32; 3]],
+    ) {
+        match rounding {
             None => positions.copy_from_slice(&self.indexed.positions),
-            Some(transform) => positions.iter_mut().enumerate().for_each(|(vertex, placed)| {
-                *placed =
-                    self.narrow(transform.transform_point3(self.indexed.position(vertex))).into();
+            Some(rounding) => positions.iter_mut().enumerate().for_each(|(vertex, placed)| {
+                *placed = rounding.narrow(self.place(self.indexed.position(vertex))).into();
             }),
         }
         let is_mirror = Self::is_mirror(self.transform);
@@ -107,11 +141,19 @@ impl<'a> Piece<'a> {
     }
 }
 
+/// The corners of a few triangles that are finite and have an area.
+fn samples(mesh: &Indexed) -> impl Iterator<Item = [DVec3; 3]> {
+    // An odd step takes both triangles of quads.
+    let few = mesh.triangles.iter().step_by((mesh.triangles.len() / SAMPLES) | 1);
+    let corners = few.map(|triangle| triangle.map(|vertex| mesh.position(vertex as usize)));
+    corners.filter(|&[a, b, c]| (b - a).cross(c - a).length_squared().is_normal())
+}
+
 impl Merged {
     /// The most triangles. With the gaps between pieces, their numbers still fit a label.
     pub const LIMIT: usize = 200_000_000;
 
-    pub fn new(pieces: &[Piece<'_>]) -> Self {
+    pub fn new(pieces: &[Piece<'_>], rounding: Option<Rounding>) -> Self {
         let count: usize = pieces.iter().map(|piece| piece.mesh.triangles).sum();
         // The gaps take at most an eighth of the numbers.
         let shift = (count / pieces.len().max(1) / 8).max(1).ilog2();
@@ -133,7 +175,7 @@ impl Merged {
         }
         parallel_map(tasks, |task| {
             for (piece, base, (positions, triangles)) in task {
-                piece.write(base, positions, triangles);
+                piece.write(rounding, base, positions, triangles);
             }
         });
 
@@ -143,5 +185,15 @@ impl Merged {
         let mut set = TriangleSet::new(mesh, best.unwrap_or(Quality::Fast));
         set.stats.without_area -= triangles.len() - count;
         Self { set, firsts, shift }
+    }
+
+    /// The numbers that a piece takes.
+    pub fn size_of(&self, piece: usize) -> usize {
+        (self.firsts[piece + 1] - self.firsts[piece]) as usize
+    }
+
+    /// Whether pieces of this size together are worth tracing the whole tree for.
+    pub fn is_worth(&self, size: usize) -> bool {
+        2 * size >= self.set.primitives
     }
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use glam::Vec3;
 
 use super::indexed::{Indexed, View, in_turn, tabulate};
-use super::{LeftOut, Merged, TriangleSet, triangles};
+use super::{LeftOut, Share, TriangleSet, triangles};
 use crate::{Aabb, Quality};
 
 /// No lock is held while rayon works: a thread that waits there takes up other tasks, which may ask
@@ -20,8 +20,7 @@ pub(crate) struct Mesh {
     kept: OnceLock<Arc<Indexed>>,
     survey: OnceLock<(Aabb, LeftOut)>,
     own: OnceLock<Own>,
-    /// A tree that holds it without a transform, and which piece of that it is.
-    pub shared: OnceLock<(Arc<Merged>, usize)>,
+    pub share: OnceLock<Share>,
 }
 
 struct Own {

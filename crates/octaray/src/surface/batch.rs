@@ -1,7 +1,7 @@
 //! The surfaces or normals of many hits.
 
 use glam::Vec3;
-use octaray_math::{Backend, WithBackend, prefetch};
+use octaray_math::{Backend, Rays, WithBackend, prefetch};
 
 use super::columns::{BLOCK, Columns, Located};
 use crate::scene::Faces;
@@ -132,6 +132,10 @@ impl<'a, T: Wanted> Chunk<'a, T> {
         &Faces { instance, ref triangles, .. }: &Faces<'a>,
         block: &mut Vec<Located<'a>>,
     ) -> usize {
+        // Working out a whole surface shows up the other faults of a ray.
+        let is_valid = |ray: &Ray| {
+            if T::IS_WHOLE { ray.tmin <= ray.tmax } else { Rays::<f32>::splat(ray).valid() }
+        };
         let (hits, object) = (self.hits, self.hits[start].object);
         for (index, (ray, hit)) in (start..).zip(self.rays[start..].iter().zip(&hits[start..])) {
             if hit.object != object {
@@ -141,7 +145,7 @@ impl<'a, T: Wanted> Chunk<'a, T> {
                 triangles.prefetch(later.primitive);
             }
             match triangles.get(hit.primitive) {
-                Some(triangle) if (hit.t + hit.u + hit.v).is_finite() && ray.tmin <= ray.tmax => {
+                Some(triangle) if (hit.t + hit.u + hit.v).is_finite() && is_valid(ray) => {
                     triangle.prefetch();
                     prefetch(self.results.as_ptr().wrapping_add(index).cast());
                     block.push(Located { index, triangle, instance });

@@ -53,6 +53,14 @@ fn each_ray_has_its_own_mask_and_skip() {
     let name = |hit: &Hit| [hit.object, hit.primitive];
     let ids =
         Vec::from_iter(scene.closest_hits(&rays).iter().map(|hit| name(&hit.unwrap_or(Hit::MISS))));
+    let records = Vec::from_iter(ids.iter().map(|&[object, primitive]| Hit {
+        object,
+        primitive,
+        ..Hit::MISS
+    }));
+    assert_sifts(&scene, scene.query().skip_records(&records), &rays, |ray, hit| {
+        name(hit) != ids[ray]
+    });
     assert_sifts(&scene, scene.query().skip_primitives(&ids), &rays, |ray, hit| {
         name(hit) != ids[ray]
     });
@@ -96,4 +104,15 @@ fn a_ray_leaves_a_vertex_past_all_its_triangles() {
             assert!(scene.query().all_hits_batch(&rays).iter().any(|hits| hits.len() > expected));
         }
     }
+}
+
+#[test]
+fn a_long_translation_does_not_bring_other_corners_to_a_vertex() {
+    let shift = Vec3::new(5e5, 5e6, 0.0);
+    let roof = [[-1.0, -1.0, 1.0], [2.0, -1.0, 1.0], [-1.0, 2.0, 1.0]];
+    let mesh = soup(&[TRI, roof].map(|corners| corners.map(|at| (Vec3::from(at) + shift).into())));
+    let scene =
+        Scene::merged([Object::new(mesh).transform(Affine3A::from_translation(-shift))]).unwrap();
+    let hits = trace(scene.query().skip_corners_at_origin(true), Ray::new(Vec3::ZERO, Vec3::Z));
+    assert_eq!(distances(&hits), [1.0]);
 }

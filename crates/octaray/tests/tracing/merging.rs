@@ -114,6 +114,38 @@ fn turned_tiles_have_no_gaps() {
 }
 
 #[test]
+fn parts_with_and_without_a_transform_meet_near_zero() {
+    let sector = |radius: f64| {
+        let corner = |turn: f64| [radius * turn.cos(), radius * turn.sin(), 0.0];
+        let corners = [[0.0; 3], corner(0.0), corner(std::f64::consts::FRAC_PI_2)];
+        Geometry::mesh_f64(&corners, &[[0, 1, 2]], Quality::Standard).unwrap()
+    };
+    let quarter = |(turns, radius): (u32, f64)| {
+        let turn = DAffine3::from_rotation_z(f64::from(turns) * std::f64::consts::FRAC_PI_2);
+        Object::new(sector(radius)).transform_f64(turn)
+    };
+    let scene = Scene::merged((0..).zip([1.0, 1.0, 1000.0, 1.0]).map(quarter)).unwrap();
+    for across in [-1e-16, -2e-17, 0.0, 2e-17, 1e-16] {
+        for origin in
+            [[across, 0.5, 1.0], [across, -0.5, 1.0], [0.5, across, 1.0], [-0.5, across, 1.0]]
+        {
+            assert_eq!(scene.all_hits(&Ray::new(origin, Vec3::NEG_Z)).len(), 1, "{origin:?}");
+        }
+    }
+}
+
+#[test]
+fn a_small_feature_keeps_a_distant_part_an_instance() {
+    let large =
+        (0..8).map(|level| tri_at(-1.0 - level as f32).map(|corner| corner.map(|x| 64.0 * x)));
+    let mesh = soup(&Vec::from_iter(large.chain([TRI.map(|corner| corner.map(|x| 0.002 * x))])));
+    let scene =
+        Scene::merged([Object::new(mesh).transform(Affine3A::from_translation(1e5 * Vec3::X))])
+            .unwrap();
+    assert_eq!(scene.closest_hit(&Ray::new([1e5, 0.001, 1.0], Vec3::NEG_Z)).unwrap().primitive, 8);
+}
+
+#[test]
 fn movers_crowds_and_fine_detail_stay_instances() {
     let at = |x: f32| Affine3A::from_translation(x * Vec3::X);
     let [once, twice, moved, fine, whole] = [(); 5].map(|()| Solid::sphere(1).geometry());
@@ -130,9 +162,9 @@ fn movers_crowds_and_fine_detail_stay_instances() {
     ];
     let crowd = (0..200).map(|index| Object::new(many.clone()).transform(at(index as f32)));
     let scene = Scene::merged(objects.into_iter().chain(crowd)).unwrap();
-    assert_eq!(merged(&scene)[..8], [true, true, true, false, false, false, true, false]);
+    assert_eq!(merged(&scene)[..8], [true, true, true, false, true, false, true, false]);
     assert_eq!(merged(&scene)[8..], [false; 200]);
-    assert_eq!(scene.stats().primitives, 4 * 32 + 2 * 32 + 8192);
+    assert_eq!(scene.stats().primitives, 5 * 32 + 2 * 32 + 8192);
     let found = scene.object(5).unwrap();
     assert_eq!(
         (found.transform, found.geometry.kind(), found.moving),

@@ -99,3 +99,12 @@ fn a_refused_update_changes_nothing() {
         assert_eq!(distances(&scene.all_hits(&down())), [1.0, 2.0, 3.0]);
     }
 }
+
+#[test]
+fn a_mask_hides_a_moving_object_and_shows_it_again() {
+    let mut scene = Scene::merged([Object::new(soup(&[TRI])).moving()]).unwrap();
+    for mask in [0, 4] {
+        scene.update([Change::Mask(0, mask)]).unwrap();
+        assert_eq!(trace(scene.query(), down()).len(), usize::from(mask != 0));
+    }
+}

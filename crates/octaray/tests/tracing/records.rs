@@ -71,7 +71,8 @@ fn surfaces_in_a_batch_are_those_of_single_hits() {
                 2 => hit.primitive += 512,
                 3 => hit.object += 1,
                 4 => hit.u = f32::NAN,
-                5 => ray.tmax = f32::NAN,
+                5 if index % 2 == 0 => ray.tmax = f32::NAN,
+                5 => ray.direction.y = f32::INFINITY,
                 _ => ray.direction = random.point(),
             }
         }
