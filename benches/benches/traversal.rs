@@ -8,7 +8,7 @@ fn main() -> Result<(), octaray_bench::Error> {
     let mut criterion = Criterion::default().sample_size(20).configure_from_args();
     let [_, (_, hall, view), _] = Mesh::samples();
     let scene = Scene::from_mesh(&hall.positions, &hall.triangles)?;
-    for work in Workload::standard(&scene, &view, &RaySet::ALL, 0)? {
+    for work in Workload::standard(&scene, &view, RaySet::STANDARD, 0)? {
         let work = work.thinned(8);
         let mut answers = Answers::of(scene.query(), &work);
         let mut group = criterion.benchmark_group(&work.name);

@@ -1,6 +1,6 @@
 //! Ray sets, timing and reports for benchmarking Octaray.
 //!
-//! A [`Workload`] is a list of rays, such as one of the five seeded [`RaySet`]s seen from a
+//! A [`Workload`] is a list of rays, such as one of the seeded [`RaySet`]s seen from a
 //! [`View`]. Contenders take turns at it through [`interleave`], their [`Answers`] are compared,
 //! and their times are summed up as an [`Interval`]. The `suite` module puts these together into
 //! the benchmark that `octaray bench` runs.

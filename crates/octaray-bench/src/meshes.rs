@@ -10,7 +10,8 @@ use octaray::Aabb;
 use octaray_scene::description::Generator;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use crate::{Error, View, rays};
+use crate::rays::random;
+use crate::{Error, View};
 
 const MAX_TRIANGLES: f64 = (1 << 30) as f64;
 
@@ -170,8 +171,9 @@ impl Mesh {
         let mut rng = Rng::with_seed(0);
         let mut mesh = Mesh::default();
         for first in (0..8000).map(|triangle| 3 * triangle) {
-            let root = rays::point(&mut rng);
-            let [tip, side] = [0.06, 0.003].map(|x| root + x * rays::direction(&mut rng).as_vec3());
+            let root = random::point(&mut rng);
+            let [tip, side] =
+                [0.06, 0.003].map(|x| root + x * random::direction(&mut rng).as_vec3());
             mesh.positions.extend([root, tip, side].map(|p| p.to_array()));
             mesh.triangles.push([first, first + 1, first + 2]);
         }

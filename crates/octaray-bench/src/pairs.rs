@@ -8,7 +8,7 @@ use octaray_bvh::{Boxes, Slabs};
 use octaray_kernel::triangle::{self, Triangles};
 use octaray_math::{Aabb, Backend, Isa, Lanes, Mask, Ray, Rays, Vector, WithBackend, set_bits};
 
-use crate::rays::{direction, point};
+use crate::rays::random::{direction, point};
 
 /// Few enough of each to stay in the first-level cache.
 const RAYS: usize = 64;

@@ -72,9 +72,13 @@ impl View {
         Ok(View::within(bounds, point(eye)?, point(target)?))
     }
 
+    pub(crate) fn is_indoors(&self, bounds: &Aabb) -> bool {
+        self.eye.cmpge(bounds.min).all() && self.eye.cmple(bounds.max).all()
+    }
+
     /// The point light of the shadow rays, which is indoors if the eye is.
     pub(crate) fn light(&self, bounds: &Aabb) -> Vec3 {
-        if self.eye.cmpge(bounds.min).all() && self.eye.cmple(bounds.max).all() {
+        if self.is_indoors(bounds) {
             self.eye.midpoint(self.target) + Vec3::Y * 0.1 * bounds.size().y
         } else {
             bounds.center() + (DVec3::new(-0.6, 1.0, 0.7).normalize() * diagonal(bounds)).as_vec3()

@@ -14,7 +14,7 @@ use octaray_io::Outputs;
 
 use self::subject::Subject;
 use crate::console::Console;
-use crate::{flags, output};
+use crate::{flags, output, shell};
 
 /// Steps of a progress bar.
 const STEPS: u64 = 1000;
@@ -75,8 +75,9 @@ struct Tracing {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Rays")]
 struct Rays {
-    /// Ray sets (primary, shadow, ao, diffuse, random) or .npy files of your own [default: all
-    /// five sets]
+    /// Ray sets, their groups, or .npy files of your own: standard (primary, shadow, ao, diffuse,
+    /// random), everyday (rows, ortho, lidar, sun, bake, bounce, shuffled), hard (vertices, posts,
+    /// edges, far), all [default: standard]
     #[arg(long = "rays", value_name = "SET|FILE.npy,...", value_delimiter = ',', value_parser = source)]
     sources: Vec<Source>,
     /// What to ask of rays from files: closest or any
@@ -85,7 +86,7 @@ struct Rays {
     /// Save the ray sets that are timed, as FOLDER/INPUT.SET.npy
     #[arg(long, value_name = "FOLDER")]
     export_rays: Option<PathBuf>,
-    /// The seed of the ao, diffuse and random rays
+    /// The seed of the sets that have random rays
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// Where the camera stands [default: from the scene file, or a views.tsv beside the input, or
@@ -114,7 +115,7 @@ enum Section {
 
 #[derive(Clone, PartialEq)]
 enum Source {
-    Set(RaySet),
+    Sets(&'static [RaySet]),
     File(PathBuf),
 }
 
@@ -144,15 +145,18 @@ impl Args {
 impl Rays {
     /// Each once, in their usual order.
     fn sets(&self) -> Vec<RaySet> {
-        let chosen =
-            |&set: &RaySet| self.sources.is_empty() || self.sources.contains(&Source::Set(set));
-        RaySet::ALL.into_iter().filter(chosen).collect()
+        let holds = |source: &Source, set: &RaySet| matches!(source, Source::Sets(own) if own.contains(set));
+        let chosen = |set: &&RaySet| match &self.sources[..] {
+            [] => RaySet::STANDARD.contains(set),
+            sources => sources.iter().any(|source| holds(source, set)),
+        };
+        RaySet::ALL.iter().filter(chosen).copied().collect()
     }
 
     fn files(&self) -> impl Iterator<Item = &PathBuf> {
         self.sources.iter().filter_map(|source| match source {
             Source::File(path) => Some(path),
-            Source::Set(_) => None,
+            Source::Sets(_) => None,
         })
     }
 }
@@ -161,6 +165,8 @@ pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
     let outputs = files::check(args)?;
     let baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
     let mut report = Report::new(args.plan());
+    let given = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+    report.command = Some(shell::words(["octaray".into()].into_iter().chain(given)));
 
     if args.wants(Section::Kernels)
         || args.wants(Section::Threads)
@@ -250,7 +256,7 @@ fn source(text: &str) -> Result<Source, String> {
     if output::has_extension(Path::new(text), "npy") {
         return Ok(Source::File(text.into()));
     }
-    text.parse().map(Source::Set).map_err(|expected| format!("{expected}, or a .npy file"))
+    RaySet::named(text).map(Source::Sets).map_err(|expected| format!("{expected}, or a .npy file"))
 }
 
 fn question(text: &str) -> Result<Question, &'static str> {

@@ -14,6 +14,7 @@ mod input;
 mod merge;
 mod output;
 mod render;
+mod shell;
 mod submit;
 mod trace;
 mod units;

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use glam::{Affine3A, Quat, Vec3};
 use octaray::Aabb;
-use octaray_bench::{Mesh, View};
+use octaray_bench::{Mesh, RaySet, View};
 
 use crate::parts::{self, Part};
 
@@ -20,6 +20,8 @@ pub(crate) enum Content {
     Mesh(Mesh),
     /// Meshes that stand once each.
     Parts(Vec<Part>),
+    /// A height grid, whose posts and diagonals the hard rays meet exactly.
+    Terrain(Mesh),
     /// A mesh of which a filter [keeps](is_kept) half the triangles.
     Cutouts(Mesh),
     /// Meshes, and which of them stands where.
@@ -29,10 +31,21 @@ pub(crate) enum Content {
 }
 
 impl Content {
+    /// Whether it is traced with a ray set.
+    pub(crate) fn takes(&self, set: &RaySet) -> bool {
+        match self {
+            Content::Mesh(_) => true,
+            Content::Terrain(_) => RaySet::HARD.contains(set),
+            _ => RaySet::STANDARD.contains(set),
+        }
+    }
+
     /// The primitives in memory, so that shared ones count once.
     pub(crate) fn primitives(&self) -> usize {
         match self {
-            Content::Mesh(mesh) | Content::Cutouts(mesh) => mesh.triangles.len(),
+            Content::Mesh(mesh) | Content::Terrain(mesh) | Content::Cutouts(mesh) => {
+                mesh.triangles.len()
+            }
             Content::Parts(parts) => parts.iter().map(|part| part.mesh.triangles.len()).sum(),
             Content::Instances(meshes, _) => meshes.iter().map(|mesh| mesh.triangles.len()).sum(),
             Content::Spheres(spheres) => spheres.len(),
@@ -194,6 +207,28 @@ pub(crate) fn bent(mesh: &Mesh, height: f32, phase: f32) -> Vec<[f32; 3]> {
         (Vec3::new(x, y, z) + height * size * wave).into()
     };
     mesh.positions.iter().map(bend).collect()
+}
+
+/// A square grid of posts, given the position of each from its column and row.
+pub(crate) fn grid(cells: u32, post: impl Fn(f32, f32) -> [f32; 3]) -> Mesh {
+    let post = |index: u32| post((index % (cells + 1)) as f32, (index / (cells + 1)) as f32);
+    let cell = |index: u32| {
+        let (near, far) = (index + index / cells, index + index / cells + cells + 1);
+        [[near, far, near + 1], [near + 1, far, far + 1]]
+    };
+    Mesh {
+        positions: (0..(cells + 1).pow(2)).map(post).collect(),
+        triangles: (0..cells * cells).flat_map(cell).collect(),
+    }
+}
+
+/// Rolling hills of half a million triangles.
+pub(crate) fn terrain() -> Case {
+    let height = |x: f32, z: f32| {
+        20.0 * (0.031 * x).sin() * (0.023 * z).cos() + 2.0 * (0.31 * x + 0.17 * z).sin()
+    };
+    let content = Content::Terrain(grid(500, |x, z| [x, height(x, z), z]));
+    Case { name: "height grid".into(), content, view: None }
 }
 
 /// A million spheres in the unit cube, which a ray crosses about a seventh of before it hits one.

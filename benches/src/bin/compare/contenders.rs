@@ -1,6 +1,6 @@
 //! Who is compared with whom.
 
-use octaray_bench::{Answers, Workload};
+use octaray_bench::{Answers, RaySet, Workload};
 
 use crate::cases::Content;
 use crate::clock::Clock;
@@ -63,6 +63,8 @@ pub(crate) enum Calls {
     Fixed,
     /// One ray in each call.
     Single,
+    /// Octaray's batch call, with 64 rays in each.
+    Small,
     /// Octaray's batch call on a pool of two threads.
     TwoThreads,
     /// Octaray's batch call on the portable back end.
@@ -84,6 +86,8 @@ pub(crate) enum Contender {
     Kernels,
     /// The single-ray call over rtcIntersect1 or rtcOccluded1
     Single,
+    /// Batches of 64 rays over Embree
+    Small,
     /// The portable back end over Embree
     Portable,
     /// The high-quality tree over the default one, and over Embree's high quality
@@ -106,22 +110,28 @@ pub(crate) struct Comparison {
     pub(crate) theirs: Entrant,
     /// Both trace one ray in this many, which keeps the whole table to a few minutes.
     pub(crate) thinning: usize,
+    /// The ray sets that it is made on.
+    pub(crate) sets: &'static [RaySet],
 }
 
 #[rustfmt::skip]
-pub(crate) static COMPARISONS: [Comparison; 12] = {
+pub(crate) static COMPARISONS: [Comparison; 15] = {
     use Contender as C;
     const AUTO: Entrant = (Tree::Octaray, Calls::Default);
     const HIGH: Entrant = (Tree::OctarayHigh, Calls::Default);
     const EMBREE: Entrant = (Tree::Embree, Calls::Default);
+    const ONE_RAY: Entrant = (Tree::Embree, Calls::Single);
     const fn row(contender: C, title: &'static str, ours: Entrant, theirs: Entrant, thinning: usize) -> Comparison {
-        Comparison { contender, title, ours, theirs, thinning }
+        Comparison { contender, title, ours, theirs, thinning, sets: RaySet::STANDARD }
     }
     [
         row(C::Embree, "Octaray / Embree", AUTO, EMBREE, 1),
+        Comparison { sets: RaySet::EVERYDAY, ..row(C::Embree, "everyday rays / Embree", AUTO, EMBREE, 1) },
+        Comparison { sets: RaySet::HARD, ..row(C::Embree, "hard rays / Embree's one ray", AUTO, ONE_RAY, 8) },
         row(C::Welded, "in parts / welded", AUTO, (Tree::Welded, Calls::Default), 1),
         row(C::Portable, "portable back end / Embree", (Tree::Octaray, Calls::Portable), EMBREE, 4),
-        row(C::Single, "one ray a call / Embree's one ray", (Tree::Octaray, Calls::Single), (Tree::Embree, Calls::Single), 4),
+        row(C::Single, "one ray a call / Embree's one ray", (Tree::Octaray, Calls::Single), ONE_RAY, 4),
+        row(C::Small, "64 rays a call / Embree", (Tree::Octaray, Calls::Small), EMBREE, 4),
         row(C::Robust, "Octaray / Embree robust", AUTO, (Tree::EmbreeRobust, Calls::Default), 4),
         row(C::High, "high quality / Embree high", HIGH, (Tree::EmbreeHigh, Calls::Default), 4),
         row(C::High, "high quality / standard", HIGH, AUTO, 4),

@@ -7,7 +7,7 @@ use glam::{Affine3A, Vec3};
 use octaray::{Aabb, Change, Geometry, Hit, Object, Quality, Ray, Scene};
 use octaray_bench::{Answers, Mesh, Question, Workload};
 
-use crate::cases::{bent, stand};
+use crate::cases::{bent, grid, stand};
 use crate::clock::Clock;
 use crate::{MAX_DISAGREEMENT, ours};
 
@@ -44,19 +44,10 @@ pub(crate) struct Scan {
 
 impl Street {
     pub(crate) fn new(meshes: Vec<Mesh>, deforming: &Mesh) -> Self {
-        let post = |index: u32| {
-            let [x, z] =
-                [index % (CELLS + 1), index / (CELLS + 1)].map(|step| 2.0 * step as f32 - 100.0);
+        let ground = grid(CELLS, |column, row| {
+            let [x, z] = [column, row].map(|step| 2.0 * step - 100.0);
             [x, 0.1 * (0.3 * x).sin() * (0.2 * z).cos(), z]
-        };
-        let cell = |index: u32| {
-            let (near, far) = (index + index / CELLS, index + index / CELLS + CELLS + 1);
-            [[near, far, near + 1], [near + 1, far, far + 1]]
-        };
-        let ground = Mesh {
-            positions: (0..(CELLS + 1).pow(2)).map(post).collect(),
-            triangles: (0..CELLS * CELLS).flat_map(cell).collect(),
-        };
+        });
         let (mut placed, at) =
             (Mesh::default(), stand(&deforming.bounds(), 3.0, 0.0, Vec3::new(4.0, 1.5, 0.0)));
         placed.append(deforming, |point| at.transform_point3(point));

@@ -4,6 +4,7 @@
 
 #![allow(clippy::disallowed_methods, reason = "all contenders run in one process")]
 
+mod all_hits;
 mod cases;
 mod clock;
 mod contenders;
@@ -50,7 +51,7 @@ struct Args {
     /// The folder that holds Embree 4.4's lib/
     #[arg(long, env = "EMBREE_PREFIX", value_name = "DIR")]
     embree: Option<PathBuf>,
-    /// Change the defaults to `--contenders embree --cases meshes --rounds 3`
+    /// Change the defaults to `--contenders embree --cases meshes --rays standard --rounds 3`
     #[arg(long)]
     quick: bool,
     /// What to compare [default: all]
@@ -59,9 +60,9 @@ struct Args {
     /// What to compare on [default: all]
     #[arg(long, value_delimiter = ',', value_name = "NAME,...")]
     cases: Vec<Kind>,
-    /// Ray sets
-    #[arg(long, value_delimiter = ',', value_name = "NAME,...", default_values_t = RaySet::ALL)]
-    rays: Vec<RaySet>,
+    /// Ray sets, or their groups: standard, everyday, hard [default: all]
+    #[arg(long, value_delimiter = ',', value_name = "NAME,...", value_parser = RaySet::named)]
+    rays: Vec<&'static [RaySet]>,
     /// Timed passes after the warm-up [default: 5 on whole sets, 3 on parts of them]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     rounds: Option<u16>,
@@ -91,6 +92,10 @@ enum Kind {
     Instances,
     /// Refitting and quickly rebuilding the first mesh, frames of a lidar, and surfaces
     Motion,
+    /// A height grid, on the hard rays
+    Terrain,
+    /// All hits of random rays through each mesh
+    AllHits,
     /// A million spheres
     Spheres,
     /// Rays at the vertices and edges of a sphere, and of each closed mesh, from inside
@@ -124,10 +129,14 @@ impl Args {
             .filter(|pair| self.wants(&self.contenders, pair.contender, Contender::Embree))
             .filter(|pair| embree.is_some() || !pair.theirs.0.is_embree())
             .filter(|pair| !self.cpu_time || pair.contender != Contender::Threads);
+        let is_wanted = |set: &RaySet| match &self.rays[..] {
+            [] => !self.quick || RaySet::STANDARD.contains(set),
+            chosen => chosen.iter().any(|sets| sets.contains(set)),
+        };
         Race {
             embree,
             comparisons: comparisons.collect(),
-            sets: &self.rays,
+            sets: RaySet::ALL.iter().copied().filter(is_wanted).collect(),
             rounds: self.rounds.unwrap_or(if self.quick { 3 } else { 5 }).into(),
             thinned_rounds: self.rounds.unwrap_or(3).into(),
             clock: self.clock(),
@@ -158,6 +167,11 @@ fn main() -> Result<()> {
     let race = args.race(embree.as_ref());
     ensure!(!race.comparisons.is_empty(), "that leaves nothing to compare; see --contenders");
 
+    if args.wants(&args.cases, Kind::AllHits, Kind::Meshes) {
+        for input in inputs.iter().filter(|input| input.parts.is_empty()) {
+            timings.push(all_hits::measure(input, embree.as_ref(), args.clock())?);
+        }
+    }
     let results = Results { timings, ..measure(&args, inputs, &race)? };
     let setting = setting(&race);
     println!("{setting}\n\n{}", results.markdown(false));
@@ -212,6 +226,7 @@ fn other_cases(args: &Args, inputs: &[Input]) -> Result<Vec<Case>> {
     }
     cases.extend(cut.filter(|_| wants(Kind::Cutouts)).map(Input::cutouts));
     cases.extend(wants(Kind::Instances).then(|| inputs[0].fields()).into_iter().flatten());
+    cases.extend(wants(Kind::Terrain).then(cases::terrain));
     cases.extend(wants(Kind::Spheres).then(cases::spheres));
     Ok(cases)
 }

@@ -2,12 +2,15 @@
 
 use anyhow::Result;
 use octaray::{Candidate, Geometry, Isa, Kernel, Object, Quality, Query, Scene};
-use octaray_bench::Mesh;
+use octaray_bench::{Answers, Mesh};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::cases::{Content, is_kept};
 use crate::clock::Clock;
 use crate::contenders::{Build, Built, Calls, Tracer, one_by_one};
+
+/// The rays in a small batch.
+const SMALL: usize = 64;
 
 struct Ours {
     scene: Scene,
@@ -22,7 +25,9 @@ pub(crate) fn geometry(mesh: &Mesh, quality: Quality) -> Result<Geometry, octara
 pub(crate) fn scene(content: &Content, quality: Quality) -> Result<Scene, octaray::Error> {
     let build = |mesh| geometry(mesh, quality);
     match content {
-        Content::Mesh(mesh) | Content::Cutouts(mesh) => Scene::merged([build(mesh)?]),
+        Content::Mesh(mesh) | Content::Terrain(mesh) | Content::Cutouts(mesh) => {
+            Scene::merged([build(mesh)?])
+        }
         Content::Spheres(spheres) => Scene::merged([Geometry::spheres(spheres)?]),
         Content::Parts(parts) => {
             let objects = (parts.iter())
@@ -73,6 +78,26 @@ impl Built for Ours {
                 .collect(),
             Calls::TwoThreads => vec![Tracer::new("two threads", move |work, answers, clock| {
                 self.two_threads.install(|| clock.time(|| answers.trace(query, &work.rays)).0)
+            })],
+            Calls::Small => vec![Tracer::new("small", move |work, answers, clock| {
+                let (query, batches) = (query.sequential(), work.rays.chunks(SMALL));
+                let mut own = Vec::new();
+                let seconds = clock.time(|| match answers {
+                    Answers::Closest(hits) => {
+                        batches.zip(hits.chunks_mut(SMALL)).for_each(|(rays, hits)| {
+                            query.closest_hits_into(rays, &mut own);
+                            hits.copy_from_slice(&own);
+                        })
+                    }
+                    Answers::Any(flags) => {
+                        batches.zip(flags.chunks_mut(SMALL)).for_each(|(rays, flags)| {
+                            query
+                                .write_any_hits(rays, flags)
+                                .expect("there is a flag for each ray");
+                        })
+                    }
+                });
+                seconds.0
             })],
             Calls::Single => vec![Tracer::new("single", move |work, answers, clock| {
                 let (closest, any) = (|r: &_| query.closest_hit(r), |r: &_| query.any_hit(r));

@@ -26,7 +26,7 @@ const TOLERANCE: f32 = 1e-4;
 pub(crate) struct Race<'a> {
     pub(crate) embree: Option<&'a Embree>,
     pub(crate) comparisons: Vec<&'static Comparison>,
-    pub(crate) sets: &'a [RaySet],
+    pub(crate) sets: Vec<RaySet>,
     pub(crate) rounds: usize,
     /// The rounds of the comparisons that take only part of each set.
     pub(crate) thinned_rounds: usize,
@@ -68,13 +68,25 @@ impl<'a> Race<'a> {
         let scene = ours::scene(&case.content, Quality::Standard)?;
         let view = case.view.unwrap_or_else(|| View::outside(&scene.bounds()));
         let query = ours::query(&scene, matches!(case.content, Content::Cutouts(_)));
-        let mut judge =
-            Judge { scene: &scene, query, clock: self.clock, disagreement: BTreeMap::new() };
+        let mut judge = Judge {
+            scene: &scene,
+            query,
+            clock: self.clock,
+            checks_peers: true,
+            disagreement: BTreeMap::new(),
+        };
         let mut speeds = BTreeMap::new();
-        for work in Workload::standard(&scene, &view, self.sets, 0)? {
+        let applies =
+            |pair: &Comparison, set: &RaySet| pair.sets.contains(set) && case.content.takes(set);
+        let sets = self.sets.iter().filter(|set| comparisons.iter().any(|pair| applies(pair, set)));
+        let sets = Vec::from_iter(sets.copied());
+        for (set, work) in sets.iter().zip(Workload::standard(&scene, &view, &sets, 0)?) {
             if work.rays.is_empty() {
                 continue;
             }
+            let comparisons =
+                Vec::from_iter(comparisons.iter().copied().filter(|pair| applies(pair, set)));
+            judge.checks_peers = !RaySet::HARD.contains(set);
             let finalists = judge.trial(&work, &comparisons, &builds);
             for thinning in comparisons.iter().map(|pair| pair.thinning).collect::<BTreeSet<_>>() {
                 let heat: Vec<_> =
@@ -167,6 +179,8 @@ struct Judge<'a> {
     scene: &'a Scene,
     query: Query<'a>,
     clock: Clock,
+    /// On hard rays the peers are often wrong.
+    checks_peers: bool,
     disagreement: BTreeMap<Tree, f64>,
 }
 
@@ -235,8 +249,10 @@ impl Judge<'_> {
             let seconds = (tracer.pass)(work, &mut answers, self.clock);
             let wrong = if tree.is_octaray() {
                 answers.mismatches(&reference)
-            } else {
+            } else if self.checks_peers {
                 answers.disagreements(&reference, agree)
+            } else {
+                0
             };
             let worst = self.disagreement.entry(tree).or_default();
             *worst = worst.max(wrong as f64 / work.rays.len() as f64);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use comfy_table::Table;
 use comfy_table::presets::ASCII_MARKDOWN;
-use octaray_bench::Interval;
+use octaray_bench::{Interval, RaySet};
 
 use crate::contenders::{Comparison, Contender, Tree};
 use crate::leaks::Leaks;
@@ -46,26 +46,28 @@ impl Results<'_> {
         self.outcomes.iter().filter(|outcome| outcome.is_mesh)
     }
 
-    fn header(&self, first: &str) -> Table {
-        table(row(first, self.race.sets.iter().map(|set| set.to_string())))
+    /// The ray sets that a comparison was made on.
+    fn sets(&self, pair: &Comparison) -> impl Iterator<Item = &RaySet> {
+        self.race.sets.iter().filter(|set| pair.sets.contains(set))
+    }
+
+    fn header(&self, pair: &Comparison) -> Table {
+        table(row("", self.sets(pair).map(RaySet::to_string)))
     }
 
     /// The ratios of one comparison, for each ray set a list over the meshes.
     fn ratios(&self, pair: &Comparison) -> impl Iterator<Item = Vec<f64>> {
-        self.race.sets.iter().map(|set| {
+        self.sets(pair).map(|set| {
             let key = (pair.title, set.to_string());
             self.meshes().filter_map(|outcome| outcome.speeds.get(&key)).map(ratio).collect()
         })
     }
 
     fn by_case(&self, pair: &Comparison) -> String {
-        let mut table = self.header("");
+        let mut table = self.header(pair);
         let case = |outcome: &Outcome| {
             let speeds = |set: &_| outcome.speeds.get(&(pair.title, format!("{set}")));
-            row(
-                &outcome.name,
-                self.race.sets.iter().map(|set| speeds(set).map_or("-".into(), cell)),
-            )
+            row(&outcome.name, self.sets(pair).map(|set| speeds(set).map_or("-".into(), cell)))
         };
         let meshes = || self.meshes().filter(|outcome| has(outcome, pair));
         table.add_rows(meshes().map(case));
@@ -81,9 +83,12 @@ impl Results<'_> {
 
     fn summary(&self) -> Option<String> {
         self.meshes().nth(1)?;
-        let mut table = self.header("");
-        for pair in self.race.comparisons.iter().filter(|pair| pair.contender != Contender::Welded)
-        {
+        let is_listed = |pair: &&&Comparison| {
+            pair.contender != Contender::Welded && pair.sets == RaySet::STANDARD
+        };
+        let pairs = self.race.comparisons.iter().filter(is_listed);
+        let mut table = self.header(pairs.clone().next()?);
+        for pair in pairs {
             let cell = |ratios: Vec<f64>| {
                 let lowest = ratios.iter().copied().fold(f64::NAN, f64::min);
                 format!("{:.2} ({lowest:.2})", geometric_mean(&ratios))
@@ -158,7 +163,7 @@ impl Results<'_> {
             });
             table.add_row(row(name, [time(ours)].into_iter().chain(theirs)));
         }
-        format!("**Moving scenes and surfaces** on one thread\n\n{table}")
+        format!("**Moving scenes, surfaces and all hits** on one thread\n\n{table}")
     }
 
     fn leaks(&self) -> String {

@@ -13,6 +13,8 @@ const NOISY_SHARE: f64 = 0.25;
 
 /// The results of a benchmark. It serialises to the JSON of `octaray bench`.
 pub struct Report {
+    /// The command line that made it, if one did.
+    pub command: Option<String>,
     pub(super) plan: Plan,
     pub(super) machine: Machine,
     pub(super) inputs: Vec<Described>,
@@ -102,6 +104,7 @@ impl Report {
     /// An empty report on this machine.
     pub fn new(plan: Plan) -> Report {
         Report {
+            command: None,
             plan: Plan { rounds: plan.rounds.max(1), ..plan },
             machine: Machine::this(),
             inputs: Vec::new(),
@@ -161,7 +164,8 @@ impl Report {
 
 impl Serialize for Report {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut report = serializer.serialize_struct("Report", 10)?;
+        let mut report = serializer.serialize_struct("Report", 11)?;
+        report.serialize_field("command", &self.command)?;
         report.serialize_field("machine", &self.machine)?;
         report.serialize_field("rounds", &self.plan.rounds)?;
         report.serialize_field("seed", &self.plan.seed)?;

@@ -13,9 +13,10 @@ use octaray_io::Outputs;
 use octaray_job::{Destination, Shard};
 use serde_json::json;
 
-use self::sbatch::{Batch, Failure, text, words};
+use self::sbatch::{Batch, Failure, text};
 use crate::console::Console;
 use crate::render::Options;
+use crate::shell::words;
 use crate::{input, output, units};
 
 /// Slurm's default MaxArraySize is 1001, and the indices of tasks lie below it.

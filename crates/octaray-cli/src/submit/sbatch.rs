@@ -6,6 +6,8 @@ use std::process::{Command, Stdio};
 use std::{fmt, thread};
 
 use anyhow::{Result, anyhow, ensure};
+
+use crate::shell::words;
 use serde::Serialize;
 
 /// One call of `sbatch`. Options are its arguments and never `#SBATCH` lines, which have no way to
@@ -118,19 +120,6 @@ impl Batch {
         }
         format!("sbatch {} <<'{end}'\n{}{end}", words(&self.options), self.script)
     }
-}
-
-/// Quotes words so that a POSIX shell reads each back as it is.
-pub(super) fn words(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let quote = |word: &str| {
-        let is_plain = |c: char| c.is_ascii_alphanumeric() || "%+,-./:=_".contains(c);
-        if !word.is_empty() && word.chars().all(is_plain) {
-            word.to_owned()
-        } else {
-            format!("'{}'", word.replace('\'', r"'\''"))
-        }
-    };
-    words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
 }
 
 /// A path or value as text for a script.

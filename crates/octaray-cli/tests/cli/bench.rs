@@ -36,7 +36,10 @@ fn every_kernel_runs_on_every_set() {
         }
     }
     assert_eq!(report["inputs"][0]["primitives"], 12);
-    assert!(String::from_utf8(folder.read("r.html")).unwrap().contains("<h2>cube.obj</h2>"));
+    let page = String::from_utf8(folder.read("r.html")).unwrap();
+    for part in ["<h2>cube.obj</h2>", "The auto kernel (", "<code>octaray bench cube.obj --quick"] {
+        assert!(page.contains(part), "{part}");
+    }
 }
 
 #[test]

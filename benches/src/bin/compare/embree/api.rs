@@ -53,8 +53,10 @@ impl Arguments {
 pub(super) struct FilterArguments {
     /// Not zero for each lane with a hit. The filter clears those that it rejects.
     pub(super) valid: *mut i32,
-    /// The geometry's user data, the context and the rays.
-    pointers: [*const c_void; 3],
+    /// The geometry's user data and the context.
+    pointers: [*const c_void; 2],
+    /// The fields of `RTCRay`, each repeated for every lane. `tfar` is that of the hit.
+    pub(super) rays: *const u32,
     /// The fields of `RTCHit`, each repeated for every lane.
     pub(super) hits: *const u32,
     pub(super) lanes: u32,

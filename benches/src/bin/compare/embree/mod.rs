@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 mod api;
+mod filters;
 mod motion;
 mod packets;
 mod scene;
@@ -17,6 +18,8 @@ use anyhow::{Context, Result, ensure};
 use octaray_bench::Mesh;
 
 use self::api::{Api, Handle};
+pub(crate) use self::filters::Collector;
+use self::filters::cut_out;
 pub(crate) use self::motion::{Deforming, Street};
 use self::packets::Packets;
 use self::scene::Scene;
@@ -99,11 +102,17 @@ impl Embree {
         let flags = if tree == Tree::EmbreeRobust { api::SCENE_ROBUST } else { 0 };
         let scene = Scene::new(self, quality, flags);
         let add = |scene: &Scene, mesh: &Mesh| {
-            scene.add_mesh(mesh, api::QUALITY_MEDIUM, matches!(content, Content::Cutouts(_)))
+            scene.add_mesh(
+                mesh,
+                api::QUALITY_MEDIUM,
+                matches!(content, Content::Cutouts(_)).then_some(cut_out),
+            )
         };
         let mut buffers = 0;
         match content {
-            Content::Mesh(mesh) | Content::Cutouts(mesh) => add(&scene, mesh)?,
+            Content::Mesh(mesh) | Content::Terrain(mesh) | Content::Cutouts(mesh) => {
+                add(&scene, mesh)?
+            }
             // With their transforms applied beforehand, they get one tree.
             Content::Parts(parts) => {
                 parts.chunks(1).try_for_each(|part| add(&scene, &parts::weld(part)))?;

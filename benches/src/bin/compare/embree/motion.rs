@@ -25,7 +25,7 @@ impl<'a> Deforming<'a> {
 
     /// Adds the mesh to a scene that has `id` geometries.
     fn within(scene: Scene<'a>, id: u32, mesh: &Mesh, refits: bool) -> Result<Self> {
-        scene.add_mesh(mesh, if refits { api::QUALITY_REFIT } else { api::QUALITY_LOW }, false)?;
+        scene.add_mesh(mesh, if refits { api::QUALITY_REFIT } else { api::QUALITY_LOW }, None)?;
         scene.commit(Clock::Wall);
         Ok(Self { scene, id, vertices: mesh.positions.len() })
     }
@@ -52,7 +52,7 @@ impl<'a> Street<'a> {
     pub(crate) fn both(embree: &'a Embree, street: &lidar::Street) -> Result<[Self; 2]> {
         let alone = |mesh: &Mesh| {
             let scene = Scene::new(embree, api::QUALITY_MEDIUM, 0);
-            scene.add_mesh(mesh, api::QUALITY_MEDIUM, false)?;
+            scene.add_mesh(mesh, api::QUALITY_MEDIUM, None)?;
             scene.commit(Clock::Wall);
             Ok(scene)
         };
@@ -65,7 +65,7 @@ impl<'a> Street<'a> {
                 .map(|()| scene)
         };
         let mixed = with_movers(api::QUALITY_LOW)?;
-        mixed.add_mesh(&street.ground, api::QUALITY_MEDIUM, false)?;
+        mixed.add_mesh(&street.ground, api::QUALITY_MEDIUM, None)?;
         let mixed = Deforming::within(mixed, lidar::DEFORMING, &street.deforming, true)?;
 
         let (top, deforming) =

@@ -9,7 +9,7 @@ use octaray_bench::{Answers, Question, Workload};
 
 const RAY_FIELDS: usize = 12;
 const RAY_HIT_FIELDS: usize = 21;
-const TFAR: usize = 8;
+pub(super) const TFAR: usize = 8;
 const NORMAL: usize = 12;
 const U: usize = 15;
 const V: usize = 16;

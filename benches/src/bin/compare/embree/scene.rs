@@ -7,8 +7,7 @@ use glam::Affine3A;
 use octaray_bench::Mesh;
 
 use super::Embree;
-use super::api::{self, FilterArguments, Handle};
-use crate::cases::is_kept;
+use super::api::{self, Filter, Handle};
 use crate::clock::Clock;
 
 pub(super) struct Scene<'a> {
@@ -72,15 +71,15 @@ impl<'a> Scene<'a> {
     }
 
     /// The quality counts only in a scene of low quality, which has a tree for each geometry.
-    pub(super) fn add_mesh(&self, mesh: &Mesh, quality: u32, has_cutouts: bool) -> Result<()> {
+    pub(super) fn add_mesh(&self, mesh: &Mesh, quality: u32, filter: Option<Filter>) -> Result<()> {
         let api = &self.embree.api;
         self.add(api::GEOMETRY_TRIANGLE, |geometry| {
             // SAFETY: the geometry is live, and the filter has the signature that both calls take.
             unsafe {
                 (api.set_geometry_quality)(geometry, quality);
-                if has_cutouts {
-                    (api.set_intersect_filter)(geometry, cut_out);
-                    (api.set_occluded_filter)(geometry, cut_out);
+                if let Some(filter) = filter {
+                    (api.set_intersect_filter)(geometry, filter);
+                    (api.set_occluded_filter)(geometry, filter);
                 }
             }
             self.fill(geometry, api::BUFFER_VERTEX, api::FORMAT_FLOAT3, &mesh.positions)?;
@@ -134,17 +133,5 @@ impl Drop for Scene<'_> {
     fn drop(&mut self) {
         // SAFETY: this value owns one reference to the scene.
         unsafe { (self.embree.api.release_scene)(self.handle) }
-    }
-}
-
-unsafe extern "C" fn cut_out(arguments: *const FilterArguments) {
-    /// After the normal, `u` and `v`.
-    const PRIMITIVE: usize = 5;
-    // SAFETY: Embree passes its arguments, with a mask and hits of `lanes` lanes.
-    unsafe {
-        let FilterArguments { valid, hits, lanes, .. } = *arguments;
-        for lane in 0..lanes as usize {
-            *valid.add(lane) &= -i32::from(is_kept(*hits.add(PRIMITIVE * lanes as usize + lane)));
-        }
     }
 }

@@ -1,6 +1,7 @@
 //! The report as one page, with no scripts and nothing to fetch. `maud` escapes every value.
 
 mod charts;
+mod words;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -11,6 +12,7 @@ use super::Report;
 use super::columns::{self, GLOSSARY, Table};
 use super::heat::{self, HeatMap};
 use super::report::{Described, Row, by_ray_set};
+use crate::RaySet;
 
 const STYLE: &str = "
 :root { color-scheme: light dark; font: 15px/1.45 system-ui, sans-serif;
@@ -21,6 +23,7 @@ body { max-width: 74rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anyw
   font-variant-numeric: tabular-nums }
 h2 { margin: 2.5rem 0 .2rem; padding-top: 1rem; border-top: 1px solid var(--rule) }
 h1, h3, p { margin: .2rem 0 } h3 { font-size: 1rem }
+.lead { margin: .6rem 0; font-size: 1.15rem }
 .faint, dd { color: var(--faint) } figure .faint { font-size: .85rem }
 .warning { margin: .6rem 0; padding: .3rem .8rem; border-left: 4px solid var(--bad) }
 .grid { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(21rem, 100%), 1fr));
@@ -58,7 +61,9 @@ impl Report {
                 }
                 body {
                     h1 { "Octaray benchmark" }
+                    @if let Some(conclusion) = words::conclusion(self) { p.lead { (conclusion) } }
                     @for line in columns::machine(self) { p.faint { (line) } }
+                    @if let Some(command) = &self.command { p.faint { code { (command) } } }
                     @if let Err(mismatch) = self.verdict() {
                         p.warning { strong { "Failed: " } (mismatch) }
                     }
@@ -67,6 +72,9 @@ impl Report {
                     @if !self.tests.is_empty() { (self.tests_section()) }
                     @if !self.thread_scaling.is_empty() { (self.threads_section()) }
                     @if !self.size_scaling.is_empty() { (self.sizes_section()) }
+                    h2 { "The kernels" }
+                    dl { @for (name, about) in words::KERNELS { dt { (name) } dd { (about) } } }
+                    (self.ray_sets_section())
                     h2 { "How to read this" }
                     p {
                         "All kernels trace the same rays through the same tree, taking turns after "
@@ -100,6 +108,17 @@ impl Report {
                     h3 { (rows[0].rays) }
                     (table(columns::kernels(rows)))
                 }
+            }
+        }
+    }
+
+    fn ray_sets_section(&self) -> Markup {
+        let is_used = |set: &&RaySet| self.results.iter().any(|row| row.rays == set.name());
+        let sets = Vec::from_iter(RaySet::ALL.iter().filter(is_used));
+        html! {
+            @if !sets.is_empty() {
+                h2 { "The rays" }
+                dl { @for set in sets { dt { (set) } dd { (set.about()) } } }
             }
         }
     }
