@@ -16,9 +16,9 @@ mod tree;
 mod validate;
 
 pub use buffer::Buffer;
-pub use build::{Clip, Reference, Settings, Splits, build, build_fast};
+pub use build::{Clip, Reference, Settings, Splits, along_curve, build, build_fast};
 pub use node::Leaf;
 pub use parallel::parallel_map;
-pub use slab::{Boxes, Slabs};
-pub use traverse::{LeafData, bundle, packet, single, stream};
+pub use slab::{Boxes, Slabs, widened};
+pub use traverse::{LeafData, bundle, packet, single, wave};
 pub use tree::Tree;

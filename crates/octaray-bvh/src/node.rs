@@ -91,7 +91,13 @@ impl Child {
     pub unsafe fn node(self, nodes: &[Node]) -> &Node {
         debug_assert!(self.is_node() && self.index() < nodes.len());
         // SAFETY: the builder only refers to nodes that exist.
-        unsafe { &*nodes.as_ptr().byte_add(8 * self.0 as usize) }
+        unsafe { &*nodes.as_ptr().byte_add(self.offset()) }
+    }
+
+    /// Where the node is among all, in bytes.
+    #[inline(always)]
+    pub fn offset(self) -> usize {
+        8 * self.0 as usize
     }
 
     #[inline(always)]
@@ -142,24 +148,6 @@ impl Node {
     pub fn order(&self, heading: &Heading) -> u32 {
         // SAFETY: a heading's octant is below 8.
         unsafe { *self.orders.get_unchecked(heading.0[3] as usize) }
-    }
-
-    #[inline(always)]
-    pub fn copy_slot(&mut self, slot: usize, from: &Self, source: usize) {
-        for (row, from) in self.rows.iter_mut().zip(&from.rows) {
-            row[slot] = from[source];
-        }
-        self.children[slot] = from.children[source];
-    }
-
-    #[inline(always)]
-    pub fn clear_slot(&mut self, slot: usize) {
-        for (row, &bound) in
-            self.rows.iter_mut().zip([f32::INFINITY, f32::NEG_INFINITY].iter().cycle())
-        {
-            row[slot] = bound;
-        }
-        self.children[slot] = Child::NONE;
     }
 
     /// Counts one ray's test of all children at once.

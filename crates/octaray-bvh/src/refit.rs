@@ -11,7 +11,8 @@ impl Tree {
     /// visits a leaf whose box is empty or missing.
     pub fn refit(&mut self, leaf_boxes: &[Aabb]) {
         // Every back end finds the same boxes and orders.
-        self.bounds = Isa::best().run(Refit { tree: self, leaf_boxes });
+        let bounds = Isa::best().run(Refit { tree: self, leaf_boxes });
+        self.set_bounds(bounds);
     }
 }
 
@@ -81,7 +82,7 @@ fn finish<F: Octet>(node: &mut Node, bounds: &Aabb, padding: f32) {
 
 /// The slots as hexadecimal digits, by falling distance. It is a permutation whatever the numbers.
 #[inline(always)]
-pub(crate) fn far_to_near<F: Lanes>(distances: F) -> u32 {
+fn far_to_near<F: Lanes>(distances: F) -> u32 {
     // The slot in the lowest bits makes the keys distinct.
     let slots = F::load(&[0, 1, 2, 3, 4, 5, 6, 7].map(f32::from_bits));
     let keys = distances.and_bits(F::splat_bits(!7)).or_bits(slots);

@@ -1,5 +1,6 @@
 //! A finished tree.
 
+use glam::{Vec3, Vec3A};
 use octaray_math::{Aabb, Vector};
 
 use crate::node::{Child, Node};
@@ -15,11 +16,27 @@ pub struct Tree {
     pub(crate) bounds: Aabb,
     pub(crate) padding: f32,
     pub(crate) depth: usize,
-    /// The most children that can wait on a stack at once.
-    pub(crate) stack: usize,
+    /// The corners of the padded bounds, the padding, and the largest coordinate.
+    pub(crate) frame: [f32; 8],
 }
 
 impl Tree {
+    /// An origin is far away beyond so many times the largest coordinate.
+    pub(crate) const FAR: f32 = 256.0;
+
+    /// Whether rays from here are so far away that only a [wave](crate::wave) culls well for them.
+    #[inline(always)]
+    pub fn is_far(&self, origin: Vec3) -> bool {
+        Vec3A::from(origin).abs().cmpgt(Vec3A::splat(Self::FAR * self.frame[7])).any()
+    }
+
+    pub(crate) fn set_bounds(&mut self, bounds: Aabb) {
+        self.bounds = bounds;
+        let Aabb { min, max } = self.padded_bounds();
+        let magnitude = min.abs().max(max.abs()).max_element();
+        self.frame = [min.x, min.y, min.z, max.x, max.y, max.z, self.padding, magnitude];
+    }
+
     /// The box around all primitives.
     pub fn bounds(&self) -> Aabb {
         self.bounds

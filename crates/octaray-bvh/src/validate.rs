@@ -3,7 +3,7 @@
 use octaray_math::Aabb;
 
 use crate::Tree;
-use crate::node::{Child, MAX_DEPTH, MAX_STACK, WIDTH};
+use crate::node::{Child, MAX_DEPTH, WIDTH};
 use crate::slab::PADDING;
 
 impl Tree {
@@ -22,15 +22,13 @@ impl Tree {
             "the padding is out of range",
         )?;
         require(self.depth <= MAX_DEPTH, "the depth is out of range")?;
-        require(self.stack <= MAX_STACK, "the stack size is out of range")?;
         let end = self
             .leaves()
             .try_fold(0, |next, leaf| (leaf.first() == next).then_some(next + leaf.count()));
         require(end == Some(places), "a place is missing, repeated or out of order")?;
 
         let mut reached = vec![false; self.nodes.len()];
-        let mut pending =
-            vec![Path { node: 0, bounds: self.padded_bounds(), depth: 1, waiting: 0 }];
+        let mut pending = vec![Path { node: 0, bounds: self.padded_bounds(), depth: 1 }];
         while let Some(path) = pending.pop() {
             let first =
                 reached.get_mut(path.node).is_some_and(|flag| !std::mem::replace(flag, true));
@@ -51,7 +49,6 @@ impl Tree {
         let node = &self.nodes[path.node];
         let used = node.children.iter().take_while(|&&child| child != Child::NONE).count();
         require(path.depth <= self.depth, "too deep")?;
-        require(path.waiting + used <= self.stack, "overflows the stack")?;
         for order in node.orders {
             let slots = (0..WIDTH).fold(0, |set, digit| set | 1 << (order >> (4 * digit) & 15));
             require(slots == 0xff, "an order is not a permutation")?;
@@ -76,8 +73,7 @@ impl Tree {
                     child == Child::of_node(child.index()),
                     "a child is not the start of a node",
                 )?;
-                let (depth, waiting) = (path.depth + 1, path.waiting + used - 1);
-                pending.push(Path { node: child.index(), bounds, depth, waiting });
+                pending.push(Path { node: child.index(), bounds, depth: path.depth + 1 });
             }
         }
         Ok(())
@@ -90,8 +86,6 @@ struct Path {
     /// The node's box in its parent.
     bounds: Aabb,
     depth: usize,
-    /// The most siblings of the node and of its ancestors that can be on a stack.
-    waiting: usize,
 }
 
 fn require(holds: bool, fault: &'static str) -> Result<(), &'static str> {
@@ -127,6 +121,13 @@ mod tests {
         assert!(message.ends_with(fault), "{message}");
     }
 
+    fn clear(node: &mut Node, slot: usize) {
+        for (row, bound) in node.rows.iter_mut().zip([f32::INFINITY, f32::NEG_INFINITY].repeat(3)) {
+            row[slot] = bound;
+        }
+        node.children[slot] = Child::NONE;
+    }
+
     /// A node with two leaves first, and its last slot unused.
     fn twig(tree: &mut Tree) -> &mut Node {
         let fits = |node: &&mut Node| {
@@ -154,8 +155,8 @@ mod tests {
         refused("not the start of a node", |tree| tree.nodes[0].children[0].0 |= 4);
         refused("reached twice", |tree| tree.nodes[0].children[0] = Child::ROOT);
         refused("reached twice", |tree| tree.nodes[0].children[0] = Child::of_node(1000));
-        refused("a gap in the slots", |tree| tree.nodes[0].clear_slot(0));
-        refused("cannot be reached", |tree| tree.nodes[0].clear_slot(7));
+        refused("a gap in the slots", |tree| clear(&mut tree.nodes[0], 0));
+        refused("cannot be reached", |tree| clear(&mut tree.nodes[0], 7));
         refused("out of order", |tree| twig(tree).children.swap(0, 1));
         refused("out of order", |tree| twig(tree).children[0] = Child::of_leaf(Leaf::new(100, 1)));
         let mut empty =
@@ -182,9 +183,7 @@ mod tests {
     #[test]
     fn wrong_limits_are_refused() {
         refused("too deep", |tree| tree.depth -= 1);
-        refused("overflows the stack", |tree| tree.stack -= 1);
         refused("depth is out of range", |tree| tree.depth = MAX_DEPTH + 1);
-        refused("stack size is out of range", |tree| tree.stack = usize::MAX);
         for padding in [0.0, -1.0, f32::NAN, f32::INFINITY] {
             refused("padding is out of range", |tree| tree.padding = padding);
         }

@@ -26,7 +26,7 @@ fn tree_of(boxes: &[Aabb], leaf_size: usize, splits: Splits<'_>) -> (Tree, Vec<u
 }
 
 fn fast_tree_of(boxes: &[Aabb]) -> (Tree, Vec<u32>) {
-    build_fast(&Vec::from_iter((0..).zip(boxes).map(|(id, &bounds)| Reference::new(bounds, id))))
+    build_fast(&Vec::from_iter((0..).zip(boxes).map(|(id, &bounds)| Reference::new(bounds, id))), 8)
 }
 
 /// Mostly small boxes, and a few long ones.

@@ -2,9 +2,9 @@
 
 use fastrand::Rng;
 use glam::{DVec3, Vec3};
-use octaray_kernel::triangle::{self, EdgePlanes, Triangles};
+use octaray_kernel::triangle::{self, EdgePlanes, Shear, Triangles};
 use octaray_kernel::{intersect_spheres, screen_spheres};
-use octaray_math::{Backend, Isa, Lanes, Ray, Rays, Vector, WithBackend, power_of_two};
+use octaray_math::{Backend, Isa, Lanes, Mask, Ray, Rays, Vector, WithBackend, power_of_two};
 
 const CASES: usize = 60_000;
 
@@ -58,32 +58,96 @@ fn all_lanes<F: Lanes>() -> u32 {
     (1 << F::WIDTH) - 1
 }
 
-fn screen<F: Lanes>(ray: &Ray, corners: [Vec3; 3]) -> u32 {
-    let shear = triangle::shear(&Rays::<F>::splat(ray)).map(|word| word.lane(0));
-    let axes = triangle::shear_axes(&shear);
-    let turned = corners.map(|corner| Vector::splat(axes.map(|axis| corner[axis]).into()));
-    triangle::screen::<F>(&shear, turned) & all_lanes::<F>()
+/// The screen between two values of `t`.
+fn screen<F: Lanes>(ray: &Ray, corners: [Vec3; 3], range: [f32; 2]) -> u32 {
+    let shear = Shear::<F>::splat(Shear::new(&Rays::<f32>::splat(ray)).to_words());
+    let [x, y, z, _] = shear.axes().map(usize::from);
+    let sheared = corners.map(|at| shear.apply(Vector::splat(Vec3::new(at[x], at[y], at[z]))));
+    let depths = range.map(|t| F::splat(t * ray.direction.abs().max_element()));
+    triangle::screen(sheared, depths) & all_lanes::<F>()
 }
 
 fn triangle_screen<F: Lanes>() {
     let (mut rng, mut hits) = (Rng::with_seed(1), 0);
     for _ in 0..CASES {
         let (ray, corners) = grazing(&mut rng);
-        if triangle::settle(&ray.with_range(f32::MIN, f32::MAX), corners, false).is_some() {
-            assert_eq!(screen::<F>(&ray, corners), all_lanes::<F>(), "{ray:?} {corners:?}");
+        if let Some(hit) = triangle::settle(&ray.with_range(f32::MIN, f32::MAX), corners, false) {
+            let margin = 1e-6 * hit.t.abs() + 1e-44;
+            for range in [[hit.t - margin, hit.t + margin], [f32::MIN, f32::MAX], [f32::NAN; 2]] {
+                assert_eq!(
+                    screen::<F>(&ray, corners, range),
+                    all_lanes::<F>(),
+                    "{ray:?} {corners:?}"
+                );
+            }
             hits += 1;
         }
-        assert_eq!(screen::<F>(&wide_of_the_mark(&mut rng), PLAIN), 0);
+        assert_eq!(screen::<F>(&wide_of_the_mark(&mut rng), PLAIN, [0.0, 9.0]), 0);
+    }
+    assert!(hits > CASES / 5);
+    let down = Ray::new([0.2, 0.3, 2.0], [0.0, 0.0, -2.0]);
+    let passes =
+        [[0.0, 0.999], [0.999, 1.001], [1.001, 9.0]].map(|t| screen::<F>(&down, PLAIN, t) != 0);
+    assert_eq!(passes, [false, true, false]);
+}
+
+fn splat<F: Lanes>(corners: [Vec3; 3]) -> Triangles<F> {
+    let [a, b, c] = corners.map(Vector::<F>::splat);
+    Triangles { a, b, c, label: F::splat(0.0) }
+}
+
+/// A ray from a few roundings off a triangle is behind it or roughly hits it only if that is exactly so.
+fn near_starts<F: Lanes>() {
+    let (mut rng, mut counts) = (Rng::with_seed(4), [0; 2]);
+    for _ in 0..CASES {
+        let (Ray { direction, .. }, corners) = grazing(&mut rng);
+        let [a, b, c] = corners.map(DVec3::from);
+        let offset =
+            signed(&mut rng) * a.distance(b) * pick(&mut rng, [0.0, 1e-7, 1e-6, 1e-5, 1e-3]);
+        let ray = Ray::new(((a + b + c) / 3.0 + offset).as_vec3(), direction);
+        let (rays, hit) = (Rays::<F>::splat(&ray), triangle::settle(&ray, corners, false));
+        if triangle::behind(&rays, &splat(corners)).any() {
+            assert_eq!(hit, None, "{ray:?} {corners:?}");
+            counts[0] += 1;
+        }
+        if triangle::filter(&rays, &splat(corners), 1, false)
+            .is_some_and(|tested| tested.rough != 0)
+        {
+            assert!(hit.is_some(), "{ray:?} {corners:?}");
+            counts[1] += 1;
+        }
+    }
+    assert!(counts.iter().all(|&count| count > CASES / 100), "{counts:?}");
+}
+
+fn parallel_planes<F: Lanes>() {
+    let passes = |ray: &Ray, corners, center: Vec3| {
+        let way = ray.origin - center;
+        let planes =
+            EdgePlanes::<F>::along(&splat(corners), center, way.abs().element_sum(), ray.direction);
+        let outside = planes.splat_lane(F::WIDTH - 1).outside(Vector::splat(way));
+        [outside.lane(0).is_sign_positive(), planes.reachable(way, way) == all_lanes::<F>()]
+    };
+    let (mut rng, mut hits) = (Rng::with_seed(5), 0);
+    for _ in 0..CASES {
+        let (ray, corners) = grazing(&mut rng);
+        if triangle::settle(&ray, corners, false).is_some() {
+            let size =
+                (corners[0] - corners[1]).abs().max_element() * pick(&mut rng, [0.0, 1.0, 1e3]);
+            let center = ray.origin + signed(&mut rng).as_vec3() * size;
+            assert_eq!(passes(&ray, corners, center), [true; 2], "{ray:?} {corners:?} {center}");
+            hits += 1;
+        }
+        assert_eq!(passes(&wide_of_the_mark(&mut rng), PLAIN, Vec3::ONE), [false; 2]);
     }
     assert!(hits > CASES / 5);
 }
 
 /// Whether a ray passes the test of its own direction, and that of a box of directions.
 fn passes<F: Lanes>(ray: &Ray, corners: [Vec3; 3], apex: Vec3, other: Vec3) -> [bool; 2] {
-    let [a, b, c] = corners.map(Vector::<F>::splat);
     let (low, high) = (ray.direction.min(other), ray.direction.max(other));
     let (radius, speed) = ((ray.origin - apex).abs().element_sum(), high.max(-low).max_element());
-    let planes = EdgePlanes::new(&Triangles { a, b, c, label: F::splat(0.0) }, apex, radius, speed);
+    let planes = EdgePlanes::from_point(&splat::<F>(corners), apex, radius, speed);
     let outside = planes.splat_lane(F::WIDTH - 1).outside(Vector::splat(ray.direction));
     [outside.lane(0).is_sign_positive(), planes.reachable(low, high) == all_lanes::<F>()]
 }
@@ -172,5 +236,7 @@ macro_rules! at_every_width {
 at_every_width! {
     the_triangle_screen_passes_every_exact_hit: triangle_screen;
     edge_planes_pass_every_exact_hit: edge_planes;
+    planes_along_a_direction_pass_every_exact_hit: parallel_planes;
+    shortcuts_near_the_origin_agree_with_exact_arithmetic: near_starts;
     the_sphere_screen_passes_every_hit: sphere_screen;
 }

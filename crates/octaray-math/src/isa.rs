@@ -94,20 +94,33 @@ impl Isa {
     #[doc(hidden)]
     #[inline(always)]
     pub fn run<W: WithBackend>(self, work: W) -> W::Output {
+        self.dispatch(Entered(work))
+    }
+
+    /// The same for work that calls [`Backend::enter`] itself, and so needs no call around it.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn dispatch<W: WithBackend>(self, work: W) -> W::Output {
         match self.0 {
-            Level::Portable => start::<Portable, W>(work),
+            Level::Portable => work.run::<Portable>(),
             #[cfg(target_arch = "x86_64")]
-            Level::Avx2 => start::<avx2::Avx2, W>(work),
+            Level::Avx2 => work.run::<avx2::Avx2>(),
         }
     }
 }
 
-#[inline(always)]
-fn start<B: Backend, W: WithBackend>(work: W) -> W::Output {
-    B::enter(
-        #[inline(always)]
-        || work.run::<B>(),
-    )
+struct Entered<W>(W);
+
+impl<W: WithBackend> WithBackend for Entered<W> {
+    type Output = W::Output;
+
+    #[inline(always)]
+    fn run<B: Backend>(self) -> W::Output {
+        B::enter(
+            #[inline(always)]
+            || self.0.run::<B>(),
+        )
+    }
 }
 
 impl Default for Isa {
@@ -198,7 +211,7 @@ mod avx2 {
         #[inline(always)]
         #[allow(unsafe_code)]
         fn enter<R>(body: impl FnOnce() -> R) -> R {
-            // SAFETY: only `Isa::run` names this type, and only for an `Isa` made after `detected`.
+            // SAFETY: only `Isa::dispatch` names this type, and only for an `Isa` made after `detected`.
             unsafe { with_features(body) }
         }
     }

@@ -6,6 +6,7 @@
 
 mod aabb;
 mod counter;
+mod doubles;
 mod expansion;
 pub mod hash;
 mod isa;
@@ -21,6 +22,7 @@ mod sealed {
 
 pub use aabb::Aabb;
 pub use counter::{Counter, NoCounter};
+pub use doubles::{Doubles, Truths};
 pub use expansion::Expansion;
 pub use isa::{Backend, Isa, IsaError, Portable, WithBackend};
 pub use lanes::{Lanes, Mask, Octet, prefetch, set_bits};

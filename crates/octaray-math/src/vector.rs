@@ -22,6 +22,12 @@ impl<F: Lanes> Vector<F> {
         Self { x, y, z }
     }
 
+    /// The vector whose components are all the same.
+    #[inline(always)]
+    pub fn all(component: F) -> Self {
+        Self::new(component, component, component)
+    }
+
     /// The same vector in every lane.
     #[inline(always)]
     pub fn splat(vector: Vec3) -> Self {
@@ -93,6 +99,12 @@ impl<F: Lanes> Vector<F> {
         )
     }
 
+    /// [`Lanes::swap_neighbours`] by components.
+    #[inline(always)]
+    pub fn swap_neighbours(self) -> Self {
+        Self::new(self.x.swap_neighbours(), self.y.swap_neighbours(), self.z.swap_neighbours())
+    }
+
     /// The sum of the components' magnitudes.
     #[inline(always)]
     pub fn sum_norm(self) -> F {
@@ -130,7 +142,7 @@ impl<F: Lanes> Mul<F> for Vector<F> {
 
     #[inline(always)]
     fn mul(self, factor: F) -> Self {
-        self * Self::new(factor, factor, factor)
+        self * Self::all(factor)
     }
 }
 

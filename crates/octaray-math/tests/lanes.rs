@@ -74,7 +74,17 @@ fn check_permutes<F: Octet>() {
     for bits in 0..256 {
         let kept: Vec<f32> = (0..8).filter(|i| bits >> i & 1 == 1).map(|i| i as f32).collect();
         assert_eq!(counting.compress(bits).lanes()[..kept.len()], kept);
+        let (mut first, mut second) = ([0.0; 8], [0.0; 8]);
+        let count = F::write_compressed([counting, -counting], bits, [&mut first, &mut second]);
+        assert_eq!(first[..count], kept);
+        assert!(second.iter().zip(kept).all(|(&own, kept)| own == -kept));
     }
+    assert_eq!(counting.swap_neighbours().to_array(), [1.0, 0.0, 3.0, 2.0, 5.0, 4.0, 7.0, 6.0]);
+    let joined = F::splat_bits(0x1234_5678).with_low_bytes(F::splat_bits(0xab));
+    assert_eq!(joined.xor_bits(F::splat_bits(0x0f)).lane(7).to_bits(), 0x1234_56a4);
+    let (around, zero) = (counting - F::splat(3.5), F::splat(0.0));
+    assert_eq!(around.loose_max(zero).to_array(), around.max(zero).to_array());
+    assert_eq!(around.loose_min(zero).to_array(), around.min(zero).to_array());
     assert_eq!(F::load(&VALUES).sign_bits(), 0b0100_1010);
     let rows: [F; 8] = std::array::from_fn(|row| counting + F::splat(8.0 * row as f32));
     for (column, lanes) in F::transpose(rows).iter().enumerate() {

@@ -161,7 +161,7 @@ fn a_bare_model_from_inside() {
     let pinned = [
         (Integrator::Whitted, 0x5af4_f501_a54e_19e4),
         (Integrator::Path, 0xfdfc_270e_11f6_7032),
-        (Integrator::Heat, 0x343e_3c05_63ef_d07f),
+        (Integrator::Heat, 0xae00_8a0b_d7bf_122e),
     ];
     let describe = |folder: &Path| {
         let mut scene = Description::of_model(folder.join("room.obj"));

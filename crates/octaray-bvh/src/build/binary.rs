@@ -5,12 +5,12 @@ use std::sync::Mutex;
 use glam::Vec3A;
 use octaray_math::Aabb;
 
-use super::Clip;
 use super::bins::{ObjectSplit, object_split, test_cost};
 use super::collapse::{Costs, Plan};
 use super::partition::partition;
 use super::reference::{Reference, Spread};
 use super::spatial::{divide, spatial_split};
+use super::{Clip, Settings, Splits};
 use crate::Leaf;
 use crate::node::MAX_DEPTH;
 
@@ -20,8 +20,29 @@ const TASK: usize = 2048;
 /// What could be one leaf is divided only if that leaves less than this share of its cost.
 const LEAST_GAIN: f32 = 0.85;
 
-/// Spatial splits are tried where the two sides overlap by more than this share of the root's area.
-const LEAST_OVERLAP: f32 = 2e-5;
+/// Where spatial splits are tried.
+#[derive(Clone, Copy)]
+struct Cutter<'a> {
+    clip: &'a dyn Clip,
+    /// The two sides overlap by more than this share of the root's area,
+    area: f32,
+    /// and by more than this share of the node's length across their plane.
+    thickness: f32,
+    /// So many references stand for all when a plane is chosen.
+    samples: usize,
+}
+
+impl<'a> Cutter<'a> {
+    fn new(splits: Splits<'a>) -> Option<Self> {
+        match splits {
+            Splits::Never => None,
+            Splits::Large(clip) => Some(Self { clip, area: 1e-2, thickness: 0.2, samples: 96 }),
+            Splits::Spatial(clip) => {
+                Some(Self { clip, area: 2e-5, thickness: -1.0, samples: usize::MAX })
+            }
+        }
+    }
+}
 
 /// A node in a list where each comes after its children.
 #[derive(Clone, Copy)]
@@ -48,8 +69,7 @@ struct Span<'a> {
 
 struct Builder<'a> {
     leaf_size: usize,
-    /// Turns spatial splits on.
-    clip: Option<&'a dyn Clip>,
+    cutter: Option<Cutter<'a>>,
     /// The scale for areas in the root.
     root_scale: f32,
 }
@@ -58,14 +78,14 @@ struct Builder<'a> {
 pub(super) fn build(
     storage: &mut [Reference],
     count: usize,
-    leaf_size: usize,
-    clip: Option<&dyn Clip>,
+    Settings { leaf_size, splits, .. }: Settings<'_>,
 ) -> Vec<BinaryNode> {
+    let cutter = Cutter::new(splits);
     let nodes = Mutex::new(Vec::with_capacity(count / 2));
     if count > 0 {
-        let root_scale = clip.map_or(1.0, |_| Spread::of(&storage[..count]).scale());
+        let root_scale = cutter.map_or(1.0, |_| Spread::of(&storage[..count]).scale());
         let span = Span { storage, count, offset: 0, depth: 0 };
-        Builder { leaf_size, clip, root_scale }.in_parallel(span, &nodes);
+        Builder { leaf_size, cutter, root_scale }.in_parallel(span, &nodes);
     }
     nodes.into_inner().expect(UNPOISONED)
 }
@@ -110,10 +130,11 @@ impl Builder<'_> {
         // Halving ends within this many levels, so it takes over before the depth limit.
         let levels = count.next_power_of_two().ilog2() as usize;
         let free = count > 1 && span.depth + levels < MAX_DEPTH;
-        let clip = self.clip.filter(|_| span.storage.len() > count);
+        let may_pay = |cutter: &Cutter| spread.bounds.area(self.root_scale) > cutter.area;
+        let cutter = self.cutter.filter(|cutter| span.storage.len() > count && may_pay(cutter));
         let references = &span.storage[..count];
         let object =
-            free.then(|| object_split(references, spread, leaf_size, clip.is_some())).flatten();
+            free.then(|| object_split(references, spread, leaf_size, cutter.is_some())).flatten();
         let cost = object.map_or(f32::INFINITY, |object| object.split.cost);
         if count <= leaf_size {
             let whole = spread.bounds.area(spread.scale())
@@ -121,11 +142,12 @@ impl Builder<'_> {
             if object.is_none() || cost >= whole * LEAST_GAIN {
                 return None;
             }
-        } else if let Some(clip) = clip
-            && let Some(ObjectSplit { overlap, .. }) = object
+        } else if let Some(Cutter { clip, area, thickness, samples }) = cutter
+            && let Some(ObjectSplit { overlap, split, .. }) = object
             && !overlap.is_empty()
-            && overlap.area(self.root_scale) > LEAST_OVERLAP
-            && let Some(spatial) = spatial_split(references, spread, leaf_size, clip)
+            && overlap.area(self.root_scale) > area
+            && overlap.size()[split.axis] > thickness * spread.bounds.size()[split.axis]
+            && let Some(spatial) = spatial_split(references, spread, leaf_size, (clip, samples))
             && spatial.cost < cost
         {
             let (below, total) = divide(span.storage, count, spatial, spread.scale(), clip);

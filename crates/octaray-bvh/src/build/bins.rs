@@ -65,13 +65,14 @@ pub(super) struct Split {
     pub cost: f32,
 }
 
-/// The cost of testing some primitives. Where a leaf's are tested together, whole blocks of eight
+/// The cost of testing some primitives. Where a leaf's are tested together, whole leaves
 /// count for part of it, which fills leaves at little cost to the boxes.
 #[inline(always)]
 pub(super) fn test_cost(count: Vec3A, leaf_size: usize) -> Vec3A {
     let share = if leaf_size > 1 { BLOCK_SHARE } else { 0.0 };
-    // Adding 2^26 and taking it away rounds to a multiple of eight.
-    let blocks = (count + 3.5 + 67_108_864.0) - 67_108_864.0;
+    // Adding a large power of two and taking it away rounds to a multiple of a small one.
+    let size = leaf_size.next_power_of_two() as f32;
+    let blocks = (count + 0.5 * (size - 1.0) + size * 8_388_608.0) - size * 8_388_608.0;
     count + share * (blocks - count)
 }
 

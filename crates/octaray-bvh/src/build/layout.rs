@@ -13,7 +13,6 @@ pub(super) struct Layout<T> {
     leaf_boxes: Vec<Aabb>,
     ids: Vec<u32>,
     depth: usize,
-    stack: usize,
     /// The slots of the last node that are filled.
     used: usize,
     pending: Vec<Pending<T>>,
@@ -24,8 +23,6 @@ struct Pending<T> {
     source: T,
     parent: Option<(usize, usize)>,
     depth: usize,
-    /// The most siblings of the node and of its ancestors that can be on a stack.
-    waiting: usize,
 }
 
 impl<T> Layout<T> {
@@ -35,17 +32,16 @@ impl<T> Layout<T> {
         places: usize,
         mut expand: impl FnMut(&mut Self, T, usize),
     ) -> Self {
-        let root = root.map(|source| Pending { source, parent: None, depth: 1, waiting: 0 });
+        let root = root.map(|source| Pending { source, parent: None, depth: 1 });
         let mut layout = Self {
             nodes: Vec::from_iter(root.is_none().then_some([Child::NONE; WIDTH])),
             leaf_boxes: Vec::new(),
             ids: Vec::with_capacity(places),
             depth: 1,
-            stack: 1,
             used: 0,
             pending: Vec::from_iter(root),
         };
-        while let Some(Pending { source, parent, depth, waiting }) = layout.pending.pop() {
+        while let Some(Pending { source, parent, depth }) = layout.pending.pop() {
             assert!(layout.nodes.len() < Child::MAX_NODES);
             if let Some((parent, slot)) = parent {
                 layout.nodes[parent][slot] = Child::of_node(layout.nodes.len());
@@ -55,10 +51,9 @@ impl<T> Layout<T> {
             let earlier = layout.pending.len();
             expand(&mut layout, source, depth);
             for child in &mut layout.pending[earlier..] {
-                (child.depth, child.waiting) = (depth + 1, waiting + layout.used - 1);
+                child.depth = depth + 1;
             }
             layout.depth = layout.depth.max(depth);
-            layout.stack = layout.stack.max(waiting + layout.used);
         }
         layout
     }
@@ -77,7 +72,7 @@ impl<T> Layout<T> {
     #[inline(always)]
     pub fn add_node(&mut self, source: T) {
         let parent = Some((self.nodes.len() - 1, self.used));
-        self.pending.push(Pending { source, parent, depth: 0, waiting: 0 });
+        self.pending.push(Pending { source, parent, depth: 0 });
         self.used += 1;
     }
 
@@ -87,8 +82,8 @@ impl<T> Layout<T> {
         for (node, children) in nodes.iter_mut().zip(self.nodes) {
             *node = Node { children, ..Node::zeroed() };
         }
-        let (depth, stack) = (self.depth, self.stack);
-        let mut tree = Tree { nodes, bounds: Aabb::EMPTY, padding, depth, stack };
+        let (depth, frame) = (self.depth, [0.0; 8]);
+        let mut tree = Tree { nodes, bounds: Aabb::EMPTY, padding, depth, frame };
         tree.refit(&self.leaf_boxes);
         (tree, self.ids)
     }

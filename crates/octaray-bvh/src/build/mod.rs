@@ -9,15 +9,20 @@ mod collapse;
 mod layout;
 mod morton;
 mod partition;
-mod presplit;
 mod reference;
 mod spatial;
 
+pub use morton::along_curve;
 use octaray_math::Aabb;
 pub use reference::Reference;
 
 use crate::slab::PADDING;
-use crate::{Leaf, Tree};
+use crate::{Buffer, Leaf, Tree};
+
+/// Where a ray meets so many boxes on average, as among long diagonal slivers, splits get more room.
+const CROWDED: f32 = 200.0;
+const SPARE_IN_A_CROWD: usize = 24;
+const MOST_SPARE_IN_A_CROWD: usize = 1 << 20;
 
 /// Cuts primitives in two, so that long ones can go to several leaves.
 pub trait Clip: Sync {
@@ -30,7 +35,7 @@ pub trait Clip: Sync {
 pub enum Splits<'a> {
     /// None.
     Never,
-    /// The few that are large against the whole, which costs little.
+    /// Those that are large against the whole, where the surface area heuristic expects a gain.
     Large(&'a dyn Clip),
     /// All for which the surface area heuristic expects a gain.
     Spatial(&'a dyn Clip),
@@ -39,7 +44,7 @@ pub enum Splits<'a> {
 /// How to build a tree.
 #[derive(Clone, Copy)]
 pub struct Settings<'a> {
-    /// The most primitives in a leaf: 1, or [`Leaf::CAPACITY`].
+    /// The most primitives in a leaf, up to [`Leaf::CAPACITY`]. They are priced as tested together.
     pub leaf_size: usize,
     /// How far outside its box a primitive's test may place a hit, relative to the largest
     /// coordinate of the box plus that of the ray's origin. It is finite and not negative.
@@ -53,7 +58,7 @@ impl Settings<'_> {
     pub fn capacity(&self, count: usize) -> usize {
         let spare = match self.splits {
             Splits::Never => 0,
-            Splits::Large(_) => count / 16,
+            Splits::Large(_) => count / 6 + 16,
             Splits::Spatial(_) => count + 64,
         };
         (count + spare).min(Leaf::MAX_PLACES)
@@ -72,29 +77,34 @@ impl Settings<'_> {
 /// out of range.
 pub fn build(
     references: &mut [Reference],
-    mut count: usize,
+    count: usize,
     settings: Settings<'_>,
 ) -> (Tree, Vec<u32>) {
     assert!(count <= references.len() && references.len() <= Leaf::MAX_PLACES);
     assert!(settings.slack >= 0.0 && settings.slack.is_finite());
     assert!((1..=Leaf::CAPACITY).contains(&settings.leaf_size));
-    if let Splits::Large(clip) = settings.splits {
-        count = presplit::presplit(references, count, clip);
+    let (mut larger, mut references) = (None, references);
+    if !matches!(settings.splits, Splits::Never)
+        && reference::crowding(&references[..count]) > CROWDED
+    {
+        let spare = (SPARE_IN_A_CROWD * count).min(MOST_SPARE_IN_A_CROWD);
+        let larger =
+            larger.insert(Buffer::zeroed((references.len() + spare).min(Leaf::MAX_PLACES)));
+        larger[..count].copy_from_slice(&references[..count]);
+        references = larger;
     }
-    let (capacity, clip) = match settings.splits {
-        Splits::Spatial(clip) => (references.len(), Some(clip)),
-        _ => (count, None),
-    };
-    let binary = binary::build(&mut references[..capacity], count, settings.leaf_size, clip);
+    let capacity = if matches!(settings.splits, Splits::Never) { count } else { references.len() };
+    let binary = binary::build(&mut references[..capacity], count, settings);
     collapse::lay_out(binary, references, count).finish(PADDING + settings.slack)
 }
 
-/// [`build`] in a fraction of the time, for primitives without slack. The tree has full-sized leaves,
-/// cuts nothing, and is slower to trace.
+/// [`build`] in a fraction of the time, for primitives without slack. The tree cuts nothing, and is
+/// slower to trace.
 ///
 /// # Panics
-/// If there are more than [`Leaf::MAX_PLACES`] references.
-pub fn build_fast(references: &[Reference]) -> (Tree, Vec<u32>) {
+/// If there are more than [`Leaf::MAX_PLACES`] references, or the leaves' size is out of range.
+pub fn build_fast(references: &[Reference], leaf_size: usize) -> (Tree, Vec<u32>) {
     assert!(references.len() <= Leaf::MAX_PLACES);
-    morton::build(references, PADDING)
+    assert!((1..=Leaf::CAPACITY).contains(&leaf_size));
+    morton::build(references, leaf_size, PADDING)
 }

@@ -6,7 +6,7 @@ use glam::Vec3A;
 use super::layout::Layout;
 use super::reference::{CHUNK, Extent, PARALLEL, Reference, Spread};
 use crate::node::{MAX_DEPTH, WIDTH};
-use crate::{Leaf, Tree, parallel_map};
+use crate::{Tree, parallel_map};
 
 /// The cells along each axis.
 const CELLS: f32 = 1024.0;
@@ -14,9 +14,19 @@ const CELLS: f32 = 1024.0;
 /// A reference's Morton code, above its index.
 type Key = u64;
 
-pub(super) fn build(references: &[Reference], padding: f32) -> (Tree, Vec<u32>) {
+/// The ids of some references, in an order that keeps neighbours together.
+pub fn along_curve(references: &[Reference]) -> Vec<u32> {
+    sorted_keys(references).into_iter().map(|key| reference(references, key).id()).collect()
+}
+
+fn sorted_keys(references: &[Reference]) -> Vec<Key> {
     let mut keys = Vec::from_iter(0..references.len() as Key);
     encode(&mut keys, references, Spread::of(references).centroids);
+    keys
+}
+
+pub(super) fn build(references: &[Reference], leaf_size: usize, padding: f32) -> (Tree, Vec<u32>) {
+    let mut keys = sorted_keys(references);
     let root = (!keys.is_empty()).then_some(&mut keys[..]);
     let layout = Layout::new(root, references.len(), |layout, keys, depth| {
         // Halving ends within this many levels, so it takes over before the depth limit.
@@ -25,7 +35,7 @@ pub(super) fn build(references: &[Reference], padding: f32) -> (Tree, Vec<u32>) 
         runs[0] = keys;
         for next in 1..WIDTH {
             let longest = (0..next).max_by_key(|&slot| runs[slot].len()).unwrap_or(0);
-            if runs[longest].len() <= Leaf::CAPACITY {
+            if runs[longest].len() <= leaf_size {
                 break;
             }
             let run = std::mem::take(&mut runs[longest]);
@@ -33,7 +43,7 @@ pub(super) fn build(references: &[Reference], padding: f32) -> (Tree, Vec<u32>) 
             (runs[longest], runs[next]) = run.split_at_mut(below.unwrap_or(run.len() / 2));
         }
         for run in runs.into_iter().take_while(|run| !run.is_empty()) {
-            if run.len() > Leaf::CAPACITY {
+            if run.len() > leaf_size {
                 layout.add_node(run);
             } else {
                 let members = run.iter().map(|&key| reference(references, key));

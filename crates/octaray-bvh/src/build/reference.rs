@@ -81,6 +81,11 @@ impl Extent {
         ]
     }
 
+    #[inline(always)]
+    pub fn size(self) -> Vec3A {
+        self.max - self.min
+    }
+
     /// Twice the centre.
     #[inline(always)]
     pub fn centroid(self) -> Vec3A {
@@ -166,4 +171,14 @@ pub(super) fn gather<T: Send>(
     for part in parallel_map(references.chunks(CHUNK), summarise) {
         merge(summary, &part);
     }
+}
+
+/// How many of the boxes a random line through all of them meets, on average.
+pub(super) fn crowding(references: &[Reference]) -> f32 {
+    let (spread, mut sum) = (Spread::of(references), 0.0);
+    let add = |sum: &mut f32, chunk: &[Reference]| {
+        *sum += chunk.iter().map(|reference| reference.extent().area(spread.scale())).sum::<f32>();
+    };
+    gather(references, &mut sum, || 0.0, add, |all, part| *all += part);
+    sum / spread.bounds.area(spread.scale())
 }

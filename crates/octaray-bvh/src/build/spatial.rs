@@ -18,17 +18,31 @@ pub(super) struct SpatialSplit {
     counts: [u32; 2],
 }
 
+/// Of the long references and of the others, about so many `samples` stand for all.
 pub(super) fn spatial_split(
     references: &[Reference],
     spread: &Spread,
     leaf_size: usize,
-    clip: &dyn Clip,
+    (clip, samples): (&dyn Clip, usize),
 ) -> Option<SpatialSplit> {
     let grid = Grid::new(spread.bounds, BINS);
+    // The few long references decide much, so they are sampled apart from the others.
+    let length = 0.25 * spread.bounds.size().max_element();
+    let is_long =
+        |reference: &Reference| usize::from(reference.extent().size().max_element() > length);
+    let long = if references.len() > samples { references.iter().map(is_long).sum() } else { 0 };
+    let steps = [references.len() - long, long].map(|count| count.div_ceil(samples).max(1));
     // The second set of bins only counts where references end.
     let fill = |[bins, ends]: &mut [Bins<BINS>; 2], chunk: &[Reference]| {
+        let mut waits = [1; 2];
         for reference in chunk {
-            let extent = reference.extent();
+            let kind = if long > 0 { is_long(reference) } else { 0 };
+            waits[kind] -= 1;
+            if waits[kind] > 0 {
+                continue;
+            }
+            waits[kind] = steps[kind];
+            let (extent, weight) = (reference.extent(), steps[kind] as u32);
             let (first, last) = (grid.bins(extent.min), grid.bins(extent.max));
             for axis in 0..3 {
                 let (first, last) = (first[axis] % BINS, last[axis] % BINS);
@@ -45,8 +59,8 @@ pub(super) fn spatial_split(
                     bins.include(bin, axis, below);
                 }
                 bins.include(last, axis, rest);
-                bins.starts[first][axis] += 1;
-                ends.starts[last][axis] += 1;
+                bins.starts[first][axis] += weight;
+                ends.starts[last][axis] += weight;
             }
         }
     };

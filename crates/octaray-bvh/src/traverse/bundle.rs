@@ -1,13 +1,13 @@
 //! Up to 64 rays that share one interval test at each node, with packet slab tests at the leaves.
 
 use glam::Vec3;
-use octaray_math::{Backend, Counter, Lanes, Mask, Octet, Ray, Rays, Vector, set_bits};
+use octaray_math::{Aabb, Backend, Counter, Lanes, Mask, Octet, Ray, Rays, Vector, set_bits};
 
 pub use super::cone::Cone;
 use super::cone::Faces;
 use super::stack::Storage;
 use crate::node::{Child, Heading, WIDTH};
-use crate::{Leaf, Slabs, Tree};
+use crate::{Boxes, Leaf, Slabs, Tree};
 
 /// The packets in a bundle.
 pub const PACKETS: usize = 8;
@@ -48,8 +48,8 @@ impl<B: Backend> Default for Bundle<B> {
 impl<F: Octet, B: Backend<F8 = F>> Bundle<B> {
     /// The rays of the last traversal, if that showed its visitor a leaf.
     #[inline(always)]
-    pub fn packets(&self) -> &[Rays<F>; PACKETS] {
-        &self.packets
+    pub fn packets(&mut self) -> &mut [Rays<F>; PACKETS] {
+        &mut self.packets
     }
 
     /// Shows the visitor every leaf that may hold a hit of one of 1 to [`RAYS`] rays, given the
@@ -68,7 +68,7 @@ impl<F: Octet, B: Backend<F8 = F>> Bundle<B> {
     ) -> Option<u32> {
         let mut faces = Faces::new::<B>(cone, tree.padding);
         let heading = Heading::of(rays[rays.len() / 2].direction);
-        let nodes = &*tree.nodes;
+        let (nodes, signs) = (&*tree.nodes, cone.common_signs());
         let (mut steps, mut loaded) = (0, false);
 
         // An entry is a parent, one of its slots, and where the cone enters that.
@@ -103,11 +103,7 @@ impl<F: Octet, B: Backend<F8 = F>> Bundle<B> {
                     loaded = true;
                 }
 
-                let bounds = node.bounds(slot);
-                let mut active = 0;
-                for (packet, slabs) in self.slabs.iter().enumerate() {
-                    active |= u64::from(slabs.test_box(&bounds).1.bits()) << (8 * packet);
-                }
+                let active = self.meet(&node.bounds(slot), signs);
                 counter.boxes(rays.len() as u32, RAYS as u32);
                 if active == 0 {
                     continue;
@@ -125,6 +121,24 @@ impl<F: Octet, B: Backend<F8 = F>> Bundle<B> {
                 }
             };
         }
+    }
+
+    /// One bit for each ray that meets a box. It is quicker if all have the given signs.
+    #[inline(always)]
+    fn meet(&self, bounds: &Aabb, signs: Option<Vec3>) -> u64 {
+        let mut bits = 0;
+        if let Some(signs) = signs.map(Vector::<F>::splat) {
+            let (min, max) = (Vector::splat(bounds.min), Vector::splat(bounds.max));
+            let boxes = Boxes { near: signs.by_sign(max, min), far: signs.by_sign(min, max) };
+            for (packet, slabs) in self.slabs.iter().enumerate() {
+                bits |= u64::from(slabs.test(&boxes).1.bits()) << (8 * packet);
+            }
+        } else {
+            for (packet, slabs) in self.slabs.iter().enumerate() {
+                bits |= u64::from(slabs.test_box(bounds).1.bits()) << (8 * packet);
+            }
+        }
+        bits
     }
 
     /// Puts the rays in lanes. Those that are not valid have ended from the start.

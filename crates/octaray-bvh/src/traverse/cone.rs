@@ -18,6 +18,7 @@ pub struct Cone {
     /// rays that meet at a light. Otherwise `s` is the rays' `t`.
     pub(super) reversed: bool,
     length: f32,
+    speed: f32,
     /// The largest coordinate of a ray's origin.
     distance: f32,
 }
@@ -46,6 +47,7 @@ impl Cone {
             apex: origins,
             directions: Aabb { min: low.direction, max: high.direction },
             reversed: false,
+            speed: magnitude(&Aabb { min: low.direction, max: high.direction }),
             length: widened(high.tmax),
             distance: magnitude(&origins),
         };
@@ -55,7 +57,7 @@ impl Cone {
                 cone = reversed;
             }
         }
-        let (speed, huge) = (magnitude(&cone.directions), power_of_two(60));
+        let (speed, huge) = (cone.speed, power_of_two(60));
         let in_range =
             speed < huge && magnitude(&cone.apex).max(cone.distance).max(1.0) < speed * huge;
         (in_range && low.tmin >= 0.0).then_some(cone)
@@ -89,6 +91,7 @@ impl Cone {
         let margin = 4.0 * ROUNDOFF * (self.distance + magnitude(&ends)) + f32::MIN_POSITIVE;
         cone.apex = Aabb { min: ends.min - margin, max: ends.max + margin };
         cone.directions = Aabb { min: low.direction, max: high.direction };
+        cone.speed = magnitude(&cone.directions);
         cone
     }
 
@@ -98,10 +101,24 @@ impl Cone {
         if self.reversed { rays.direction * -widened(rays.tmax) } else { rays.direction }
     }
 
+    /// A vector with the signs of the rays' directions, if all have the same and none is zero.
+    #[inline(always)]
+    pub(super) fn common_signs(&self) -> Option<Vec3> {
+        let Aabb { min, max } = self.directions;
+        let agree = (min.cmpgt(Vec3::ZERO) | max.cmplt(Vec3::ZERO)).all();
+        agree.then_some(if self.reversed { -min } else { min })
+    }
+
+    /// Whether all rays have one direction, and the cone runs that way.
+    #[inline(always)]
+    pub fn is_parallel(&self) -> bool {
+        !self.reversed && self.directions.min == self.directions.max
+    }
+
     /// The largest component of any direction.
     #[inline(always)]
     pub fn speed(&self) -> f32 {
-        magnitude(&self.directions)
+        self.speed
     }
 
     /// Roughly the angle that the directions span, in radians.

@@ -2,6 +2,7 @@
 
 use octaray_math::prefetch;
 
+use crate::Leaf;
 use crate::node::{Child, Node};
 
 /// Where the data of a tree's leaves lie. Traversals only ever prefetch them.
@@ -18,10 +19,17 @@ impl LeafData {
         Self { start: items.as_ptr().cast(), place_bytes: stride * size_of::<T>() }
     }
 
-    /// Asks for the first four cache lines of a node or a leaf, without a branch.
+    /// Asks for the first four cache lines of a leaf.
+    #[inline(always)]
+    pub fn prefetch_leaf(self, leaf: Leaf) {
+        let start = self.start.wrapping_add(self.place_bytes * leaf.first());
+        (0..4).for_each(|line| prefetch(start.wrapping_add(64 * line)));
+    }
+
+    /// The same for a node or a leaf, without a branch.
     #[inline(always)]
     pub(super) fn prefetch(self, nodes: &[Node], child: Child) {
-        let node = nodes.as_ptr().cast::<u8>().wrapping_add(8 * child.0 as usize);
+        let node = nodes.as_ptr().cast::<u8>().wrapping_add(child.offset());
         let leaf = self.start.wrapping_add(self.place_bytes * child.leaf().first());
         let start = std::hint::select_unpredictable(child.is_leaf(), leaf, node);
         for line in 0..4 {

@@ -4,12 +4,8 @@ pub mod bundle;
 mod cone;
 mod memory;
 pub mod packet;
-mod queue;
 pub mod single;
-mod slot;
 mod stack;
-mod stacks;
-pub mod stream;
-mod trunk;
+pub mod wave;
 
 pub use memory::LeafData;

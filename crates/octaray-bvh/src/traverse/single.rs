@@ -1,7 +1,7 @@
 //! One ray against one, four or eight boxes at a time.
 #![allow(unsafe_code)]
 
-use octaray_math::{Counter, Lanes, Mask, Ray, Rays, prefetch, set_bits};
+use octaray_math::{Backend, Counter, Lanes, Mask, Ray, prefetch, set_bits};
 
 use super::stack::Storage;
 use crate::node::{Child, Heading, WIDTH};
@@ -24,19 +24,15 @@ struct Waiting {
 
 /// Shows the visitor every leaf that may hold a hit of the ray.
 #[inline(always)]
-pub fn traverse<F: Lanes, C: Counter, V: Visitor<C>>(
+pub fn traverse<B: Backend, F: Lanes, C: Counter, V: Visitor<C>>(
     tree: &Tree,
     leaves: LeafData,
     ray: &Ray,
     visitor: &mut V,
     counter: &mut C,
 ) {
-    let (rays, heading) = (Rays::<F>::splat(ray), Heading::of(ray.direction));
-    if !rays.valid().any() {
-        return;
-    }
-    let mut slabs = Slabs::new(&rays, tree.padding);
-    let nodes = &*tree.nodes;
+    let Some(mut slabs) = Slabs::<F>::of_ray::<B::F4>(ray, tree.padding) else { return };
+    let (nodes, heading) = (&*tree.nodes, Heading::of(ray.direction));
     let mut storage = Storage::new();
     let mut stack = storage.stack();
     let mut current = Child::ROOT;
@@ -76,7 +72,8 @@ pub fn traverse<F: Lanes, C: Counter, V: Visitor<C>>(
                 let mut nearest = waiting(slot);
                 for (pushed, slot) in slots.enumerate() {
                     let mut other = waiting(slot);
-                    if V::ORDERED && other.entry < nearest.entry {
+                    // Where any hit will do, the builder has put the best bet last.
+                    if !V::ORDERED || other.entry < nearest.entry {
                         std::mem::swap(&mut other, &mut nearest);
                     }
                     stack.push(other);

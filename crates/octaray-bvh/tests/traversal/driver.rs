@@ -1,9 +1,9 @@
 //! One leaf test for every traversal.
 
 use octaray_bvh::bundle::{self, Bundle, Cone, PACKETS, RAYS};
-use octaray_bvh::stream::Candidate;
-use octaray_bvh::{Leaf, LeafData, Tree, packet, single, stream};
-use octaray_math::{Backend, Isa, Lanes, NoCounter, Ray, Rays, WithBackend, set_bits};
+use octaray_bvh::wave::{self, Candidate, Runs, Screen, Shortener, Slots, Trees};
+use octaray_bvh::{Leaf, LeafData, Tree, packet, single};
+use octaray_math::{Backend, Counter, Isa, Lanes, NoCounter, Ray, Rays, WithBackend, set_bits};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Traversal {
@@ -13,15 +13,16 @@ pub enum Traversal {
     Packet4,
     Packet8,
     Bundle,
-    Stream64,
-    Stream256,
+    Wave,
+    /// A wave that is given a tree for each ray.
+    MixedWave,
 }
 
 /// Every traversal on every back end, ordered and not.
 pub fn all() -> Vec<(Traversal, Isa, bool)> {
     use Traversal::*;
     let mut all = Vec::new();
-    for traversal in [Single1, Single4, Single8, Packet4, Packet8, Bundle, Stream64, Stream256] {
+    for traversal in [Single1, Single4, Single8, Packet4, Packet8, Bundle, Wave, MixedWave] {
         for isa in Isa::available() {
             all.extend([(traversal, isa, false), (traversal, isa, true)]);
         }
@@ -63,10 +64,10 @@ impl<const ORDERED: bool> Driver<'_, ORDERED> {
         Some(self.tmax[ray])
     }
 
-    fn singles<F: Lanes>(&mut self) {
+    fn singles<B: Backend, F: Lanes>(&mut self) {
         for (index, ray) in self.rays.iter().enumerate() {
             self.start = index;
-            single::traverse::<F, _, _>(
+            single::traverse::<B, F, _, _>(
                 self.tree,
                 LeafData::new(&[0], 0),
                 ray,
@@ -103,10 +104,10 @@ impl<const ORDERED: bool> Driver<'_, ORDERED> {
         }
     }
 
-    fn stream<B: Backend, const SLOTS: usize>(&mut self) {
-        let packets = Vec::from_iter(0..self.rays.len().div_ceil(8) as u32);
-        let (tree, leaves, rays) = (self.tree, LeafData::new(&[0], 0), self.rays);
-        stream::traverse::<B, _, _, SLOTS>(tree, leaves, rays, &packets, self, &mut NoCounter);
+    fn waves<B: Backend>(&mut self, trees: Trees<'_>) {
+        let numbers = &Vec::from_iter(0..self.rays.len().div_ceil(RAYS) as u32);
+        let runs = Runs { rays: self.rays, numbers, near_first: &mut { ORDERED } };
+        wave::traverse::<B, _, _>(trees, runs, self, &mut NoCounter);
     }
 }
 
@@ -115,14 +116,18 @@ impl<const ORDERED: bool> WithBackend for Driver<'_, ORDERED> {
 
     fn run<B: Backend>(mut self) {
         match self.traversal {
-            Traversal::Single1 => self.singles::<B::F1>(),
-            Traversal::Single4 => self.singles::<B::F4>(),
-            Traversal::Single8 => self.singles::<B::F8>(),
+            Traversal::Single1 => self.singles::<B, B::F1>(),
+            Traversal::Single4 => self.singles::<B, B::F4>(),
+            Traversal::Single8 => self.singles::<B, B::F8>(),
             Traversal::Packet4 => self.packets::<B::F4>(0..self.rays.len()),
             Traversal::Packet8 => self.packets::<B::F8>(0..self.rays.len()),
             Traversal::Bundle => self.bundles::<B>(),
-            Traversal::Stream64 => self.stream::<B, 64>(),
-            Traversal::Stream256 => self.stream::<B, 256>(),
+            Traversal::Wave => self.waves::<B>(Trees::One(self.tree)),
+            Traversal::MixedWave => {
+                let twins = [self.tree, &self.tree.clone()];
+                let trees = Vec::from_iter((0..self.rays.len()).map(|ray| twins[ray / 5 % 2]));
+                self.waves::<B>(Trees::Each(&trees));
+            }
         }
     }
 }
@@ -163,31 +168,40 @@ impl<F: Lanes, const ORDERED: bool> bundle::Visitor<F, NoCounter> for Driver<'_,
     }
 }
 
-impl<F: Lanes, const ORDERED: bool> stream::Visitor<F, NoCounter> for Driver<'_, ORDERED> {
-    const ORDERED: bool = ORDERED;
-    const PATIENCE: usize = 3;
+impl<F: Lanes, const ORDERED: bool> wave::Visitor<F, NoCounter> for Driver<'_, ORDERED> {
+    const LEAVES: usize = 16;
+    const NODES: usize = 16;
 
-    fn precompute(&Rays { origin: o, direction: d, tmin, tmax }: &Rays<F>) -> [F; 8] {
-        [o.x, o.y, o.z, d.x, d.y, d.z, tmin, tmax]
+    fn precompute(&Rays { direction: d, .. }: &Rays<F>) -> [F; wave::WORDS] {
+        [d.x, d.y, d.z, d.x, d.y, d.z, d.x]
     }
 
-    fn screen(&self, precomputed: &[f32; 8], _: Leaf, _: &mut NoCounter) -> u8 {
-        checksum(precomputed)
+    fn screen(&self) -> impl Screen {
+        Checksum
     }
 
-    fn visit(&mut self, candidates: &[Candidate], shortened: &mut [f32], _: &mut NoCounter) {
-        assert_eq!(candidates.len(), shortened.len());
-        for (candidate, shortened) in candidates.iter().zip(shortened) {
-            let ray = candidate.ray as usize;
-            assert_eq!(candidate.places, checksum(bytemuck::cast_ref(&self.rays[ray])));
-            if let Some(tmax) = self.test(ray, candidate.leaf) {
-                *shortened = tmax;
+    fn visit(&mut self, candidates: &mut [Candidate], mut slots: Shortener<'_>, _: &mut NoCounter) {
+        for &Candidate { leaf, slot, lanes } in &*candidates {
+            let ray = slots.ray(slot);
+            assert_eq!(lanes, checksum(self.rays[ray].direction.as_ref()));
+            if let Some(tmax) = self.test(ray, leaf) {
+                slots.shorten(slot, tmax);
             }
         }
     }
 }
 
-/// Never zero, so every ray passes the screen. It shows that the stream kept the right ray's words.
-fn checksum(words: &[f32; 8]) -> u8 {
+/// Passes every ray, and shows that the wave kept the right ray's words.
+struct Checksum;
+
+impl Screen for Checksum {
+    fn prefetch(&self, _: &Slots, _: u8, _: Leaf) {}
+
+    fn lanes(&self, slots: &Slots, slot: u8, _: Leaf, _: &mut impl Counter) -> u8 {
+        checksum(&slots.words(slot)[..3].try_into().unwrap())
+    }
+}
+
+fn checksum(words: &[f32; 3]) -> u8 {
     (words.iter().fold(0, |sum, word| sum ^ word.to_bits()) % 255 + 1) as u8
 }

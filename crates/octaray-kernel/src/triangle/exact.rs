@@ -1,80 +1,12 @@
-//! The cold path: the same determinants in `f64`, and exactly where even that leaves doubt.
+//! Exact predicates: determinants as sums of triple products.
 
 use std::iter;
 
 use glam::{DMat3, DVec3, Vec3};
 use octaray_math::{Expansion, Ray};
 
-use super::MAX_T;
-
 /// As in the filter, eight roundings and some to spare. Nothing can underflow or overflow here.
-const ERROR: f64 = 9.0 * f64::EPSILON / 2.0;
-
-/// A value this many times its error bound is as good as exact once it is rounded to `f32`.
-const ACCURATE: f64 = (1 << 26) as f64;
-
-/// Where a ray meets a triangle.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Crossing {
-    /// The ray's parameter.
-    pub t: f32,
-    /// The weight of the second corner.
-    pub u: f32,
-    /// The weight of the third corner.
-    pub v: f32,
-    /// Whether the point is exactly on an edge or a corner.
-    pub on_boundary: bool,
-}
-
-/// Decides exactly whether a valid ray meets a triangle with finite corners.
-#[cold]
-#[inline(never)]
-pub fn settle(ray: &Ray, corners: [Vec3; 3], cull_back_faces: bool) -> Option<Crossing> {
-    let (origin, direction) = (ray.origin.as_dvec3(), ray.direction.as_dvec3());
-    let [a, b, c] = corners.map(DVec3::from);
-    let (back, forth, to_a) = (a - b, c - a, a - origin);
-    let (normal, moment) = (back.cross(forth), direction.cross(to_a));
-    let (u, v) = (forth.dot(moment), back.dot(moment));
-    let mut weights = [direction.dot(normal) - u - v, u, v];
-
-    let [reach, first, second] = [to_a, back, forth].map(|edge| edge.abs().element_sum());
-    let error = ERROR * direction.abs().max_element() * (reach * (first + second) + first * second);
-    let straddle = |weights: &[f64; 3], margin: f64| {
-        weights.iter().any(|&w| w > margin) && weights.iter().any(|&w| w < -margin)
-    };
-    if straddle(&weights, error) {
-        return None;
-    }
-    let rough = weights.iter().sum::<f64>().abs() <= ACCURATE * error;
-    for (corner, weight) in weights.iter_mut().enumerate() {
-        if rough || weight.abs() <= error {
-            *weight = exact_weight(ray, corners[(corner + 1) % 3], corners[(corner + 2) % 3]);
-        }
-    }
-    // Weights of one sign cannot cancel, so their sum is zero only for a ray in the plane.
-    let det: f64 = weights.iter().sum();
-    if straddle(&weights, 0.0) || det == 0.0 || (cull_back_faces && det < 0.0) {
-        return None;
-    }
-
-    let mut scaled_t = to_a.dot(normal);
-    let t_error = ERROR * reach * first * second;
-    if scaled_t.abs() <= ACCURATE * t_error {
-        let (t, doubt) = (scaled_t / det, (2.0 * t_error + 1e-6 * scaled_t.abs()) / det.abs());
-        // A step down, because a negative `t` that underflows is reported below zero.
-        if ((t + doubt) as f32) < ray.tmin || ((t - doubt) as f32).next_down() > ray.tmax {
-            return None;
-        }
-        scaled_t = exact_scaled_t(ray.origin, corners);
-    }
-    // Adding zero clears the sign of a zero, but a hit behind the origin has to stay there.
-    let [mut t, u, v] = [scaled_t, weights[1], weights[2]].map(|value| (value / det) as f32 + 0.0);
-    if scaled_t / det < 0.0 {
-        t = t.min(0f32.next_down());
-    }
-    let in_range = ray.tmin <= t && t <= ray.tmax && t.abs() < MAX_T;
-    in_range.then(|| Crossing { t, u, v, on_boundary: weights.contains(&0.0) })
-}
+pub(super) const ERROR: f64 = 9.0 * f64::EPSILON / 2.0;
 
 /// A sum of triple products, with the right sign and a relative error of a few roundings.
 fn exact_sum(triples: &[[Vec3; 3]]) -> f64 {
@@ -82,13 +14,13 @@ fn exact_sum(triples: &[[Vec3; 3]]) -> f64 {
 }
 
 /// The unscaled weight of the corner opposite the edge from `p` to `q`: `d . ((q - o) x (p - o))`.
-fn exact_weight(ray: &Ray, p: Vec3, q: Vec3) -> f64 {
+pub(super) fn exact_weight(ray: &Ray, p: Vec3, q: Vec3) -> f64 {
     let (o, d) = (ray.origin, ray.direction);
     exact_sum(&[[d, q, p], [d, p, o], [d, o, q]])
 }
 
 /// `(o - a) . ((b - a) x (c - a))`, multiplied out so that no difference is rounded.
-fn exact_scaled_t(o: Vec3, [a, b, c]: [Vec3; 3]) -> f64 {
+pub(super) fn exact_scaled_t(o: Vec3, [a, b, c]: [Vec3; 3]) -> f64 {
     exact_sum(&[[o, a, b], [o, b, c], [o, c, a], [a, c, b]])
 }
 
@@ -178,7 +110,7 @@ impl Perturbation {
         Self { origin: map(self.origin), corners: self.corners.map(map) }
     }
 
-    /// Whether a ray that [hits](settle) a triangle still does so once it is moved.
+    /// Whether a ray that [hits](super::settle) a triangle still does so once it is moved.
     pub fn keeps(&self, ray: &Ray, corners: [Vec3; 3]) -> bool {
         let (d, front) = (ray.direction, faces(ray.direction, corners));
         let [a, b, c] = corners;

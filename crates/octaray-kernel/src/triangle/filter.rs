@@ -22,10 +22,12 @@ pub struct Filtered<F: Lanes> {
     pub front: F::Mask,
     /// One bit for each lane that is left to [`settle`](super::settle).
     pub unsure: u32,
+    /// Those of them that certainly hit, though their `t` is not good enough to report.
+    pub rough: u32,
 }
 
-/// Tests the ray in each `active` lane against the triangle in that lane. Either side may be a
-/// splat. `None` means that all of them certainly miss.
+/// Tests the ray in each `active` lane against the triangle in that lane, whose corners are in their
+/// order of testing. Either side may be a splat. `None` means that all of them certainly miss.
 #[inline(always)]
 pub fn filter<F: Lanes>(
     rays: &Rays<F>,
@@ -72,15 +74,31 @@ pub fn filter<F: Lanes>(
 
     let facing = if cull_back_faces { front } else { inside };
     let found = F::Mask::from_bits(active) & sound & facing & rays.spans(t);
-    let turns = triangles.label.and_bits(F::splat_bits(Label::TURNS));
-    let (once, twice) = (turns.bits_eq(F::splat_bits(1)), turns.bits_eq(F::splat_bits(2)));
+    let [once, twice] = Label::given_turns(triangles.label);
     let second = F::select(once, w, F::select(twice, v, u));
     let third = F::select(once, u, F::select(twice, w, v));
+    let unsure = possible & !(sound | beyond).bits();
+    let within = sound_det & facing & (t - t_error).gt(rays.tmin) & (t + t_error).lt(rays.tmax);
     Some(Filtered {
         hits: Hits { found, t, u: second * inverse, v: third * inverse },
         front,
-        unsure: possible & !(sound | beyond).bits(),
+        unsure,
+        rough: if unsure == 0 { 0 } else { unsure & within.bits() },
     })
+}
+
+/// The lanes in which a ray certainly meets the plane of its triangle behind its origin, as it does if it
+/// has just left that. The corners may be in any order.
+#[inline(always)]
+pub fn behind<F: Lanes>(rays: &Rays<F>, triangles: &Triangles<F>) -> F::Mask {
+    let (back, forth) = (triangles.a - triangles.b, triangles.c - triangles.a);
+    let (to_a, normal) = (triangles.a - rays.origin, back.cross(forth));
+    let floor = F::splat(power_of_two(-96));
+    let products = cross_magnitudes(back.abs(), forth.abs()) + Vector::all(floor);
+    let (scaled_t, det) = (to_a.dot(normal), rays.direction.dot(normal));
+    let t_error = to_a.abs().loose_dot_add(products, floor) * F::splat(ERROR);
+    let det_error = rays.direction.abs().loose_dot_add(products, floor) * F::splat(ERROR);
+    scaled_t.xor_bits(det.and_bits(F::splat(-0.0))).lt(-t_error) & det.abs().gt(det_error)
 }
 
 /// A bound on the error of all three unscaled weights, from the norms of the direction, of the way

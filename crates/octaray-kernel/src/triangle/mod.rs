@@ -6,14 +6,18 @@
 
 mod edge_planes;
 mod exact;
+mod fallback;
 mod filter;
 mod screen;
 mod stored;
+mod triple;
+mod zeros;
 
 pub use edge_planes::EdgePlanes;
-pub use exact::{Crossing, Perturbation, faces, has_area, rounded_det, runs_within, settle};
-pub use filter::{Filtered, filter};
-pub use screen::{screen, shear, shear_axes};
+pub use exact::{Perturbation, faces, has_area, rounded_det, runs_within};
+pub use fallback::{Crossing, Crossings, settle, settle_lanes};
+pub use filter::{Filtered, behind, filter};
+pub use screen::{Shear, Sheared, screen};
 pub use stored::Triangles;
 
 /// Hits farther than this are not reported: a box test could overflow on the way to them.

@@ -113,6 +113,15 @@ impl Lanes for F32x8 {
         fn by_sign(self, if_negative: Self, otherwise: Self) -> Self {
             Self(_mm256_blendv_ps(otherwise.0, if_negative.0, self.0))
         }
+        fn xor_bits(self, other: Self) -> Self { Self(_mm256_xor_ps(self.0, other.0)) }
+        fn swap_neighbours(self) -> Self { Self(_mm256_permute_ps::<0xb1>(self.0)) }
+        // As integers they take one cycle, on any port.
+        fn loose_min(self, other: Self) -> Self {
+            Self::from_integers(_mm256_min_epi32(self.integers(), other.integers()))
+        }
+        fn loose_max(self, other: Self) -> Self {
+            Self::from_integers(_mm256_max_epi32(self.integers(), other.integers()))
+        }
         fn bits_lt(self, other: Self) -> Self {
             Self::from_integers(_mm256_cmpgt_epi32(other.integers(), self.integers()))
         }
@@ -152,6 +161,8 @@ impl Lanes for F32x8 {
 }
 
 impl Octet for F32x8 {
+    const PERMUTES: bool = true;
+
     // The permute instruction reads only the low three bits of each index.
     intrinsics! {
         fn reorder(self, order: u32) -> Self {
@@ -160,8 +171,12 @@ impl Octet for F32x8 {
             Self(_mm256_permutevar8x32_ps(self.0, indices))
         }
         fn compress(self, bits: u32) -> Self {
-            let indices = COMPRESSING_INDICES[bits as usize & 0xff].as_ptr();
-            Self(_mm256_permutevar8x32_ps(self.0, _mm256_cvtepu8_epi32(_mm_loadl_epi64(indices.cast()))))
+            let indices = COMPRESSING_INDICES.0[bits as usize & 0xff];
+            Self(_mm256_permutevar8x32_ps(self.0, bytemuck::cast(indices)))
+        }
+        fn with_low_bytes(self, other: Self) -> Self {
+            let low = _mm256_set1_epi32(0xff);
+            Self::from_integers(_mm256_blendv_epi8(self.integers(), other.integers(), low))
         }
         fn pick(self, weights: Self) -> Self {
             Self(_mm256_permutevar8x32_ps(self.0, _mm256_srli_epi32::<23>(weights.integers())))

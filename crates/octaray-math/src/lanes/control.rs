@@ -101,6 +101,7 @@ impl<const FUSED: bool> Lanes for Control<FUSED> {
         by_sign(if_negative, otherwise) -> Self = Self;
         and_bits(other) -> Self = Self;
         or_bits(other) -> Self = Self;
+        xor_bits(other) -> Self = Self;
         lt(other) -> bool = bool::from;
         le(other) -> bool = bool::from;
         eq(other) -> bool = bool::from;

@@ -6,6 +6,8 @@
 #[cfg(target_arch = "x86_64")]
 pub(crate) mod avx2;
 pub(crate) mod control;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 mod portable;
 mod scalar;
 
@@ -106,10 +108,30 @@ pub trait Lanes:
     fn and_bits(self, other: Self) -> Self;
     /// The bitwise or.
     fn or_bits(self, other: Self) -> Self;
+    /// The bitwise exclusive or.
+    fn xor_bits(self, other: Self) -> Self;
     /// Compares the bit patterns as `i32`.
     fn bits_lt(self, other: Self) -> Self::Mask;
     /// Compares the bit patterns.
     fn bits_eq(self, other: Self) -> Self::Mask;
+
+    /// Swaps lanes 0 and 1, 2 and 3, and so on. One lane stays as it is.
+    #[inline(always)]
+    fn swap_neighbours(self) -> Self {
+        self
+    }
+
+    /// The smaller value, or either if both are negative or one is NaN. It can be quicker than `min`.
+    #[inline(always)]
+    fn loose_min(self, other: Self) -> Self {
+        self.min(other)
+    }
+
+    /// The larger value, with the same freedom.
+    #[inline(always)]
+    fn loose_max(self, other: Self) -> Self {
+        self.max(other)
+    }
 
     /// `self > other`
     #[inline(always)]
@@ -144,6 +166,9 @@ pub trait Lanes:
 
 /// Eight lanes, with the operations that move values between them.
 pub trait Octet: Lanes {
+    /// Whether those take an instruction or two. If not, they move one lane at a time.
+    const PERMUTES: bool;
+
     /// Lane `i` of the result is the lane that hexadecimal digit `i` of `order` names.
     fn reorder(self, order: u32) -> Self;
     /// Lane `i` of the result is lane `j` of `self`, where lane `i` of `weights` is in
@@ -157,6 +182,35 @@ pub trait Octet: Lanes {
     /// Moves the lanes named by the low eight `bits` to the front, in order.
     fn compress(self, bits: u32) -> Self;
 
+    /// Each lane with its lowest byte from `other`, whose other bytes are zero.
+    #[inline(always)]
+    fn with_low_bytes(self, other: Self) -> Self {
+        self.and_bits(Self::splat_bits(!0xff)).or_bits(other)
+    }
+
+    /// Writes [`compress`](Self::compress) of two rows, and returns how many lanes were named. What
+    /// comes after those means nothing.
+    #[inline(always)]
+    fn write_compressed(rows: [Self; 2], bits: u32, [first, second]: [&mut [f32; 8]; 2]) -> usize {
+        let count = COUNTS[bits as usize & 0xff] as usize;
+        if Self::PERMUTES {
+            (*first, *second) =
+                (rows[0].compress(bits).to_array(), rows[1].compress(bits).to_array());
+            return count;
+        }
+        let lanes = &COMPRESSING_INDICES.0[bits as usize & 0xff];
+        let mut copy = |place: usize| {
+            let lane = lanes[place] as usize;
+            (first[place], second[place]) = (rows[0].lane(lane), rows[1].lane(lane));
+        };
+        // Few are set, as a rule, so this branch is predictable.
+        (0..4).for_each(&mut copy);
+        if count > 4 {
+            (4..8).for_each(copy);
+        }
+        count
+    }
+
     /// The lanes as an array.
     #[inline(always)]
     fn to_array(self) -> [f32; 8] {
@@ -167,15 +221,32 @@ pub trait Octet: Lanes {
 }
 
 /// For each byte, the positions of its set bits.
-static COMPRESSING_INDICES: [[u8; 8]; 256] = {
+static COMPRESSING_INDICES: Aligned<[[u32; 8]; 256]> = {
     let mut indices = [[0; 8]; 256];
     let mut bits: usize = 1;
     while bits < 256 {
-        let rest = u64::from_le_bytes(indices[bits & (bits - 1)]);
-        indices[bits] = (rest << 8 | bits.trailing_zeros() as u64).to_le_bytes();
+        let mut place = 7;
+        while place > 0 {
+            indices[bits][place] = indices[bits & (bits - 1)][place - 1];
+            place -= 1;
+        }
+        indices[bits][0] = bits.trailing_zeros();
         bits += 1;
     }
-    indices
+    Aligned(indices)
+};
+
+#[repr(align(32))]
+struct Aligned<T>(T);
+
+/// For each byte, how many bits are set. The baseline of x86-64 has no instruction for it.
+static COUNTS: [u8; 256] = {
+    let (mut counts, mut bits) = ([0; 256], 0);
+    while bits < 256 {
+        counts[bits] = bits.count_ones() as u8;
+        bits += 1;
+    }
+    counts
 };
 
 /// The positions of the set bits, lowest first.
@@ -207,6 +278,11 @@ pub fn prefetch(address: *const u8) {
     unsafe {
         std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
     }
-    #[cfg(not(target_arch = "x86_64"))]
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch never faults, and changes nothing that the program can see.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(readonly, nostack, preserves_flags));
+    }
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
     let _ = address;
 }

@@ -5,6 +5,8 @@ use std::array::from_fn;
 use bytemuck::cast;
 use wide::{f32x4, f32x8, i32x4, i32x8};
 
+#[cfg(target_arch = "aarch64")]
+use super::neon::permute;
 use super::{COMPRESSING_INDICES, Lanes, Mask, Octet, Sealed};
 
 macro_rules! wide_lanes {
@@ -96,6 +98,14 @@ macro_rules! wide_lanes {
                 self | other
             }
             #[inline(always)]
+            fn xor_bits(self, other: Self) -> Self {
+                self ^ other
+            }
+            #[inline(always)]
+            fn swap_neighbours(self) -> Self {
+                $float::from_array(from_fn(|lane| self.as_array()[lane ^ 1]))
+            }
+            #[inline(always)]
             fn bits_lt(self, other: Self) -> Self {
                 cast(cast::<_, $integer>(self).simd_lt(cast::<_, $integer>(other)))
             }
@@ -122,20 +132,27 @@ fn columns_of_eight(rows: &[[f32; 8]]) -> [f32x8; 8] {
     from_fn(|column| cast([low[column], high[column]]))
 }
 
+/// Lane `i` of the result is the lane that the low three bits of index `i` name.
+#[cfg(not(target_arch = "aarch64"))]
+#[inline(always)]
+fn permute(lanes: f32x8, indices: [u32; 8]) -> f32x8 {
+    f32x8::from_array(from_fn(|lane| lanes.lane(indices[lane] as usize)))
+}
+
 impl Octet for f32x8 {
+    const PERMUTES: bool = cfg!(target_arch = "aarch64");
+
     #[inline(always)]
     fn reorder(self, order: u32) -> Self {
-        f32x8::from_array(from_fn(|lane| self.lane((order >> (4 * lane)) as usize)))
+        permute(self, from_fn(|lane| order >> (4 * lane)))
     }
     #[inline(always)]
     fn compress(self, bits: u32) -> Self {
-        f32x8::from_array(
-            COMPRESSING_INDICES[bits as usize & 0xff].map(|lane| self.lane(lane.into())),
-        )
+        permute(self, COMPRESSING_INDICES.0[bits as usize & 0xff])
     }
     #[inline(always)]
     fn pick(self, weights: Self) -> Self {
-        f32x8::from_array(from_fn(|lane| self.lane((weights.lane(lane).to_bits() >> 23) as usize)))
+        permute(self, from_fn(|lane| weights.lane(lane).to_bits() >> 23))
     }
     #[inline(always)]
     fn sign_bits(self) -> u32 {

@@ -90,6 +90,10 @@ impl Lanes for f32 {
         f32::from_bits(self.to_bits() | other.to_bits())
     }
     #[inline(always)]
+    fn xor_bits(self, other: Self) -> Self {
+        f32::from_bits(self.to_bits() ^ other.to_bits())
+    }
+    #[inline(always)]
     fn bits_lt(self, other: Self) -> bool {
         (self.to_bits() as i32) < other.to_bits() as i32
     }

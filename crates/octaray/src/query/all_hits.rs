@@ -10,13 +10,13 @@ use std::ops::Range;
 use glam::Vec3;
 use octaray_bvh::{Leaf, LeafData, Tree, single};
 use octaray_kernel::triangle::{self, Perturbation};
-use octaray_math::{NoCounter, power_of_two};
+use octaray_math::{NoCounter, Portable, power_of_two};
 
 use super::answers::{Answers, Found};
 use super::sink::Sink;
 use super::trace;
 use crate::scene::Transform;
-use crate::store::{Splat, TriangleSet};
+use crate::store::{Triangle, TriangleSet};
 use crate::{Hit, Query, Ray};
 
 /// A hit on a boundary has its `t` from the exact path, which is right to a few roundings. So those
@@ -180,11 +180,11 @@ impl<'a> Search<'a> {
 fn runs_within(set: &TriangleSet, line: &Ray, sees: &dyn Fn(u32) -> bool) -> bool {
     let mut within = false;
     each_leaf(&set.tree, set.blocks().data(), line, &mut |leaf| {
-        within |= (0..leaf.count()).map(|index| Splat(set.blocks().get(leaf), index)).any(|rows| {
-            let corners = TriangleSet::corners(&rows);
-            corners[0] != corners[1]
-                && sees(TriangleSet::number(&rows))
-                && triangle::runs_within(line, corners)
+        within |= set.leaf(leaf).any(|single| {
+            let is_seen = |_: &_| sees(single.label::<Triangle>().primitive());
+            Triangle::given(single)
+                .filter(is_seen)
+                .is_some_and(|own| triangle::runs_within(line, own))
         });
     });
     within
@@ -222,5 +222,5 @@ fn each_leaf(tree: &Tree, leaves: LeafData, ray: &Ray, visit: &mut dyn FnMut(Lea
             None
         }
     }
-    single::traverse::<f32, _, _>(tree, leaves, ray, &mut Each(visit), &mut NoCounter);
+    single::traverse::<Portable, f32, _, _>(tree, leaves, ray, &mut Each(visit), &mut NoCounter);
 }

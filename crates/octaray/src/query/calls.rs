@@ -9,11 +9,8 @@ use octaray_math::{Counter, NoCounter};
 use super::all_hits::{self, Lists};
 use super::answers::Answers;
 use super::sink::Sink;
-use super::trace;
+use super::trace::{self, CHUNK};
 use crate::{Error, Hit, Query, Ray};
-
-/// The most rays that one call of a kernel takes: enough for `auto` to learn what suits them.
-const CHUNK: usize = 16384;
 
 /// Fewer rays than this are not worth another thread.
 const LEAST_CHUNK: usize = 256;
@@ -56,7 +53,7 @@ impl Query<'_> {
     pub fn all_hits_batch(&self, rays: &[Ray]) -> Vec<Vec<Hit>> {
         let split = |lists: Lists| Vec::from_iter(lists.iter().map(<[Hit]>::to_vec));
         let chunks = self.share(
-            rays.len(),
+            [rays.len(), CHUNK],
             |_| (),
             |range, ()| Vec::from_iter(all_hits::in_pieces(self, rays, range).flat_map(split)),
         );
@@ -108,7 +105,7 @@ impl Query<'_> {
     ) -> Result<(), Error> {
         Error::check_length("offsets", offsets, rays.len() + 1)?;
         let chunks = self.share(
-            rays.len(),
+            [rays.len(), CHUNK],
             |_| (),
             |range, ()| Vec::from_iter(all_hits::in_pieces(self, rays, range)),
         );
@@ -146,7 +143,9 @@ impl Query<'_> {
         kind: fn(&mut [T]) -> Answers<'_>,
         counter: impl Fn() -> C + Sync,
     ) -> Vec<C> {
-        self.share_slice(answers, |range, answers| {
+        let (most, mut rest) = (trace::chunk_size(self, rays, kind(&mut []).is_ordered()), answers);
+        let cut = |length| rest.split_off_mut(..length).unwrap_or_default();
+        self.share([rays.len(), most], cut, |range, answers| {
             let mut counter = counter();
             let sink = Sink::new(self, range.start, &rays[range], kind(answers));
             trace::scene(self.scene, &self.options, sink, &mut counter);
@@ -160,20 +159,25 @@ impl Query<'_> {
         mut items: &mut [T],
         work: impl Fn(Range<usize>, &mut [T]) -> R + Sync,
     ) -> Vec<R> {
-        self.share(items.len(), |length| items.split_off_mut(..length).unwrap_or_default(), work)
+        self.share(
+            [items.len(), CHUNK],
+            |length| items.split_off_mut(..length).unwrap_or_default(),
+            work,
+        )
     }
 
-    /// What `work` makes of each chunk of `count` rays, with what `cut` gives for its length.
+    /// What `work` makes of each chunk of up to `most` of `count` rays, with what `cut` gives for its length.
     fn share<T: Send, R: Send>(
         &self,
-        count: usize,
+        [count, most]: [usize; 2],
         mut cut: impl FnMut(usize) -> T,
         work: impl Fn(Range<usize>, T) -> R + Sync,
     ) -> Vec<R> {
         let parallel = self.parallel && count > LEAST_CHUNK;
         let threads = if parallel { rayon::current_num_threads() } else { 1 };
-        let share = if threads > 1 { count / (8 * threads) } else { CHUNK };
-        let size = share.next_multiple_of(LEAST_CHUNK).clamp(LEAST_CHUNK, CHUNK);
+        let shares = if most > CHUNK { 2 } else { 8 };
+        let share = if threads > 1 { count / (shares * threads) } else { most };
+        let size = share.next_multiple_of(LEAST_CHUNK).clamp(LEAST_CHUNK, most);
         let ranges = (0..count).step_by(size).map(|start| start..count.min(start + size));
         let chunks = ranges.map(|range| (cut(range.len()), range));
         let work = |(own, range)| work(range, own);

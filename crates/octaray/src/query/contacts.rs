@@ -5,59 +5,28 @@ use octaray_kernel::{Implicit, Intersection, Shape, triangle};
 
 use super::sink::Contact;
 use crate::Ray;
-use crate::store::{Rows, TriangleSet};
 
-pub(super) struct OnTriangle<'a, R> {
-    pub ray: &'a Ray,
-    pub rows: &'a R,
-    /// The crossing and whether it is on the front, unless the `f32` test was unsure.
-    pub certain: Option<(Intersection, bool)>,
-    pub cull_back_faces: bool,
+/// A hit on a triangle, whose corners are found only if they are asked for.
+pub(super) struct OnTriangle<F> {
+    pub crossing: triangle::Crossing,
+    pub corners: F,
 }
 
-impl<R: Rows<f32>> Contact for OnTriangle<'_, R> {
+impl<F: Fn() -> [Vec3; 3]> Contact for OnTriangle<F> {
     #[inline(always)]
     fn corners(&self) -> Option<[Vec3; 3]> {
-        Some(TriangleSet::corners(self.rows))
+        Some((self.corners)())
     }
 
     #[inline(always)]
     fn crossing(&mut self, rank: u32) -> Option<(Intersection, bool)> {
-        match (rank, self.certain) {
-            (0, Some((crossing, _))) => Some((crossing, false)),
-            (0, None) => {
-                let triangle::Crossing { t, u, v, on_boundary } =
-                    triangle::settle(self.ray, self.corners()?, self.cull_back_faces)?;
-                Some((Intersection { t, u, v }, on_boundary))
-            }
-            _ => None,
-        }
+        let triangle::Crossing { t, u, v, on_boundary, .. } = self.crossing;
+        (rank == 0).then_some((Intersection { t, u, v }, on_boundary))
     }
 
     #[inline(always)]
     fn is_front(&self, _: Intersection) -> bool {
-        match self.certain {
-            Some((_, is_front)) => is_front,
-            None => triangle::faces(self.ray.direction, TriangleSet::corners(self.rows)),
-        }
-    }
-}
-
-/// A certain hit on a triangle whose corners are of no account.
-pub(super) struct Certain {
-    pub crossing: Intersection,
-    pub is_front: bool,
-}
-
-impl Contact for Certain {
-    #[inline(always)]
-    fn crossing(&mut self, rank: u32) -> Option<(Intersection, bool)> {
-        (rank == 0).then_some((self.crossing, false))
-    }
-
-    #[inline(always)]
-    fn is_front(&self, _: Intersection) -> bool {
-        self.is_front
+        self.crossing.is_front
     }
 }
 

@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use glam::Vec3;
 use octaray_kernel::Intersection;
+use octaray_math::{Lanes, set_bits};
 
 use super::answers::{Answers, Found};
 use super::rules::{Filter, Rules, has_corner_at};
 use crate::scene::{Instance, Owner, Owners};
-use crate::{Candidate, Hit, Query, Ray};
+use crate::{Candidate, Hit, Isa, Query, Ray};
 
 /// A ray that may meet a primitive.
 pub(crate) trait Contact {
@@ -25,18 +26,22 @@ pub(crate) trait Contact {
     fn is_front(&self, crossing: Intersection) -> bool;
 }
 
-/// A ray that has reached an instance.
+/// A ray of the chunk, and the instance that it has reached if the sink's owners do not say.
 #[derive(Clone, Copy)]
 pub(crate) struct Visit {
     pub ray: u32,
     pub object: u32,
 }
 
+/// The object of a visit that leaves that to the owners.
+const AS_OWNED: u32 = u32::MAX;
+
 /// The answers of a chunk of rays, with all that takes a kernel's hit to them. A kernel knows a ray
 /// by its `index` among those that it was given, and a primitive by its stored `number`.
 pub(crate) struct Sink<'a> {
     objects: &'a [Instance],
     pub rules: &'a Rules<'a>,
+    pub isa: Isa,
     /// The chunk, in the scene's coordinates.
     pub rays: &'a [Ray],
     /// The place of its first ray in the batch.
@@ -48,6 +53,8 @@ pub(crate) struct Sink<'a> {
     pub is_stale: bool,
     /// Whether any object has been traced.
     pub has_hits: bool,
+    /// Whether this is the sink for the first, and the kernel's rays are those of the chunk.
+    is_first: bool,
     /// Whether every hit has to go through [`accept`](Self::accept), which otherwise takes them all.
     pub is_selective: bool,
     /// The owner of each number, which is shifted right first.
@@ -69,11 +76,13 @@ impl<'a> Sink<'a> {
         Self {
             objects: &query.scene.objects,
             rules: &query.rules,
+            isa: query.options.isa,
             rays,
             first_ray,
             order: &[],
             is_stale: true,
             has_hits: false,
+            is_first: false,
             is_selective: query.rules.are_selective() || matches!(answers, Answers::All(_)),
             answers,
             owners: &[],
@@ -92,9 +101,9 @@ impl<'a> Sink<'a> {
     #[inline(always)]
     pub fn of_object<'b>(&'b mut self, owner: &'b Owner) -> Sink<'b> {
         let is_stale = std::mem::take(&mut self.is_stale);
-        self.has_hits = true;
+        let is_first = !std::mem::replace(&mut self.has_hits, true);
         let owners = std::slice::from_ref(owner);
-        Sink { answers: self.answers.reborrow(), is_stale, owners, ..*self }
+        Sink { answers: self.answers.reborrow(), is_stale, is_first, owners, ..*self }
     }
 
     /// The same for all objects of a tree.
@@ -114,7 +123,25 @@ impl<'a> Sink<'a> {
     #[inline(always)]
     pub fn of_visits<'b>(&'b mut self, visits: &'b [Visit]) -> Sink<'b> {
         const SEEN: Owner = Owner { object: 0, first: 0, mask: u32::MAX, is_mirrored: false };
-        Sink { visits, ..self.of_object(&SEEN) }
+        Sink { visits, is_first: false, ..self.of_object(&SEEN) }
+    }
+
+    /// The visit that an index stands for.
+    #[inline(always)]
+    pub fn visit(&self, index: usize) -> Visit {
+        *self.visits.get(index).unwrap_or(&Visit { ray: index as u32, object: AS_OWNED })
+    }
+
+    /// The sink for some of those. This one has been cleared.
+    #[inline(always)]
+    pub fn of_some<'b>(&'b mut self, visits: &'b [Visit]) -> Sink<'b> {
+        Sink { answers: self.answers.reborrow(), visits, is_first: false, ..*self }
+    }
+
+    /// Whether a ray that wants any hit has one.
+    #[inline(always)]
+    pub fn is_blocked(&self, visit: &Visit) -> bool {
+        matches!(&self.answers, Answers::Flags(flags) if flags[self.given(visit.ray as usize)])
     }
 
     /// Makes the answers of these rays misses, if they are stale. Doing so just before they are
@@ -136,6 +163,11 @@ impl<'a> Sink<'a> {
     #[inline(always)]
     pub fn is_ordered(&self) -> bool {
         self.answers.is_ordered()
+    }
+
+    #[inline(always)]
+    pub fn takes_any_hit(&self) -> bool {
+        matches!(self.answers, Answers::Flags(_))
     }
 
     pub fn takes_all_hits(&self) -> bool {
@@ -173,10 +205,26 @@ impl<'a> Sink<'a> {
     #[inline(always)]
     fn resolve(&self, index: usize, number: u32) -> (usize, Owner) {
         let owner = self.owners[(number >> self.shift) as usize];
-        match self.visits.get(index) {
-            Some(&Visit { ray, object }) => (ray as usize, Owner { object, ..owner }),
-            None => (index, owner),
-        }
+        let Visit { ray, object } = self.visit(index);
+        (ray as usize, if object == AS_OWNED { owner } else { Owner { object, ..owner } })
+    }
+
+    /// Whether a ray can have a hit that counts on a primitive, wherever that is.
+    #[inline(always)]
+    pub fn admits(
+        &self,
+        index: usize,
+        number: u32,
+        corners: impl Fn() -> Option<[Vec3; 3]>,
+    ) -> bool {
+        let ((ray, owner), rules) = (self.resolve(index, number), self.rules);
+        let in_batch = self.first_ray + self.given(ray);
+        let starts_at = |corners| {
+            has_corner_at(&self.objects[owner.object as usize], corners, self.rays[ray].origin)
+        };
+        rules.sees(in_batch, owner.mask)
+            && !rules.skips(in_batch, [owner.object, number - owner.first])
+            && !(rules.from_vertices && corners().is_some_and(starts_at))
     }
 
     /// The first crossing of a contact that counts. Culling is left to the tests of the primitives.
@@ -189,19 +237,11 @@ impl<'a> Sink<'a> {
         number: u32,
         mut contact: impl Contact,
     ) -> Option<Intersection> {
+        if !self.admits(index, number, || contact.corners()) {
+            return None;
+        }
         let ((ray, owner), rules) = (self.resolve(index, number), self.rules);
         let (given, in_batch) = (self.given(ray), self.first_ray + self.given(ray));
-        if !rules.sees(in_batch, owner.mask)
-            || rules.skips(in_batch, [owner.object, number - owner.first])
-        {
-            return None;
-        }
-        if rules.from_vertices
-            && let Some(corners) = contact.corners()
-            && has_corner_at(&self.objects[owner.object as usize], corners, self.rays[ray].origin)
-        {
-            return None;
-        }
         let mut rank = 0;
         loop {
             let (crossing, on_boundary) = contact.crossing(rank)?;
@@ -233,6 +273,47 @@ impl<'a> Sink<'a> {
     ) -> Option<f32> {
         let (ray, owner) = self.resolve(index, number);
         self.answers.offer(is_ordered, self.given(ray), name(owner, number, crossing))
+    }
+
+    /// [`keep`](Self::keep) for the rays from index `start` on whose bits are set, given rows of `t`, `u`,
+    /// `v` and the bits of numbers. It is the first that this sink hears of them.
+    #[inline(always)]
+    pub fn keep_packet<F: Lanes>(
+        &mut self,
+        is_ordered: bool,
+        start: usize,
+        bits: u32,
+        rows: [&F; 4],
+    ) {
+        let ([t, u, v, numbers], Self { owners, shift, order, is_first, .. }) = (rows, &*self);
+        let (owners, shift, order, is_first) = (*owners, *shift, *order, *is_first);
+        let get = |lane: usize| {
+            let crossing = Intersection { t: t.lane(lane), u: u.lane(lane), v: v.lane(lane) };
+            (numbers.lane(lane).to_bits(), crossing)
+        };
+        let named = |lane: usize| {
+            let (ray, (number, crossing)) = (start + lane, get(lane));
+            let given = order.get(ray).map_or(ray, |&place| place as usize);
+            (given, name(owners[(number >> shift) as usize], number, crossing))
+        };
+        // There is nothing to compare the hits on the first object with.
+        match &mut self.answers {
+            Answers::Records(hits) if is_ordered && is_first => {
+                for (ray, hit) in set_bits(bits).map(named) {
+                    hits[ray] = hit;
+                }
+            }
+            Answers::Options(hits) if is_ordered && is_first => {
+                for (ray, hit) in set_bits(bits).map(named) {
+                    hits[ray] = Some(hit);
+                }
+            }
+            _ => {
+                for lane in set_bits(bits) {
+                    self.keep(is_ordered, start + lane, get(lane).0, get(lane).1);
+                }
+            }
+        }
     }
 }
 

@@ -1,17 +1,27 @@
-//! How a leaf stores its primitives, and the three ways to put them in lanes.
+//! How a leaf stores its primitives, and the ways to put them in lanes.
 //!
-//! A leaf of `n` primitives is a row of `n` values for each word. The rows have no padding: a load
-//! of eight lanes runs on into the next row, and the lanes beyond `n` are ignored.
+//! A leaf of `n` lanes is some rows of `n` values. The rows have no padding: a load of eight lanes runs
+//! on into the next row, and the lanes beyond `n` are ignored.
 
 use std::marker::PhantomData;
 
 use octaray_bvh::{Leaf, LeafData};
-use octaray_math::{Lanes, Octet, Vector, prefetch};
+use octaray_kernel::Label;
+use octaray_math::{Lanes, Mask, Vector, prefetch};
 
-use super::{CHUNK, MAX_WORDS, Primitive};
+use super::{CHUNK, Primitive};
 
-/// What the loads from one leaf can reach.
-const WINDOW: usize = MAX_WORDS * Leaf::CAPACITY;
+/// The most lanes in a leaf.
+pub(crate) const LANES: usize = 8;
+
+/// The most words that the test of a primitive takes.
+pub(crate) const WORDS: usize = 10;
+
+/// What loads can reach from the start of a leaf, at an offset that fits a byte.
+const WINDOW: usize = 256 + 3 * LANES;
+
+/// The words of a primitive in each lane. The last is its [`Label`].
+pub(crate) type Words<F> = [F; WORDS];
 
 /// The leaves of a set.
 pub(crate) struct Blocks<'a, P> {
@@ -35,14 +45,16 @@ impl<'a, P: Primitive> Blocks<'a, P> {
 
     #[inline(always)]
     pub fn data(self) -> LeafData {
-        LeafData::new(self.words, P::WORDS)
+        LeafData::new(self.words, P::ROWS * P::SHARERS)
     }
 
     #[inline(always)]
     pub fn get(self, leaf: Leaf) -> Block<'a> {
-        let start = leaf.first() * P::WORDS;
+        let start = leaf.first() * P::ROWS * P::SHARERS;
         let window = self.words[start..start + WINDOW].try_into();
-        Block { window: window.expect("the length is that of the array"), count: leaf.count() }
+        // No leaf has more lanes, but saying so spares the loads their bounds checks.
+        let lanes = ((leaf.count() - 1) % P::LEAF_SIZE + 1) * P::SHARERS;
+        Block { window: window.expect("the length is that of the array"), lanes }
     }
 }
 
@@ -50,21 +62,75 @@ impl<'a, P: Primitive> Blocks<'a, P> {
 #[derive(Clone, Copy)]
 pub(crate) struct Block<'a> {
     window: &'a [f32; WINDOW],
-    pub count: usize,
+    pub lanes: usize,
 }
 
 impl Block<'_> {
-    /// Three rows from `word` on, which is at most 6, in the order of `axes`.
+    /// One of up to eight rows, from a lane on.
     #[inline(always)]
-    pub fn turned<F: Lanes>(self, word: usize, [x, y, z]: [usize; 3]) -> Vector<F> {
-        // No axis is above 2, but the mask spares the loads their bounds checks.
-        let (rows, count) = (&self.window[word * self.count..], self.count);
-        let (x, y, z) = ((x & 3) * count, (y & 3) * count, (z & 3) * count);
-        Vector::new(F::load(&rows[x..]), F::load(&rows[y..]), F::load(&rows[z..]))
+    pub fn row<F: Lanes>(self, row: usize, first: usize) -> F {
+        F::load(&self.window[row % 8 * self.lanes + first % LANES..])
+    }
+
+    /// Rows `2 * k + second` from a lane on, for each `k` of up to three in the first bytes.
+    #[inline(always)]
+    pub fn rows<F: Lanes>(self, pairs: [u8; 4], second: bool, first: usize) -> Vector<F> {
+        // One product serves all bytes.
+        let [x, y, z, _] =
+            u32::from_le_bytes(pairs).wrapping_mul(2 * self.lanes as u32).to_le_bytes();
+        let rows = &self.window[usize::from(second) * self.lanes + first % LANES..];
+        Vector::new(
+            F::load(&rows[x.into()..]),
+            F::load(&rows[y.into()..]),
+            F::load(&rows[z.into()..]),
+        )
+    }
+
+    /// One bit for each lane of the leaf, from a lane on.
+    #[inline(always)]
+    pub fn used(self, first: usize) -> u32 {
+        ((1 << self.lanes) - 1) >> first
+    }
+
+    /// The same, in a form that spares its loads their bounds checks after it has been in memory.
+    #[inline(always)]
+    pub fn bounded(self) -> Self {
+        Self { lanes: self.lanes.min(LANES), ..self }
     }
 }
 
-/// A primitive in each lane.
+/// One primitive of a leaf.
+#[derive(Clone, Copy)]
+pub(crate) struct Single<'a>(pub Block<'a>, pub usize);
+
+impl Single<'_> {
+    /// Its words, as they are stored.
+    #[inline(always)]
+    pub fn words<P: Primitive>(self) -> Words<f32> {
+        P::stored(self.0, self.1)
+    }
+
+    #[inline(always)]
+    pub fn label<P: Primitive>(self) -> Label {
+        label(&self.words::<P>())
+    }
+
+    /// Asks for the cache lines of its leaf.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        // No two rows are more than half a line apart.
+        for row in [0, 2, 4, 6] {
+            prefetch(self.0.window.as_ptr().wrapping_add(row * self.0.lanes + self.1).cast());
+        }
+    }
+}
+
+#[inline(always)]
+pub(crate) fn label(words: &Words<f32>) -> Label {
+    Label(words[WORDS - 1].to_bits())
+}
+
+/// Primitives in lanes, ready for their test.
 pub(crate) trait Rows<F: Lanes> {
     /// One word of each.
     fn row(&self, word: usize) -> F;
@@ -74,81 +140,56 @@ pub(crate) trait Rows<F: Lanes> {
     fn vector(&self, word: usize) -> Vector<F> {
         Vector::new(self.row(word), self.row(word + 1), self.row(word + 2))
     }
+
+    #[inline(always)]
+    fn labels(&self) -> F {
+        self.row(WORDS - 1)
+    }
 }
 
-/// Primitives of one leaf in lanes.
-pub(crate) trait LeafRows<F: Lanes>: Rows<F> {
-    /// The primitive in one lane.
-    fn lane(&self, lane: usize) -> Splat<'_>;
-}
-
-/// A leaf's primitives side by side, from the given one on.
-pub(crate) struct Across<'a>(pub Block<'a>, pub usize);
-
-impl<F: Lanes> Rows<F> for Across<'_> {
+impl<F: Lanes> Rows<F> for Words<F> {
     #[inline(always)]
     fn row(&self, word: usize) -> F {
-        F::load(&self.0.window[word * self.0.count + self.1..])
+        self[word]
     }
 }
 
-/// One primitive in every lane.
-#[derive(Clone, Copy)]
-pub(crate) struct Splat<'a>(pub Block<'a>, pub usize);
+/// The primitives of a leaf, ready for their test.
+#[repr(align(32))]
+pub(crate) struct Unpacked {
+    rows: Words<[f32; LANES]>,
+    /// One bit for each that can be hit.
+    pub present: u32,
+}
 
-impl Splat<'_> {
-    /// The same, in a form that spares its loads their bounds checks after it has been in memory.
+impl Unpacked {
     #[inline(always)]
-    pub fn bounded(self) -> Self {
-        Self(Block { count: self.0.count.min(Leaf::CAPACITY), ..self.0 }, self.1)
-    }
-
-    /// Asks for the cache lines of its leaf.
-    #[inline(always)]
-    pub fn prefetch(&self) {
-        // No two rows are more than half a line apart.
-        for word in [0, 2, 4, 6, 8, 9] {
-            prefetch(self.0.window.as_ptr().wrapping_add(word * self.0.count + self.1).cast());
+    pub fn new<F: Lanes, P: Primitive>(block: Block<'_>) -> Self {
+        let (mut rows, mut present) = ([[0.0; LANES]; WORDS], 0);
+        for first in (0..LANES).step_by(F::WIDTH) {
+            let words = P::arranged(P::stored::<F>(block, first));
+            for (row, lanes) in rows.iter_mut().zip(&words) {
+                row[first..first + F::WIDTH].copy_from_slice(lanes.lanes());
+            }
+            present |= Label::present(words.labels()).bits() << first;
         }
+        Self { rows, present: present & block.used(0) }
     }
 }
+
+/// One of them in every lane.
+pub(crate) struct Splat<'a>(pub &'a Unpacked, pub usize);
 
 impl<F: Lanes> Rows<F> for Splat<'_> {
     #[inline(always)]
     fn row(&self, word: usize) -> F {
-        F::splat(self.0.window[word * self.0.count + self.1 % Leaf::CAPACITY])
-    }
-}
-
-impl<F: Lanes> LeafRows<F> for Splat<'_> {
-    #[inline(always)]
-    fn lane(&self, _: usize) -> Splat<'_> {
-        Splat(self.0, self.1)
-    }
-}
-
-/// For each lane, the primitive that its weight [picks](Octet::pick).
-pub(crate) struct Picked<'a, F>(pub Block<'a>, pub F);
-
-impl<F: Octet> Rows<F> for Picked<'_, F> {
-    #[inline(always)]
-    fn row(&self, word: usize) -> F {
-        Rows::<F>::row(&Across(self.0, 0), word).pick(self.1)
-    }
-}
-
-impl<F: Octet> LeafRows<F> for Picked<'_, F> {
-    #[inline(always)]
-    fn lane(&self, lane: usize) -> Splat<'_> {
-        // A copy, so that the weights stay in a register.
-        let weights = self.1;
-        Splat(self.0, (weights.lane(lane).to_bits() >> 23) as usize)
+        F::splat(self.0.rows[word][self.1 % LANES])
     }
 }
 
 /// The words that hold this many places.
 pub(super) fn words<P: Primitive>(places: usize) -> usize {
-    places * P::WORDS + WINDOW
+    places * P::ROWS * P::SHARERS + WINDOW
 }
 
 /// All leaves of a tree in runs that are worth a thread, each with the words of its blocks.
@@ -156,8 +197,8 @@ pub(super) fn runs<'a, P: Primitive>(
     leaves: &'a [Leaf],
     mut words: &'a mut [f32],
 ) -> impl Iterator<Item = (&'a [Leaf], &'a mut [f32])> {
-    leaves.chunks(CHUNK / Leaf::CAPACITY).map(move |leaves| {
-        let length = leaves.iter().map(|leaf| leaf.count() * P::WORDS).sum();
+    leaves.chunks(CHUNK / LANES).map(move |leaves| {
+        let length = leaves.iter().map(|leaf| leaf.count() * P::ROWS * P::SHARERS).sum();
         (leaves, words.split_off_mut(..length).expect("each place is in one leaf"))
     })
 }

@@ -6,8 +6,9 @@ use glam::Vec3;
 use octaray_bvh::{Leaf, Splits, parallel_map};
 
 use super::indexed::View;
-use super::triangles::{Triangle, with_splits};
-use super::{LeftOut, TriangleSet, block, leaves};
+use super::pairs::{IndexedPair, Paired, Rule};
+use super::set::Builder;
+use super::{LeftOut, Triangle, TriangleSet, block, leaves};
 use crate::{Aabb, Error};
 
 #[derive(Clone)]
@@ -20,22 +21,23 @@ pub(crate) struct Deformable {
 struct Topology {
     vertices: usize,
     leaves: Vec<Leaf>,
-    /// The number and the indices of the triangle at each place.
-    places: Vec<(u32, [u32; 3])>,
+    /// The pair at each place.
+    places: Vec<IndexedPair>,
 }
 
 impl Deformable {
     pub(super) fn new(positions: &[[f32; 3]], triangles: &[[u32; 3]]) -> Result<Self, Error> {
         let mesh = View::new(positions, triangles)?;
-        let bounds = |primitive| {
-            let finite = mesh.corners(primitive).into_iter().filter(|corner| corner.is_finite());
+        let bounds = |corners: [Vec3; 4]| {
+            let finite = corners.into_iter().filter(|corner| corner.is_finite());
             let bounds = finite.fold(Aabb::EMPTY, Aabb::include);
-            Ok(if bounds.is_empty() { bounds.include(Vec3::ZERO) } else { bounds })
+            if bounds.is_empty() { bounds.include(Vec3::ZERO) } else { bounds }
         };
-        let mut set = TriangleSet::with_boxes(mesh, with_splits(Splits::Never), bounds);
-        let numbers = set.contents().map(|(_, rows)| TriangleSet::number(&rows));
-        let mut places = Vec::with_capacity(triangles.len());
-        places.extend(numbers.map(|number| (number, triangles[number as usize])));
+        let (paired, _) = Paired::new(mesh, Rule::Deformable);
+        let (mut set, items) =
+            TriangleSet::of_pairs(&paired, Builder::SurfaceArea(Splits::Never), bounds);
+        let places =
+            Vec::from_iter(items.iter().map(|&item| paired.pairs[item as usize].indexed(mesh)));
         let leaves: Vec<Leaf> = set.tree.leaves().collect();
         set.stats.bytes += size_of_val(&*places) + size_of_val(&*leaves);
         let topology = Arc::new(Topology { vertices: positions.len(), leaves, places });
@@ -61,6 +63,6 @@ impl Deformable {
             left_out = left_out.and(run.left_out);
         }
         set.tree.refit(&boxes);
-        set.stats = set.stats.over(places.len(), left_out);
+        set.stats = set.stats.over(set.primitives, left_out);
     }
 }

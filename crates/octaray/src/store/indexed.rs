@@ -2,7 +2,8 @@
 
 use bytemuck::Pod;
 use glam::{DVec3, Vec3};
-use octaray_bvh::{Buffer, Clip, parallel_map};
+use octaray_bvh::{Buffer, parallel_map};
+use octaray_kernel::Label;
 
 use super::{CHUNK, LeftOut, triangles};
 use crate::{Aabb, Error};
@@ -115,8 +116,19 @@ impl<'a> View<'a> {
     #[inline(always)]
     pub fn corners(&self, primitive: usize) -> [Vec3; 3] {
         let [a, b, c] = self.triangles[primitive];
-        let corner = |index: u32| Vec3::from(self.positions[index as usize]);
-        [corner(a), corner(b), corner(c)]
+        [self.position(a), self.position(b), self.position(c)]
+    }
+
+    #[inline(always)]
+    pub fn position(&self, vertex: u32) -> Vec3 {
+        self.positions[vertex as usize].into()
+    }
+
+    /// The vertices of the triangle with a [new](Label::new) label, in their order of storage.
+    #[inline(always)]
+    pub fn turned(&self, label: Label) -> [u32; 3] {
+        let (vertices, first) = (&self.triangles[label.primitive() as usize], label.place());
+        [vertices[first % 3], vertices[(first + 1) % 3], vertices[(first + 2) % 3]]
     }
 
     /// The box around the triangles that can be hit, and the counts of the others.
@@ -124,41 +136,15 @@ impl<'a> View<'a> {
         let chunks = parallel_map(self.triangles.chunks(CHUNK), |triangles| {
             let (mut all, mut left_out) = (Aabb::EMPTY, LeftOut::default());
             for primitive in 0..triangles.len() {
-                match triangles::bounds(View { triangles, ..self }.corners(primitive)) {
-                    Ok(bounds) => all = all.union(bounds),
-                    Err(flaw) => left_out.count(flaw),
+                let corners = View { triangles, ..self }.corners(primitive);
+                match triangles::flaw(corners) {
+                    None => all = corners.into_iter().fold(all, Aabb::include),
+                    Some(flaw) => left_out.count(flaw),
                 }
             }
             (all, left_out)
         });
         let none = (Aabb::EMPTY, LeftOut::default());
         chunks.into_iter().fold(none, |a, b| (a.0.union(b.0), a.1.and(b.1)))
-    }
-}
-
-impl Clip for View<'_> {
-    fn clip(&self, id: u32, axis: usize, position: f32) -> [Aabb; 2] {
-        let [a, b, c] = self.corners(id as usize);
-        let mut parts = [Aabb::EMPTY; 2];
-        for (start, end) in [(a, b), (b, c), (c, a)] {
-            let (from, to) = (start[axis], end[axis]);
-            if from <= position {
-                parts[0] = parts[0].include(start);
-            }
-            if from >= position {
-                parts[1] = parts[1].include(start);
-            }
-            if from.min(to) < position && position < from.max(to) {
-                let (start, end) = (DVec3::from(start), DVec3::from(end));
-                let share = (f64::from(position) - start[axis]) / (end[axis] - start[axis]);
-                let point = start + share * (end - start);
-                // Enough for the rounding above and for that to f32: the parts must not shrink.
-                let error = 1e-15 * (start.abs() + end.abs()) + 1.2e-7 * point.abs() + 1e-44;
-                let (mut min, mut max) = ((point - error).as_vec3(), (point + error).as_vec3());
-                (min[axis], max[axis]) = (position, position);
-                parts = parts.map(|part| part.union(Aabb { min, max }));
-            }
-        }
-        parts
     }
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use octaray_bvh::Leaf;
 use octaray_math::prefetch;
 
-use super::{Blocks, Primitive, Splat};
+use super::{Blocks, Primitive, Single};
 
 /// A leaf and one of its primitives, in five bytes.
 #[derive(Clone, Copy)]
@@ -39,9 +39,9 @@ impl<'a, P: Primitive> Lookup<'a, P> {
 
     /// The words of a primitive, unless it is not in the tree.
     #[inline(always)]
-    pub fn get(&self, primitive: u32) -> Option<Splat<'a>> {
+    pub fn get(&self, primitive: u32) -> Option<Single<'a>> {
         let (leaf, index) = (*self.places.get(primitive as usize)?)?.get();
-        Some(Splat(self.blocks.get(leaf), index))
+        Some(Single(self.blocks.get(leaf), index))
     }
 
     /// Asks for what it takes to find a primitive.

@@ -35,7 +35,7 @@ impl Own {
         let set = TriangleSet::new(mesh, quality);
         let suspects = if set.stats.without_area > 0 { mesh.triangles.len() } else { 0 };
         let is_collinear = |&(_, corners @ [a, b, c]): &(usize, [Vec3; 3])| {
-            a != b && b != c && c != a && triangles::bounds(corners).is_err()
+            a != b && b != c && c != a && triangles::flaw(corners).is_some()
         };
         let collinear =
             (0..suspects).map(|index| (index, mesh.corners(index))).filter(is_collinear);
@@ -128,6 +128,6 @@ impl Mesh {
             (_, Some(own)) => return own.set.lookup().corners(primitive),
             _ => self.indexed().view().corners(primitive as usize),
         };
-        triangles::bounds(corners).is_ok().then_some(corners)
+        triangles::flaw(corners).is_none().then_some(corners)
     }
 }

@@ -1,15 +1,15 @@
 //! Sets of spheres.
 
 use glam::Vec3;
-use octaray_bvh::{Leaf, Settings, Splits};
+use octaray_bvh::{Leaf, Splits, wave};
 use octaray_kernel::triangle::Filtered;
 use octaray_kernel::{Label, Shape, Sphere, intersect_spheres, screen_spheres};
 use octaray_math::{Lanes, Mask, Rays};
 
 use super::set::Builder;
 use super::stats::Flaw;
-use super::{Across, Block, Primitive, Rows, SHAPE_SLACK, Set};
-use crate::Error;
+use super::{Block, Primitive, Rows, SHAPE_SLACK, Set, WORDS, Words};
+use crate::{Error, Ray};
 
 pub(crate) type Spheres = Set<Ball>;
 
@@ -17,18 +17,35 @@ pub(crate) type Spheres = Set<Ball>;
 pub(crate) struct Ball;
 
 impl Primitive for Ball {
-    const WORDS: usize = 5;
+    const ROWS: usize = 5;
+    const SHARERS: usize = 1;
+    const SLACK: f32 = SHAPE_SLACK;
     const TRIANGLE: bool = false;
 
     #[inline(always)]
-    fn precompute<F: Lanes>(&Rays { origin: o, direction: d, tmin, tmax }: &Rays<F>) -> [F; 8] {
-        [o.x, o.y, o.z, d.x, d.y, d.z, tmin, tmax]
+    fn stored<F: Lanes>(block: Block<'_>, first: usize) -> Words<F> {
+        let mut words = [F::splat(0.0); WORDS];
+        for (row, word) in [0, 1, 2, 3, WORDS - 1].into_iter().enumerate() {
+            words[word] = block.row(row, first);
+        }
+        words
     }
 
     #[inline(always)]
-    fn screen<F: Lanes>(ray: &[f32; 8], block: Block<'_>) -> u32 {
-        let rows = Across(block, 0);
-        screen_spheres(&Rays::<F>::splat(bytemuck::cast_ref(ray)), rows.vector(0), rows.row(3))
+    fn arranged<F: Lanes>(stored: Words<F>) -> Words<F> {
+        stored
+    }
+
+    #[inline(always)]
+    fn precompute<F: Lanes>(&Rays { origin: o, direction: d, .. }: &Rays<F>) -> [F; wave::WORDS] {
+        [o.x, o.y, o.z, d.x, d.y, d.z, F::splat(0.0)]
+    }
+
+    #[inline(always)]
+    fn screen<F: Lanes>(ray: [f32; wave::WORDS], _: [F; 2], block: Block<'_>, first: usize) -> u32 {
+        let ray = Ray::new(Vec3::from_slice(&ray), Vec3::from_slice(&ray[3..]));
+        let rows = Self::stored::<F>(block, first);
+        screen_spheres(&Rays::splat(&ray), rows.vector(0), rows.row(3))
     }
 
     #[inline(always)]
@@ -41,7 +58,11 @@ impl Primitive for Ball {
         let active = F::Mask::from_bits(active);
         let radius = F::select(active, rows.row(3), F::splat(f32::NAN));
         let hits = intersect_spheres(rays, rows.vector(0), radius, cull_back_faces);
-        if hits.found.any() { Some(Filtered { hits, front: hits.found, unsure: 0 }) } else { None }
+        if hits.found.any() {
+            Some(Filtered { hits, front: hits.found, unsure: 0, rough: 0 })
+        } else {
+            None
+        }
     }
 }
 
@@ -56,9 +77,9 @@ impl Spheres {
         };
         let write = |leaves: &[Leaf], numbers: &[u32], blocks: &mut [f32]| {
             for leaf in leaves {
-                let block = &mut blocks[(leaf.first() - leaves[0].first()) * Ball::WORDS..];
+                let block = &mut blocks[(leaf.first() - leaves[0].first()) * Ball::ROWS..];
                 for (index, &number) in numbers[leaf.first()..][..leaf.count()].iter().enumerate() {
-                    let label = f32::from_bits(Label::plain(number).0);
+                    let label = f32::from_bits(Label::new(number, 0).0);
                     for (row, word) in
                         spheres[number as usize].into_iter().chain([label]).enumerate()
                     {
@@ -66,14 +87,15 @@ impl Spheres {
                     }
                 }
             }
+            blocks.len() / Ball::ROWS
         };
-        let settings =
-            Settings { leaf_size: Leaf::CAPACITY, slack: SHAPE_SLACK, splits: Splits::Never };
-        Ok(Self::build(spheres.len(), Builder::SurfaceArea(settings), bounds, write))
+        Ok(Self::build([spheres.len(); 2], Builder::SurfaceArea(Splits::Never), bounds, write).0)
     }
+}
 
+impl Ball {
     /// The sphere that some words store.
-    pub fn sphere(rows: &impl Rows<f32>) -> Option<Sphere> {
+    pub fn sphere(rows: &Words<f32>) -> Option<Sphere> {
         Sphere::new(rows.vector(0).lane(0), rows.row(3))
     }
 }

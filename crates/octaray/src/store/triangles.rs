@@ -1,14 +1,21 @@
 //! Sets of triangles.
+//!
+//! A place of the tree holds two triangles with an edge in common, in neighbouring lanes. Each lane
+//! stores its triangle's apex and one end of that edge, and finds the other end next door. The rows are
+//! the x of the apexes, the x of the ends, the same for y and z, and the labels.
 
 use glam::Vec3;
-use octaray_bvh::{Leaf, Settings, Splits};
-use octaray_kernel::triangle::{self, Filtered, Triangles};
+use octaray_bvh::{Splits, wave};
+use octaray_kernel::Label;
+use octaray_kernel::triangle::{self, Filtered, Shear, Triangles};
 use octaray_math::{Aabb, Lanes, Rays, Vector};
 
+use super::block::label;
 use super::indexed::View;
+use super::pairs::{Paired, Rule};
 use super::set::Builder;
 use super::stats::Flaw;
-use super::{Block, Lookup, Primitive, Rows, Set, leaves};
+use super::{Block, Lookup, Occluders, Primitive, Rows, Set, Single, Words, leaves};
 use crate::Quality;
 
 pub(crate) type TriangleSet = Set<Triangle>;
@@ -17,22 +24,56 @@ pub(crate) type TriangleSet = Set<Triangle>;
 #[derive(Clone)]
 pub(crate) struct Triangle;
 
+/// The apexes (0) or the ends (1) from a lane on.
+#[inline(always)]
+fn points<F: Lanes>(block: Block<'_>, kind: usize, first: usize) -> Vector<F> {
+    Vector::new(block.row(kind, first), block.row(2 + kind, first), block.row(4 + kind, first))
+}
+
+#[inline(always)]
+fn words<F: Lanes>(Triangles { a, b, c, label }: Triangles<F>) -> Words<F> {
+    [a.x, a.y, a.z, b.x, b.y, b.z, c.x, c.y, c.z, label]
+}
+
 impl Primitive for Triangle {
-    const WORDS: usize = 10;
+    const ROWS: usize = 7;
+    const SHARERS: usize = 2;
+    const SLACK: f32 = 0.0;
     const TRIANGLE: bool = true;
 
     #[inline(always)]
-    fn precompute<F: Lanes>(rays: &Rays<F>) -> [F; 8] {
-        triangle::shear(rays)
+    fn stored<F: Lanes>(block: Block<'_>, first: usize) -> Words<F> {
+        let (a, b) = (points(block, 0, first), points::<F>(block, 1, first));
+        let c = if F::WIDTH > 1 { b.swap_neighbours() } else { points(block, 1, first ^ 1) };
+        words(Triangles { a, b, c, label: block.row(6, first) })
     }
 
     #[inline(always)]
-    fn screen<F: Lanes>(shear: &[f32; 8], block: Block<'_>) -> u32 {
-        let axes = triangle::shear_axes(shear);
-        triangle::screen::<F>(
-            shear,
-            [block.turned(0, axes), block.turned(3, axes), block.turned(6, axes)],
-        )
+    fn arranged<F: Lanes>(stored: Words<F>) -> Words<F> {
+        words(Self::lanes(&stored).turned())
+    }
+
+    #[inline(always)]
+    fn precompute<F: Lanes>(rays: &Rays<F>) -> [F; wave::WORDS] {
+        Shear::new(rays).to_words()
+    }
+
+    #[inline(always)]
+    fn screen<F: Lanes>(
+        shear: [f32; wave::WORDS],
+        depths: [F; 2],
+        block: Block<'_>,
+        first: usize,
+    ) -> u32 {
+        let (axes, shear) = (Shear::<f32>::splat(shear).axes(), Shear::<F>::splat(shear));
+        let a = shear.apply(block.rows(axes, false, first));
+        let b = shear.apply(block.rows(axes, true, first));
+        let c = if F::WIDTH > 1 {
+            b.swap_neighbours()
+        } else {
+            shear.apply(block.rows(axes, true, first ^ 1))
+        };
+        triangle::screen([a, b, c], depths)
     }
 
     #[inline(always)]
@@ -42,42 +83,60 @@ impl Primitive for Triangle {
         active: u32,
         cull_back_faces: bool,
     ) -> Option<Filtered<F>> {
-        triangle::filter(rays, &TriangleSet::lanes(rows), active, cull_back_faces)
+        triangle::filter(rays, &Self::lanes(rows), active, cull_back_faces)
+    }
+}
+
+impl Triangle {
+    #[inline(always)]
+    pub fn lanes<F: Lanes>(rows: &impl Rows<F>) -> Triangles<F> {
+        Triangles { a: rows.vector(0), b: rows.vector(3), c: rows.vector(6), label: rows.labels() }
+    }
+
+    /// The corners that some words hold, in their order.
+    #[inline(always)]
+    pub fn corners(words: &Words<f32>) -> [Vec3; 3] {
+        [words.vector(0).lane(0), words.vector(3).lane(0), words.vector(6).lane(0)]
+    }
+
+    /// The corners of a stored triangle in the order given, unless nothing can hit it.
+    #[inline(always)]
+    pub fn given(single: Single<'_>) -> Option<[Vec3; 3]> {
+        let words = single.words::<Self>();
+        Label::present(words.labels()).then(|| label(&words).restore_stored(Self::corners(&words)))
     }
 }
 
 impl TriangleSet {
     pub(super) fn new(mesh: View<'_>, quality: Quality) -> Self {
+        let (paired, left_out) =
+            Paired::new(mesh, if quality == Quality::Fast { Rule::Hasty } else { Rule::Static });
         let builder = match quality {
             Quality::Fast => Builder::Morton,
-            Quality::Standard => with_splits(Splits::Large(&mesh)),
-            Quality::High => with_splits(Splits::Spatial(&mesh)),
+            Quality::Standard => Builder::SurfaceArea(Splits::Large(&paired)),
+            Quality::High => Builder::SurfaceArea(Splits::Spatial(&paired)),
         };
-        Self::with_boxes(mesh, builder, |primitive| bounds(mesh.corners(primitive)))
+        let (mut set, _) = Self::of_pairs(&paired, builder, pair_bounds);
+        set.stats = set.stats.over(set.primitives, left_out);
+        if quality != Quality::Fast {
+            set.occluders = Occluders::choose(&paired, &set.tree.bounds()).map(Box::new);
+            set.stats.bytes += set.occluders.as_ref().map_or(0, |few| few.bytes());
+        }
+        set
     }
 
-    pub(super) fn with_boxes(
-        mesh: View<'_>,
+    /// `bounds` gives the box for the corners of a pair. It also returns the pair at each place.
+    pub(super) fn of_pairs(
+        paired: &Paired<'_>,
         builder: Builder<'_>,
-        bounds: impl Fn(usize) -> Result<Aabb, Flaw> + Sync,
-    ) -> Self {
-        Self::build(mesh.triangles.len(), builder, bounds, |leaves, numbers, blocks| {
-            let at = |place: usize| (numbers[place], mesh.triangles[numbers[place] as usize]);
-            leaves::write(mesh.positions, at, leaves, blocks);
+        bounds: impl Fn([Vec3; 4]) -> Aabb + Sync,
+    ) -> (Self, Vec<u32>) {
+        let counts = [paired.mesh.triangles.len(), paired.pairs.len()];
+        let bounds = |item| Ok(bounds(paired.corners(item)));
+        Self::build(counts, builder, bounds, |leaves, items, blocks| {
+            let at = |place: usize| paired.pairs[items[place] as usize].indexed(paired.mesh);
+            leaves::write(paired.mesh.positions, at, leaves, blocks).triangles
         })
-    }
-
-    /// The corners of a stored triangle, in the order given. The first two are equal if it only
-    /// holds the place of a flawed one.
-    #[inline(always)]
-    pub fn corners(rows: &impl Rows<f32>) -> [Vec3; 3] {
-        let Triangles { a, b, c, .. } = Self::lanes(rows);
-        Self::label(rows).restore([a.lane(0), b.lane(0), c.lane(0)])
-    }
-
-    #[inline(always)]
-    pub fn lanes<F: Lanes>(rows: &impl Rows<F>) -> Triangles<F> {
-        Triangles { a: rows.vector(0), b: rows.vector(3), c: rows.vector(6), label: rows.row(9) }
     }
 }
 
@@ -85,26 +144,25 @@ impl Lookup<'_, Triangle> {
     /// A triangle's corners, unless it was left out.
     #[inline]
     pub fn corners(&self, primitive: u32) -> Option<[Vec3; 3]> {
-        let corners = TriangleSet::corners(&self.get(primitive)?);
-        (corners[0] != corners[1]).then_some(corners)
+        Triangle::given(self.get(primitive)?)
     }
 }
 
-pub(super) fn with_splits(splits: Splits<'_>) -> Builder<'_> {
-    Builder::SurfaceArea(Settings { leaf_size: Leaf::CAPACITY, slack: 0.0, splits })
-}
-
-/// The box around a triangle that can be hit.
+/// The box around the corners of a pair.
 #[inline(always)]
-pub(super) fn bounds(corners @ [a, b, c]: [Vec3; 3]) -> Result<Aabb, Flaw> {
+pub(super) fn pair_bounds([a, b, c, d]: [Vec3; 4]) -> Aabb {
+    Aabb { min: a.min(b).min(c.min(d)), max: a.max(b).max(c.max(d)) }
+}
+
+/// Why nothing can hit a triangle.
+#[inline(always)]
+pub(super) fn flaw(corners @ [a, b, c]: [Vec3; 3]) -> Option<Flaw> {
     let (first, second, third) = (Vector::splat(a), Vector::splat(b), Vector::splat(c));
-    if !(Triangles { a: first, b: second, c: third, label: 0.0 }).surely_have_area() {
-        if !(a.is_finite() && b.is_finite() && c.is_finite()) {
-            return Err(Flaw::NotFinite);
-        }
-        if !triangle::has_area(corners) {
-            return Err(Flaw::NoArea);
-        }
+    if (Triangles { a: first, b: second, c: third, label: 0.0 }).surely_have_area() {
+        None
+    } else if !(a.is_finite() && b.is_finite() && c.is_finite()) {
+        Some(Flaw::NotFinite)
+    } else {
+        (!triangle::has_area(corners)).then_some(Flaw::NoArea)
     }
-    Ok(Aabb { min: a.min(b).min(c), max: a.max(b).max(c) })
 }

@@ -12,7 +12,7 @@ use octaray_math::Octet;
 use super::lift::Lift;
 use super::triangle::TrianglePoint;
 use crate::scene::{Instance, Transform};
-use crate::store::{Rows, Splat, TriangleSet};
+use crate::store::{Single, Triangle, label};
 use crate::{Ray, Surface};
 
 pub(super) const BLOCK: usize = 32;
@@ -22,7 +22,7 @@ pub(super) const BLOCK: usize = 32;
 pub(super) struct Located<'a> {
     /// Its place in its chunk.
     pub index: usize,
-    pub triangle: Splat<'a>,
+    pub triangle: Single<'a>,
     pub instance: &'a Instance,
 }
 
@@ -120,11 +120,12 @@ impl Given {
         for (first, hits) in (0..BLOCK).step_by(8).zip(hits.chunks(8)) {
             let mut rows = [F::splat(0.0); 8];
             for (lane, Located { index, triangle, instance }) in (0..8).zip(hits) {
-                let (place, triangle) = (first + lane, triangle.bounded());
-                for (word, column) in self.corners.iter_mut().enumerate() {
-                    column[place] = triangle.row(word);
+                let words = Single(triangle.0.bounded(), triangle.1).words::<Triangle>();
+                let place = first + lane;
+                for (column, word) in self.corners.iter_mut().zip(words) {
+                    column[place] = word;
                 }
-                self.labels[place] = TriangleSet::label(&triangle).0;
+                self.labels[place] = label(&words).0;
                 if whole {
                     rows[lane] = F::load(bytemuck::cast_ref::<_, [f32; 8]>(&rays[*index]));
                 }
@@ -169,7 +170,7 @@ fn solve<const PLACED: bool>(
         let ray = Transform::localise(transform, &Ray::new(origin, direction));
         let own = &given.corners;
         let stored = [get(own, 0, place), get(own, 3, place), get(own, 6, place)];
-        let [a, b, c] = Label(given.labels[place]).restore(stored);
+        let [a, b, c] = Label(given.labels[place]).restore_stored(stored);
         let corners: [DVec3; 3] = [a.into(), b.into(), c.into()];
 
         let (weights, is_sound) = TrianglePoint::weights_of_ray(corners, &ray);

@@ -12,7 +12,7 @@ use octaray_math::Rays;
 use self::lift::Lift;
 use self::triangle::TrianglePoint;
 use crate::scene::{Faces, Transform};
-use crate::store::{Analytic, Spheres, Stored};
+use crate::store::{Analytic, Ball, Stored};
 use crate::{Error, Hit, Ray, Scene};
 
 /// The surface at a [`Hit`], in the scene's coordinates.
@@ -121,7 +121,7 @@ impl Scene {
         }
         let point = match (&*object.geometry.0, hit.primitive) {
             (Stored::Spheres(set), ball) => {
-                Spheres::sphere(&set.lookup().get(ball)?)?.point(ray, at)
+                Ball::sphere(&set.lookup().get(ball)?.words::<Ball>())?.point(ray, at)
             }
             (Stored::Analytic(shape), 0) => shape.point(ray, at),
             (Stored::Implicit(implicit), 0) => implicit.point(ray, at),

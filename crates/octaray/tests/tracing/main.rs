@@ -4,6 +4,7 @@
 #![allow(clippy::disallowed_methods)]
 
 mod analytic;
+mod auto;
 mod balance;
 mod crowds;
 mod extremes;
@@ -17,6 +18,7 @@ mod merging;
 mod meshes;
 mod moving;
 mod oracle;
+mod pairs;
 mod queries;
 mod random;
 mod rational;

@@ -23,7 +23,7 @@ fn target(triangles: &[Triangle], random: &mut Rng) -> Vec3 {
 /// Runs of 64 rays of each kind that is hard for the test or for a traversal.
 fn aimed_rays(triangles: &[Triangle], size: f32, random: &mut Rng) -> Vec<Ray> {
     let mut rays = Vec::new();
-    for kind in 0..8 {
+    for kind in 0..10 {
         let center = target(triangles, random);
         let eye = center + 30.0 * size * point(random).normalize();
         for _ in 0..64 {
@@ -43,10 +43,14 @@ fn aimed_rays(triangles: &[Triangle], size: f32, random: &mut Rng) -> Vec<Ray> {
                     Ray::new(origin, a.lerp(c, random.f32()) - origin)
                 }
                 6 => Ray::new(aim, size * point(random)).with_range(f32::NEG_INFINITY, 0.5),
+                // From so far away that `f64` cancels too, obliquely and along an axis.
+                7 => Ray::new(aim + 1e5 * (eye - center), center - eye),
+                8 => Ray::new(aim + [1e3, 1e6, 1e8][random.usize(..3)] * axis, -axis),
                 _ => Ray::new(near, aim - near).with_range(random.f32(), 1.0 + random.f32()),
             });
         }
     }
+    rays.retain(|ray| ray.origin.is_finite());
     rays
 }
 

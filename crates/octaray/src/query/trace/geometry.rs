@@ -1,13 +1,15 @@
 //! Tracing one geometry, or one merged tree.
 
+use octaray_bvh::bundle::RAYS;
 use octaray_math::Counter;
 
 use super::kernel::{Options, traverse};
+use super::occluders;
 use super::set::Primitives;
 use super::shape::{self, Formula};
 use crate::query::sink::Sink;
 use crate::store::{Primitive, Set, Stored};
-use crate::{Geometry, Ray};
+use crate::{Geometry, Kernel, Ray};
 
 /// Traces rays that are in a geometry's own coordinates.
 #[inline(never)]
@@ -37,6 +39,25 @@ pub(super) fn geometry<C: Counter>(
 /// The same for primitives under a tree.
 #[inline]
 pub(super) fn set<P: Primitive, C: Counter>(
+    set: &Set<P>,
+    options: &Options,
+    rays: &[Ray],
+    sink: &mut Sink<'_>,
+    counter: &mut C,
+) {
+    let is_wanted =
+        options.kernel == Kernel::Auto && sink.takes_any_hit() && rays.len() >= RAYS / 2;
+    match &set.occluders {
+        Some(few) if P::TRIANGLE && is_wanted => {
+            occluders::trace((set, few), options, rays, sink, counter)
+        }
+        _ => all_of(set, options, rays, sink, counter),
+    }
+}
+
+/// [`set`] through the whole tree.
+#[inline]
+pub(super) fn all_of<P: Primitive, C: Counter>(
     set: &Set<P>,
     options: &Options,
     rays: &[Ray],

@@ -5,19 +5,18 @@
 
 use std::ops::Range;
 
-use octaray_bvh::stream::Candidate;
-use octaray_bvh::{Leaf, LeafData, Tree, bundle, packet, single, stream};
-use octaray_math::{Backend, Counter, Lanes, Rays, set_bits};
+use octaray_bvh::wave::{self, Candidate, Runs, Screen, Shortener, Slots, Trees};
+use octaray_bvh::{Leaf, LeafData, Tree, bundle, packet, single};
+use octaray_math::{Backend, Counter, Lanes, Portable, Rays, WithBackend, prefetch, set_bits};
 
 use super::geometry::geometry;
 use super::kernel::Options;
+use super::stream;
 use super::target::{Run, Target};
 use crate::query::sink::{Sink, Visit};
 use crate::scene::Instance;
+use crate::store::TriangleSet;
 use crate::{Kernel, Ray, Scene};
-
-/// The rays that wait in the top-level tree, at most.
-const SLOTS: usize = 256;
 
 /// A bundle that has put off more visits than this does better as a stream, which ends each ray at
 /// its first hit.
@@ -28,8 +27,6 @@ const MOST_PUT_OFF: u32 = 4 * bundle::RAYS as u32;
 struct PutOff {
     /// Whether they have reached another before. If they hit that, they may be spared this one.
     is_behind: bool,
-    /// The address of its geometry.
-    geometry: usize,
     start: usize,
     rays: u64,
     leaf: Leaf,
@@ -119,12 +116,10 @@ impl<'a, 'b, const ORDERED: bool> Instances<'a, 'b, ORDERED> {
     /// Notes that the rays whose bits are set have yet to go through the object in a leaf. Returns
     /// whether the bundle should go on.
     fn put_off(&mut self, leaf: Leaf, active: u64) -> bool {
-        let geometry = self.objects[self.ids[leaf.first()] as usize].geometry.address();
         let (waiting, count) = self.waiting;
         for (is_behind, rays) in [(false, active & !waiting), (true, active & waiting)] {
             self.put_off.extend((rays != 0).then_some(PutOff {
                 is_behind,
-                geometry,
                 start: self.start,
                 rays,
                 leaf,
@@ -138,10 +133,10 @@ impl<'a, 'b, const ORDERED: bool> Instances<'a, 'b, ORDERED> {
     #[inline(never)]
     fn catch_up(&mut self, counter: &mut impl Counter) {
         let mut put_off = std::mem::take(&mut self.put_off);
-        put_off.sort_by_key(|each| (each.is_behind, each.geometry));
+        put_off.sort_by_key(|each| each.is_behind);
         for round in put_off.chunk_by(|a, b| a.is_behind == b.is_behind) {
             round.iter().for_each(|each| self.add_visits(each.leaf, each.start, each.rays));
-            self.flush(&Options { bundles: false, ..*self.options }, counter);
+            self.flush_mixed(counter);
         }
     }
 
@@ -161,18 +156,67 @@ impl<'a, 'b, const ORDERED: bool> Instances<'a, 'b, ORDERED> {
         self.visits.clear();
     }
 
-    /// Lists the candidates as visits, those to one geometry together.
+    /// Traces visits of rays that have parted company. Those to meshes go on together, whichever each
+    /// has reached.
     #[inline(never)]
-    fn gather(&mut self, candidates: &[Candidate]) {
-        for candidate in candidates {
-            self.visits.extend(self.visit_of(candidate.ray as usize, candidate.leaf));
+    fn flush_mixed<C: Counter>(&mut self, counter: &mut C) {
+        let (objects, mut sets) = (self.objects, Vec::with_capacity(self.visits.len()));
+        self.local_rays.clear();
+        let others = self.visits.extract_if(.., |visit| {
+            let instance = &objects[visit.object as usize];
+            let Some(set) = instance.geometry.triangles() else { return true };
+            self.local_rays.push(instance.localise(&self.sink.shortened(visit.ray as usize)));
+            sets.push(set);
+            false
+        });
+        let mut others = Vec::from_iter(others);
+        if !sets.is_empty() {
+            let sink = &mut self.sink.of_visits(&self.visits);
+            let work =
+                InMeshes { sets: &sets, rays: &self.local_rays, sink, counter: &mut *counter };
+            if C::ENABLED {
+                work.run::<Portable>()
+            } else {
+                self.options.isa.dispatch(work)
+            }
+            counter.end_batch();
         }
-        self.visits.sort_by_key(|visit| self.objects[visit.object as usize].geometry.address());
+        self.visits.clear();
+        others.sort_by_key(|visit| objects[visit.object as usize].geometry.address());
+        self.visits.extend(others);
+        self.flush(&Options { bundles: false, ..*self.options }, counter);
+    }
+}
+
+/// Rays that are each in the coordinates of a mesh of their own.
+struct InMeshes<'a, 'b, C> {
+    sets: &'a [&'a TriangleSet],
+    rays: &'a [Ray],
+    sink: &'a mut Sink<'b>,
+    counter: &'a mut C,
+}
+
+impl<C: Counter> WithBackend for InMeshes<'_, '_, C> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<B: Backend>(self) {
+        stream::through_each::<B, _, C>(self.sets, self.rays, self.sink, self.counter);
     }
 }
 
 impl<C: Counter, const ORDERED: bool> Target<C> for Instances<'_, '_, ORDERED> {
     const EVERY_WIDTH: bool = false;
+
+    #[inline(always)]
+    fn tree(&self) -> &Tree {
+        self.tree
+    }
+
+    #[inline(always)]
+    fn is_ordered(&self) -> bool {
+        ORDERED
+    }
 
     #[inline(always)]
     fn prepare(&mut self, _: Range<usize>) {}
@@ -188,7 +232,7 @@ impl<C: Counter, const ORDERED: bool> Target<C> for Instances<'_, '_, ORDERED> {
         B::enter(
             #[inline(always)]
             || {
-                single::traverse::<F, C, _>(
+                single::traverse::<B, F, C, _>(
                     self.tree,
                     LeafData::new(self.ids, 1),
                     &rays[index],
@@ -217,9 +261,11 @@ impl<C: Counter, const ORDERED: bool> Target<C> for Instances<'_, '_, ORDERED> {
     }
 
     #[inline(always)]
-    fn stream<B: Backend>(&mut self, rays: &[Ray], packets: &[u32], counter: &mut C) -> usize {
-        let leaves = LeafData::new(self.ids, 1);
-        stream::traverse::<B, C, _, SLOTS>(self.tree, leaves, rays, packets, self, counter)
+    fn stream<B: Backend>(&mut self, runs: Runs<'_>, counter: &mut C) -> usize {
+        B::enter(
+            #[inline(always)]
+            || wave::traverse::<B, C, _>(Trees::One(self.tree), runs, self, counter),
+        )
     }
 }
 
@@ -279,34 +325,49 @@ impl<F: Lanes, C: Counter, const ORDERED: bool> bundle::Visitor<F, C>
     }
 }
 
-impl<F: Lanes, C: Counter, const ORDERED: bool> stream::Visitor<F, C>
-    for Instances<'_, '_, ORDERED>
-{
-    const ORDERED: bool = ORDERED;
-    // Each visit starts a stream of its own, which needs many rays.
-    const PATIENCE: usize = 16;
+impl<F: Lanes, C: Counter, const ORDERED: bool> wave::Visitor<F, C> for Instances<'_, '_, ORDERED> {
+    // Each visit starts a wave of its own, which needs many rays.
+    const LEAVES: usize = 192;
+    const NODES: usize = 16;
 
     #[inline(always)]
-    fn precompute(_: &Rays<F>) -> [F; 8] {
-        [F::splat(0.0); 8]
+    fn precompute(_: &Rays<F>) -> [F; wave::WORDS] {
+        [F::splat(0.0); wave::WORDS]
     }
 
     #[inline(always)]
-    fn screen(&self, _: &[f32; 8], _: Leaf, _: &mut C) -> u8 {
-        1
+    fn screen(&self) -> impl Screen {
+        Fetcher { objects: self.objects, ids: self.ids }
     }
 
     #[inline(always)]
-    fn visit(&mut self, candidates: &[Candidate], shortened: &mut [f32], counter: &mut C) {
-        self.gather(candidates);
-        // These rays have parted company, so looking for bundles among them would be wasted.
-        self.flush(&Options { bundles: false, ..*self.options }, counter);
-        for (waiting, tmax) in candidates.iter().zip(shortened) {
-            let (now, own) =
-                (self.tmax(waiting.ray as usize), &self.sink.rays[waiting.ray as usize]);
-            if now < own.tmax {
-                *tmax = now;
-            }
+    fn visit(&mut self, candidates: &mut [Candidate], mut slots: Shortener<'_>, counter: &mut C) {
+        for candidate in &*candidates {
+            self.visits.extend(self.visit_of(slots.ray(candidate.slot), candidate.leaf));
         }
+        self.flush_mixed(counter);
+        for &Candidate { slot, .. } in &*candidates {
+            slots.shorten(slot, self.tmax(slots.ray(slot)));
+        }
+    }
+}
+
+/// Passes every ray that has not ended, and asks for the object that it has reached.
+struct Fetcher<'a> {
+    objects: &'a [Instance],
+    ids: &'a [u32],
+}
+
+impl Screen for Fetcher<'_> {
+    #[inline(always)]
+    fn prefetch(&self, _: &Slots, _: u8, leaf: Leaf) {
+        prefetch(self.ids.as_ptr().wrapping_add(leaf.first()).cast());
+    }
+
+    #[inline(always)]
+    fn lanes(&self, slots: &Slots, slot: u8, leaf: Leaf, _: &mut impl Counter) -> u8 {
+        let instance = self.objects.as_ptr().wrapping_add(self.ids[leaf.first()] as usize);
+        (0..4).for_each(|line| prefetch(instance.cast::<u8>().wrapping_add(64 * line)));
+        u8::from(slots.tmax(slot) != f32::NEG_INFINITY)
     }
 }

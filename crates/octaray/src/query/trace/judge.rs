@@ -1,11 +1,13 @@
 //! How `auto` chooses between bundles and the stream.
 
-use octaray_bvh::bundle;
-
 /// Beyond this many steps, packets do better than a bundle.
 pub(super) const LARGEST_BUDGET: u32 = 1024;
 
+/// A step of a bundle takes about as long as so many of the stream.
+const STEPS_PER_BUNDLE_STEP: usize = 12;
+
 /// Weighs bundles against the stream by the steps that each has taken so far.
+#[derive(Clone, Copy)]
 pub(super) struct Judge {
     /// The steps of a bundle that take as long as streaming its rays.
     par: u32,
@@ -22,7 +24,7 @@ impl Judge {
     /// Par where the stream has little to do.
     const LEAST_PAR: u32 = 56;
 
-    pub fn new() -> Self {
+    pub const fn new() -> Self {
         Self { par: Self::LEAST_PAR, credit: Self::LEAST_PAR, failures: 0, rest: 0, rested: false }
     }
 
@@ -52,9 +54,9 @@ impl Judge {
         std::mem::take(&mut self.rested)
     }
 
-    /// Notes the steps that the stream took for some packets. A bundle's step costs about ten of its.
-    pub fn streamed(&mut self, steps: usize, packets: usize) {
-        let par = 24 + steps * bundle::PACKETS / packets / 10;
+    /// Notes the steps that the stream took for some runs.
+    pub fn streamed(&mut self, steps: usize, runs: usize) {
+        let par = 24 + steps / runs / STEPS_PER_BUNDLE_STEP;
         self.par = par.clamp(Self::LEAST_PAR as usize, LARGEST_BUDGET as usize) as u32;
     }
 }
@@ -71,7 +73,7 @@ mod tests {
             if let Some(budget) = budget {
                 judge.bundled(Some(bundle_steps(index)).filter(|&steps| steps <= budget));
             } else if judge.rest_ends() {
-                judge.streamed(stream_steps, bundle::PACKETS);
+                judge.streamed(stream_steps, 1);
             }
             budget.is_some()
         };

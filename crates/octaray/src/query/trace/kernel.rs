@@ -3,9 +3,12 @@
 use std::ops::Range;
 
 use octaray_bvh::bundle::{self, Bundle, Cone};
+use octaray_bvh::wave::Runs;
 use octaray_math::{Backend, Counter, Lanes, Portable, WithBackend, prefetch};
 
-use super::judge::{Judge, LARGEST_BUDGET};
+use super::bundle::Findings;
+use super::habits::Habits;
+use super::judge::LARGEST_BUDGET;
 use super::target::{Run, Target};
 use crate::{Isa, Kernel, Ray};
 
@@ -51,8 +54,14 @@ impl<C: Counter, T: Target<C>> WithBackend for Traversal<'_, T, C> {
     fn run<B: Backend>(self) {
         let Self { mut target, options, rays, counter } = self;
         let (target, all) = (&mut target, 0..rays.len());
+        let is_far = |ray: &Ray| target.tree().is_far(ray.origin);
         let kernel = match options.kernel {
-            Kernel::Auto if rays.len() < FEW_RAYS => Kernel::Simd8,
+            Kernel::Auto if rays.len() >= FEW_RAYS => Kernel::Auto,
+            // Heat maps show these counts, which have to be the same everywhere.
+            Kernel::Scalar if C::ENABLED && rays.len() == 1 => Kernel::Scalar,
+            // The others would try every primitive.
+            _ if rays.iter().any(is_far) => Kernel::Stream,
+            Kernel::Auto => Kernel::Simd8,
             kernel => kernel,
         };
         if !matches!(kernel, Kernel::Bundle | Kernel::Stream | Kernel::Auto) {
@@ -112,13 +121,17 @@ fn runs<B: Backend, C: Counter>(
     rays: &[Ray],
     counter: &mut C,
 ) {
-    let (mut bundle, mut judge, mut waiting) = (None, Judge::new(), Vec::new());
+    let mut habits = Habits::recall::<C>(target.tree(), target.is_ordered());
+    let Habits { bundles: judge, near_first, .. } = &mut habits;
+    let (mut bundle, mut waiting) = (None, Vec::new());
     for (start, run) in (0..).step_by(bundle::RAYS).zip(rays.chunks(bundle::RAYS)) {
         let range = start..start + run.len();
         target.prepare(range.clone());
         let budget = match kernel {
             Kernel::Bundle => Some(LARGEST_BUDGET),
-            Kernel::Auto if bundles && aligned(run) => judge.budget(),
+            Kernel::Auto if bundles && aligned(run) && !target.tree().is_far(run[0].origin) => {
+                judge.budget()
+            }
             _ => None,
         };
         if let Some(budget) = budget {
@@ -128,8 +141,8 @@ fn runs<B: Backend, C: Counter>(
             if let Some(cone) = &Cone::around::<B>(run)
                 && cone.spread() < WIDEST
             {
-                let bundle = made::<B>(&mut bundle);
-                let run = Run { bundle, rays: run, start, cone, budget };
+                let (bundle, findings) = made::<B>(&mut bundle);
+                let run = Run { bundle, findings, rays: run, start, cone, budget };
                 let steps = B::enter(
                     #[inline(always)]
                     || target.bundle(run, counter),
@@ -143,48 +156,35 @@ fn runs<B: Backend, C: Counter>(
         if kernel == Kernel::Bundle {
             packets::<B, B::F8, C>(target, rays, range, counter);
         } else {
-            enqueue(&mut waiting, range);
+            waiting.push((start / bundle::RAYS) as u32);
             if judge.rest_ends() {
-                judge.streamed(stream::<B, C>(target, rays, &waiting, counter), waiting.len());
+                judge.streamed(
+                    target.stream::<B>(Runs { rays, numbers: &waiting, near_first }, counter),
+                    waiting.len(),
+                );
                 waiting.clear();
             }
         }
     }
     if !waiting.is_empty() {
-        stream::<B, C>(target, rays, &waiting, counter);
+        target.stream::<B>(Runs { rays, numbers: &waiting, near_first }, counter);
     }
+    habits.remember::<C>();
     target.finish(counter);
 }
 
-/// The bundle, which is made on first use.
+type BundleMemory<B> = (Bundle<B>, [Findings<<B as Backend>::F8>; bundle::PACKETS]);
+
+/// The memory of bundles, which is made on first use.
 #[inline(always)]
-fn made<B: Backend>(bundle: &mut Option<Bundle<B>>) -> &mut Bundle<B> {
+fn made<B: Backend>(bundle: &mut Option<BundleMemory<B>>) -> &mut BundleMemory<B> {
     if bundle.is_none() {
         B::enter(
             #[inline(always)]
-            || *bundle = Some(Bundle::default()),
+            || *bundle = Some((Bundle::default(), [Findings::new(); bundle::PACKETS])),
         );
     }
     bundle.as_mut().expect("it was just made")
-}
-
-/// Adds the numbers of the packets that hold these rays.
-#[inline(never)]
-fn enqueue(packets: &mut Vec<u32>, rays: Range<usize>) {
-    packets.extend((rays.start / 8) as u32..rays.end.div_ceil(8) as u32);
-}
-
-#[inline(always)]
-fn stream<B: Backend, C: Counter>(
-    target: &mut impl Target<C>,
-    rays: &[Ray],
-    packets: &[u32],
-    counter: &mut C,
-) -> usize {
-    B::enter(
-        #[inline(always)]
-        || target.stream::<B>(rays, packets, counter),
-    )
 }
 
 /// Whether a few of the rays point the same way: a quick sign that all may.

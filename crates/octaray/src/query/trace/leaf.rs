@@ -1,13 +1,13 @@
 //! The leaf tests: one ray against several primitives, and several rays against one each.
 
-use octaray_kernel::triangle::Filtered;
+use octaray_bvh::{wave, widened};
 use octaray_kernel::{Intersection, Label};
-use octaray_math::{Counter, Hits, Lanes, Mask, Rays, set_bits};
+use octaray_math::{Counter, Hits, Lanes, Mask, Rays, Vector, set_bits};
 
+use super::doubts::{Pairs, Verdicts};
 use crate::Ray;
-use crate::query::contacts::{Certain, OnShape, OnTriangle};
 use crate::query::sink::Sink;
-use crate::store::{Across, Block, LeafRows, Primitive, Rows, Set, Spheres, Splat};
+use crate::store::{Block, LANES, Primitive, Rows, Splat, Unpacked};
 
 /// A ray and its place among those of the kernel.
 #[derive(Clone, Copy)]
@@ -25,100 +25,128 @@ pub(super) struct ActiveRays<'a, F> {
     pub active: u32,
 }
 
-/// Tests a ray against a leaf as far as `tmax`, which a hit lowers. Returns whether one was kept.
+/// The hits that count, of the ray in each `active` lane on the primitive in that lane. `index` gives
+/// the place of a lane's ray among those of the kernel.
 #[inline(always)]
-pub(super) fn one_ray<F: Lanes, P: Primitive, const ORDERED: bool>(
-    block: Block<'_>,
-    indexed: IndexedRay<'_>,
-    tmax: &mut f32,
+pub(super) fn test<F: Lanes, P: Primitive>(
+    (rays, index): (&Rays<F>, impl Fn(usize) -> usize),
+    rows: &impl Rows<F>,
+    active: u32,
     sink: &mut Sink<'_>,
     counter: &mut impl Counter,
-) -> bool {
-    let mut any = false;
-    for first in (0..8).step_by(F::WIDTH) {
-        if first >= block.count {
-            break;
+) -> Option<Hits<F>> {
+    counter.primitives(active.count_ones(), F::WIDTH as u32);
+    let tested = P::test(rays, rows, active, sink.rules.cull_back_faces)?;
+    let (Hits { mut found, t, u, v }, mut unsure) = (tested.hits, tested.unsure);
+    if tested.rough != 0 && sink.takes_any_hit() && sink.rules.filter.is_none() {
+        (found, unsure) = (found | F::Mask::from_bits(tested.rough), unsure ^ tested.rough);
+    }
+    if unsure == 0 && !(sink.is_selective && found.any()) {
+        return Some(Hits { found, t, u, v });
+    }
+
+    let put = |row: &mut [f32; LANES], lanes: F| row[..F::WIDTH].copy_from_slice(lanes.lanes());
+    let (mut pairs, Rays { origin: o, direction: d, tmin, tmax }) = (Pairs::default(), *rays);
+    for (row, lanes) in pairs.rays.iter_mut().zip([o.x, o.y, o.z, d.x, d.y, d.z, tmin, tmax]) {
+        put(row, lanes);
+    }
+    for (word, row) in pairs.words.iter_mut().enumerate() {
+        put(row, rows.row(word));
+    }
+    (0..F::WIDTH).for_each(|lane| pairs.indices[lane] = index(lane) as u32);
+    set_bits(unsure).for_each(|lane| counter.exact(index(lane)));
+    let (found, front) = (found.bits(), tested.front.bits());
+    let mut verdicts = Verdicts { found, front, unsure, ..Verdicts::default() };
+    verdicts.hits.iter_mut().zip([t, u, v]).for_each(|(row, lanes)| put(row, lanes));
+
+    pairs.examine::<P>(&mut verdicts, sink);
+    let [t, u, v] = &verdicts.hits;
+    Some(Hits {
+        found: F::Mask::from_bits(verdicts.found),
+        t: F::load(t),
+        u: F::load(u),
+        v: F::load(v),
+    })
+}
+
+/// Hands in the hit in a lane. Returns the ray's new `tmax`, if it is kept.
+#[inline(always)]
+pub(super) fn keep<F: Lanes>(
+    (hits, labels): (&Hits<F>, &F),
+    lane: usize,
+    (index, is_ordered): (usize, bool),
+    sink: &mut Sink<'_>,
+) -> Option<f32> {
+    let (t, u, v) = (hits.t.lane(lane), hits.u.lane(lane), hits.v.lane(lane));
+    let number = Label(labels.lane(lane).to_bits()).primitive();
+    sink.keep(is_ordered, index, number, Intersection { t, u, v })
+}
+
+/// A single ray at the leaves.
+pub(super) struct OneRay<'a> {
+    pub indexed: IndexedRay<'a>,
+    /// A hit lowers it.
+    pub tmax: f32,
+    /// Made at the first leaf, which many rays never reach.
+    precomputed: Option<[f32; wave::WORDS]>,
+    /// As in a [wave](wave::Slots::depths).
+    depths: [f32; 2],
+}
+
+impl<'a> OneRay<'a> {
+    #[inline(always)]
+    pub fn new(indexed: IndexedRay<'a>) -> Self {
+        Self { indexed, tmax: indexed.ray.tmax, precomputed: None, depths: [0.0; 2] }
+    }
+
+    #[inline(always)]
+    fn depth(ray: &Ray, t: f32) -> f32 {
+        widened(t) * Vector::<f32>::splat(ray.direction).max_norm()
+    }
+
+    /// Tests a leaf, and returns whether a hit was kept.
+    #[inline(always)]
+    pub fn test<F: Lanes, P: Primitive, const ORDERED: bool>(
+        &mut self,
+        block: Block<'_>,
+        sink: &mut Sink<'_>,
+        counter: &mut impl Counter,
+    ) -> bool {
+        let (IndexedRay { index, ray }, mut any) = (self.indexed, false);
+        if self.precomputed.is_none() {
+            self.precomputed = Some(P::precompute(&Rays::<f32>::splat(ray)));
+            self.depths = [-Self::depth(ray, -ray.tmin), Self::depth(ray, ray.tmax)];
         }
-        let (count, cull) = ((block.count - first).min(F::WIDTH), sink.rules.cull_back_faces);
-        counter.primitives(count as u32, F::WIDTH as u32);
-        let tested = P::test(
-            &Rays::<F>::splat(&Ray { tmax: *tmax, ..*indexed.ray }),
-            &Across(block, first),
-            (1 << count) - 1,
-            cull,
-        );
-        let Some(tested) = tested else { continue };
-        for lane in set_bits(tested.hits.found.bits() | tested.unsure) {
-            let rows = Splat(block, first + lane);
-            if let Some(t) = record::<F, P, ORDERED>(&tested, lane, &rows, indexed, sink, counter) {
-                (*tmax, any) = (t, true);
+        let precomputed = self.precomputed.unwrap_or_default();
+        for first in (0..LANES).step_by(F::WIDTH) {
+            if first >= block.lanes {
+                break;
+            }
+            let used = block.used(first) & ((1 << F::WIDTH) - 1);
+            counter.primitives(used.count_ones(), F::WIDTH as u32);
+            let passed = P::screen(
+                precomputed,
+                [F::splat(self.depths[0]), F::splat(self.depths[1])],
+                block,
+                first,
+            ) & used;
+            if passed == 0 {
+                continue;
+            }
+            let words = P::arranged(P::stored::<F>(block, first));
+            let active = passed & Label::present(words.labels()).bits();
+            let rays = Rays::<F>::splat(&Ray { tmax: self.tmax, ..*ray });
+            let Some(hits) = test::<F, P>((&rays, |_| index), &words, active, sink, counter) else {
+                continue;
+            };
+            for lane in set_bits(hits.found.bits()) {
+                if let Some(t) = keep((&hits, &words.labels()), lane, (index, ORDERED), sink) {
+                    (self.tmax, self.depths[1], any) = (t, Self::depth(ray, t), true);
+                }
             }
         }
+        any
     }
-    any
-}
-
-/// Hands in the hit in a lane that a test found or was unsure of. Returns the ray's new `tmax`, if it
-/// is kept.
-#[inline(always)]
-pub(super) fn record<F: Lanes, P: Primitive, const ORDERED: bool>(
-    tested: &Filtered<F>,
-    lane: usize,
-    rows: &impl Rows<f32>,
-    ray: IndexedRay<'_>,
-    sink: &mut Sink<'_>,
-    counter: &mut impl Counter,
-) -> Option<f32> {
-    let crossing = match certain(tested, lane, ray.index, counter) {
-        Some((crossing, _)) if !sink.is_selective => crossing,
-        certain => examine::<P>(sink, ray, rows, certain)?,
-    };
-    sink.keep(ORDERED, ray.index, Set::<P>::number(rows), crossing)
-}
-
-/// The crossing in a lane and whether it is on the front, unless the test was unsure of it.
-#[inline(always)]
-fn certain<F: Lanes>(
-    Filtered { hits, front, unsure }: &Filtered<F>,
-    lane: usize,
-    index: usize,
-    counter: &mut impl Counter,
-) -> Option<(Intersection, bool)> {
-    if unsure >> lane & 1 != 0 {
-        counter.exact(index);
-        return None;
-    }
-    let (t, u, v) = (hits.t.lane(lane), hits.u.lane(lane), hits.v.lane(lane));
-    Some((Intersection { t, u, v }, front.bits() >> lane & 1 != 0))
-}
-
-/// The crossing of a ray and a primitive that counts, if any does.
-#[inline(never)]
-fn examine<P: Primitive>(
-    sink: &mut Sink<'_>,
-    IndexedRay { index, ray }: IndexedRay<'_>,
-    rows: &impl Rows<f32>,
-    certain: Option<(Intersection, bool)>,
-) -> Option<Intersection> {
-    let (number, cull_back_faces) = (Set::<P>::number(rows), sink.rules.cull_back_faces);
-    if P::TRIANGLE {
-        sink.accept(index, number, OnTriangle { ray, rows, certain, cull_back_faces })
-    } else {
-        let (shape, first) = (&Spheres::sphere(rows)?, certain?.0);
-        sink.accept(index, number, OnShape { ray, shape, first, cull_back_faces })
-    }
-}
-
-/// Those of a packet's certain hits on triangles that count, given `t`, `u`, `v` and the labels.
-#[inline(never)]
-fn sift(sink: &mut Sink<'_>, start: usize, found: u32, front: u32, words: [&[f32]; 4]) -> u32 {
-    let counts = |&lane: &usize| {
-        let [t, u, v, label] = words.map(|lanes| lanes[lane]);
-        let contact =
-            Certain { crossing: Intersection { t, u, v }, is_front: front >> lane & 1 != 0 };
-        sink.accept(start + lane, Label(label.to_bits()).primitive(), contact).is_some()
-    };
-    set_bits(found).filter(counts).fold(0, |bits, lane| bits | 1 << lane)
 }
 
 /// The best hit so far of each ray of a packet. Its `t` is the ray's `tmax`.
@@ -129,7 +157,7 @@ pub(super) struct Best<F> {
     label: F,
 }
 
-/// Above every label, also as `i32`.
+/// Above every number, also as `i32`.
 const NO_LABEL: u32 = i32::MAX as u32;
 
 impl<F: Lanes> Best<F> {
@@ -145,49 +173,26 @@ impl<F: Lanes> Best<F> {
     pub fn test<P: Primitive, const ORDERED: bool>(
         &mut self,
         ActiveRays { start, rays, active }: ActiveRays<'_, F>,
-        rows: &impl LeafRows<F>,
+        rows: &impl Rows<F>,
         sink: &mut Sink<'_>,
         counter: &mut impl Counter,
     ) -> bool {
-        counter.primitives(active.count_ones(), F::WIDTH as u32);
-        let Some(tested) = P::test(rays, rows, active, sink.rules.cull_back_faces) else {
+        // Read here, or the compiler joins them with their `select` into masked stores, which are slow.
+        let (Self { u: old_u, v: old_v, label: old_label }, tmax) = (*self, rays.tmax);
+        let Some(mut hits) = test::<F, P>((rays, |lane| start + lane), rows, active, sink, counter)
+        else {
             return false;
         };
-        // Read here, or the compiler joins them with their `select` into masked stores, which are slow.
-        let Self { u: old_u, v: old_v, label: old_label } = *self;
-        let (mut hits, label) = (tested.hits, rows.row(P::WORDS - 1));
-        let doubtful = tested.unsure | if sink.is_selective { hits.found.bits() } else { 0 };
-        if doubtful != 0 {
-            // Copies, so that the lanes stay in registers on the usual path.
-            let (mut copy, mut found, mut rest) = (tested, hits.found.bits() & !doubtful, doubtful);
-            if P::TRIANGLE && sink.is_selective && !sink.rules.from_vertices {
-                let (Hits { t, u, v, .. }, labels) = (&copy.hits, label);
-                let words = [t.lanes(), u.lanes(), v.lanes(), labels.lanes()];
-                found = sift(sink, start, hits.found.bits(), tested.front.bits(), words);
-                rest = tested.unsure;
-            }
-            for lane in set_bits(rest) {
-                let ray = IndexedRay { index: start + lane, ray: &rays.lane(lane) };
-                let certain = certain(&copy, lane, ray.index, counter);
-                if let Some(crossing) = examine::<P>(sink, ray, &rows.lane(lane), certain) {
-                    copy.hits.t.set_lane(lane, crossing.t);
-                    copy.hits.u.set_lane(lane, crossing.u);
-                    copy.hits.v.set_lane(lane, crossing.v);
-                    found |= 1 << lane;
-                }
-            }
-            hits = copy.hits;
-            hits.found = F::Mask::from_bits(found);
-        }
+        let label = rows.labels().and_bits(F::splat_bits(Label::NUMBER));
         let mut better = hits.found;
         if ORDERED {
-            better = better & (hits.t.lt(rays.tmax) | label.bits_lt(old_label));
+            better = better & (hits.t.lt(tmax) | label.bits_lt(old_label));
             self.u = F::select(better, hits.u, old_u);
             self.v = F::select(better, hits.v, old_v);
         } else {
             hits.t = F::splat(f32::NEG_INFINITY);
         }
-        rays.tmax = F::select(better, hits.t, rays.tmax);
+        rays.tmax = F::select(better, hits.t, tmax);
         self.label = F::select(better, label, old_label);
         better.any()
     }
@@ -197,14 +202,14 @@ impl<F: Lanes> Best<F> {
     pub fn test_each<P: Primitive, const ORDERED: bool>(
         &mut self,
         ActiveRays { start, rays, mut active }: ActiveRays<'_, F>,
-        block: Block<'_>,
+        leaf: &Unpacked,
         sink: &mut Sink<'_>,
         counter: &mut impl Counter,
     ) -> bool {
         let mut changed = false;
-        for index in 0..block.count {
+        for index in set_bits(leaf.present) {
             let rays = ActiveRays { start, rays: &mut *rays, active };
-            changed |= self.test::<P, ORDERED>(rays, &Splat(block, index), sink, counter);
+            changed |= self.test::<P, ORDERED>(rays, &Splat(leaf, index), sink, counter);
             if !ORDERED {
                 active &= !self.found();
                 if active == 0 {
@@ -217,17 +222,13 @@ impl<F: Lanes> Best<F> {
 
     /// One bit for each ray with a hit.
     #[inline(always)]
-    fn found(&self) -> u32 {
+    pub fn found(&self) -> u32 {
         self.label.bits_lt(F::splat_bits(NO_LABEL)).bits()
     }
 
     /// Hands in the hits of the packet's rays, which are those from `start` on.
     #[inline(always)]
     pub fn deliver<const ORDERED: bool>(&self, tmax: &F, start: usize, sink: &mut Sink<'_>) {
-        for lane in set_bits(self.found()) {
-            let (t, u, v) = (tmax.lane(lane), self.u.lane(lane), self.v.lane(lane));
-            let number = Label(self.label.lane(lane).to_bits()).primitive();
-            sink.keep(ORDERED, start + lane, number, Intersection { t, u, v });
-        }
+        sink.keep_packet(ORDERED, start, self.found(), [tmax, &self.u, &self.v, &self.label]);
     }
 }

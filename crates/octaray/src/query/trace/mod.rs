@@ -5,17 +5,22 @@
 //! traversals of a `target`.
 
 mod bundle;
+mod curve;
+mod doubts;
 mod geometry;
+mod habits;
 mod instances;
 mod judge;
 mod kernel;
 mod leaf;
+mod occluders;
 mod scene;
 mod set;
 mod shape;
 mod stream;
 mod target;
 mod tiles;
+mod walls;
 
 pub(crate) use kernel::Options;
-pub(super) use scene::{one, scene};
+pub(super) use scene::{CHUNK, chunk_size, one, scene};

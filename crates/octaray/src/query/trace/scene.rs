@@ -8,11 +8,17 @@ use super::geometry::{self, geometry};
 use super::instances::Instances;
 use super::kernel::{Options, traverse};
 use super::set::one_in_set;
-use super::tiles;
+use super::{curve, tiles};
 use crate::query::answers::Answers;
 use crate::query::sink::Sink;
 use crate::scene::{Owner, Transform};
 use crate::{Kernel, Query, Ray, Scene};
+
+/// Enough rays for several rows of a picture.
+pub(in crate::query) const CHUNK: usize = 1 << 14;
+
+/// The more rays are sorted together, the closer those of a run are.
+const SORTED_CHUNK: usize = 1 << 18;
 
 /// Answers a single ray, given a miss.
 #[inline(always)]
@@ -25,11 +31,21 @@ pub(in crate::query) fn one<const ORDERED: bool>(
     if matches!(options.kernel, Kernel::Auto | Kernel::Scalar | Kernel::Simd4 | Kernel::Simd8)
         && let Some((set, owners)) = scene.sole_tree()
         && owners.any_mask & query.rules.mask != 0
+        && !set.tree.is_far(ray.origin)
     {
         let mut sink = Sink::new(query, 0, rays, answer).with_owners(owners);
         return one_in_set::<ORDERED>(set, options, ray, &mut sink);
     }
     in_turn(scene, options, Sink::new(query, 0, rays, answer), &mut NoCounter);
+}
+
+/// The most rays of a batch that one call of [`scene`] should take.
+pub(in crate::query) fn chunk_size(query: &Query<'_>, rays: &[Ray], is_ordered: bool) -> usize {
+    let sorts = query.options.kernel == Kernel::Auto
+        && rays.len() > CHUNK
+        && curve::wants(rays, is_ordered)
+        && !tiles::are_rows(&rays[..CHUNK]);
+    if sorts { SORTED_CHUNK } else { CHUNK }
 }
 
 /// Traces a chunk of rays through a scene.
@@ -39,7 +55,11 @@ pub(in crate::query) fn scene<C: Counter>(
     mut sink: Sink<'_>,
     counter: &mut C,
 ) {
-    match (options.kernel == Kernel::Auto).then(|| tiles::order(sink.rays)).flatten() {
+    let by_curve = || curve::order(sink.rays, sink.is_ordered());
+    match (options.kernel == Kernel::Auto)
+        .then(|| tiles::order(sink.rays).or_else(by_curve))
+        .flatten()
+    {
         Some(order) => {
             let rays = Vec::from_iter(order.iter().map(|&place| sink.rays[place as usize]));
             in_turn(scene, options, sink.reordered(&rays, &order), counter);

@@ -3,19 +3,17 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use octaray_bvh::{Leaf, packet, single, stream};
+use octaray_bvh::wave::Runs;
+use octaray_bvh::{Leaf, Tree, packet, single};
 use octaray_math::{Backend, Counter, Lanes, NoCounter, Rays, WithBackend};
 
 use super::kernel::Options;
-use super::leaf::{ActiveRays, Best, IndexedRay, one_ray};
-use super::stream::StreamLeaves;
+use super::leaf::{ActiveRays, Best, IndexedRay, OneRay};
+use super::stream;
 use super::target::{Run, Target};
 use crate::query::sink::Sink;
-use crate::store::{Blocks, Primitive, Set, TriangleSet};
+use crate::store::{Blocks, Primitive, Set, TriangleSet, Unpacked};
 use crate::{Kernel, Ray};
-
-/// The rays that a stream keeps in flight, at most.
-const SLOTS: usize = 64;
 
 /// A set, and where its hits go.
 pub(super) struct Primitives<'a, 'b, P, const ORDERED: bool> {
@@ -25,6 +23,16 @@ pub(super) struct Primitives<'a, 'b, P, const ORDERED: bool> {
 
 impl<P: Primitive, C: Counter, const ORDERED: bool> Target<C> for Primitives<'_, '_, P, ORDERED> {
     const EVERY_WIDTH: bool = P::TRIANGLE;
+
+    #[inline(always)]
+    fn tree(&self) -> &Tree {
+        &self.set.tree
+    }
+
+    #[inline(always)]
+    fn is_ordered(&self) -> bool {
+        ORDERED
+    }
 
     #[inline(always)]
     fn prepare(&mut self, rays: Range<usize>) {
@@ -57,11 +65,8 @@ impl<P: Primitive, C: Counter, const ORDERED: bool> Target<C> for Primitives<'_,
     }
 
     #[inline(always)]
-    fn stream<B: Backend>(&mut self, rays: &[Ray], packets: &[u32], counter: &mut C) -> usize {
-        let blocks = self.set.blocks();
-        let mut visitor = StreamLeaves::<B::F8, P, ORDERED>::new(blocks, rays, self.sink);
-        let (tree, leaves) = (&self.set.tree, blocks.data());
-        stream::traverse::<B, C, _, SLOTS>(tree, leaves, rays, packets, &mut visitor, counter)
+    fn stream<B: Backend>(&mut self, runs: Runs<'_>, counter: &mut C) -> usize {
+        stream::through_one::<B, P, C>(self.set, runs, self.sink, counter)
     }
 }
 
@@ -94,7 +99,7 @@ pub(super) fn one_in_set<const ORDERED: bool>(
             trace(set, IndexedRay { index: 0, ray }, sink, &mut NoCounter);
         }
     }
-    options.isa.run(One::<ORDERED> { set, kernel: options.kernel, ray, sink });
+    options.isa.dispatch(One::<ORDERED> { set, kernel: options.kernel, ray, sink });
 }
 
 #[inline(always)]
@@ -111,11 +116,10 @@ fn trace_single<B: Backend, F: Lanes, P: Primitive, C: Counter, const ORDERED: b
             let mut visitor = SingleLeaves::<F, P, ORDERED> {
                 blocks,
                 sink,
-                ray: indexed,
-                tmax: ray.tmax,
+                ray: OneRay::new(indexed),
                 lanes: PhantomData,
             };
-            single::traverse::<F, C, _>(&set.tree, blocks.data(), ray, &mut visitor, counter);
+            single::traverse::<B, F, C, _>(&set.tree, blocks.data(), ray, &mut visitor, counter);
         },
     );
 }
@@ -123,8 +127,7 @@ fn trace_single<B: Backend, F: Lanes, P: Primitive, C: Counter, const ORDERED: b
 struct SingleLeaves<'a, 'b, F, P, const ORDERED: bool> {
     blocks: Blocks<'a, P>,
     sink: &'a mut Sink<'b>,
-    ray: IndexedRay<'a>,
-    tmax: f32,
+    ray: OneRay<'a>,
     lanes: PhantomData<F>,
 }
 
@@ -136,8 +139,7 @@ impl<F: Lanes, P: Primitive, C: Counter, const ORDERED: bool> single::Visitor<C>
     #[inline(always)]
     fn visit(&mut self, leaf: Leaf, counter: &mut C) -> Option<f32> {
         let block = self.blocks.get(leaf);
-        one_ray::<F, P, ORDERED>(block, self.ray, &mut self.tmax, self.sink, counter)
-            .then_some(self.tmax)
+        self.ray.test::<F, P, ORDERED>(block, self.sink, counter).then_some(self.ray.tmax)
     }
 }
 
@@ -155,7 +157,8 @@ impl<F: Lanes, P: Primitive, C: Counter, const ORDERED: bool> packet::Visitor<F,
     #[inline(always)]
     fn visit(&mut self, leaf: Leaf, active: u32, counter: &mut C) -> F {
         let rays = ActiveRays { start: self.start, rays: &mut self.rays, active };
-        self.best.test_each::<P, ORDERED>(rays, self.blocks.get(leaf), self.sink, counter);
+        let leaf = Unpacked::new::<F, P>(self.blocks.get(leaf));
+        self.best.test_each::<P, ORDERED>(rays, &leaf, self.sink, counter);
         self.rays.tmax
     }
 }

@@ -36,6 +36,11 @@ pub(super) fn order(rays: &[Ray]) -> Option<Vec<u32>> {
     Some(order)
 }
 
+/// Whether they do.
+pub(super) fn are_rows(rays: &[Ray]) -> bool {
+    rows(rays).is_some()
+}
+
 fn places(start: usize, count: usize) -> std::ops::Range<u32> {
     start as u32..(start + count) as u32
 }
