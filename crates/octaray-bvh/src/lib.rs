@@ -11,6 +11,7 @@ mod node;
 mod parallel;
 mod refit;
 mod slab;
+pub mod spare;
 mod traverse;
 mod tree;
 mod validate;

@@ -21,7 +21,7 @@ use crate::{Lanes, Octet};
 ///     }
 /// }
 /// ```
-pub trait Backend: Sealed {
+pub trait Backend: Sealed + 'static {
     /// One lane, for the scalar control.
     type F1: Lanes;
     /// Four lanes.

@@ -64,6 +64,7 @@ pub trait Lanes:
     + Mul<Output = Self>
     + Div<Output = Self>
     + Neg<Output = Self>
+    + 'static
 {
     /// The number of lanes.
     const WIDTH: usize;

@@ -102,12 +102,13 @@ impl Search<'_> {
     /// Takes an offer for one of a seeker's edges, or else offers all three.
     #[inline(always)]
     fn try_all_edges(&mut self, index: usize) {
-        let mut best = None;
+        let mut best = 0;
         for own in 4 * index..4 * index + 3 {
             let (is_open, offer) = self.offered(own);
-            best = select_unpredictable(is_open, Some((own, offer)), best);
+            best = select_unpredictable(is_open, own << 16 | offer, best);
         }
-        if !best.is_some_and(|(own, offer)| self.take(own, offer)) {
+        // No edge is its own offer, so zero is none.
+        if best == 0 || !self.take(best >> 16, best & 0xffff) {
             (4 * index..4 * index + 3).for_each(|own| self.offer(own));
         }
     }

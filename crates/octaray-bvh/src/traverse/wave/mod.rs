@@ -12,8 +12,6 @@ mod slots;
 mod top;
 mod work;
 
-use std::cell::RefCell;
-
 use octaray_math::{Backend, Counter, Lanes, Ray, Rays, prefetch};
 pub use slots::{SLOTS, Slots, WORDS};
 
@@ -22,7 +20,7 @@ use self::top::Group;
 use self::work::Work;
 use super::bundle::{PACKETS, RAYS};
 use crate::node::Child;
-use crate::{Leaf, Tree};
+use crate::{Leaf, Tree, spare};
 
 /// How many pairs ahead leaves are fetched.
 const AHEAD: usize = 8;
@@ -100,30 +98,19 @@ pub enum Trees<'a> {
     Each(&'a [&'a Tree]),
 }
 
-/// What a wave works in. Clearing new memory would cost a short batch more than its rays do.
+/// What a wave works in.
 struct Memory {
     slots: Box<Slots>,
     work: Work,
     candidates: Vec<Candidate>,
 }
 
-thread_local! {
-    /// A list, because visitors start waves of their own.
-    static SPARE: RefCell<Vec<Memory>> = const { RefCell::new(Vec::new()) };
-}
-
 impl Memory {
-    fn take() -> Self {
-        let spare = SPARE.try_with(|spare| spare.borrow_mut().pop()).ok().flatten();
-        spare.unwrap_or_else(|| {
+    fn take() -> Box<Self> {
+        spare::take(|| {
             let candidates = vec![Candidate { leaf: Leaf::new(0, 1), slot: 0, lanes: 0 }; SCREENED];
-            Self { slots: Slots::new(), work: Work::default(), candidates }
+            Box::new(Self { slots: Slots::new(), work: Work::default(), candidates })
         })
-    }
-
-    fn put_back(self) {
-        // It fails only while the thread ends, when nothing is left to reuse the memory.
-        let _ = SPARE.try_with(|spare| spare.borrow_mut().push(self));
     }
 }
 
@@ -164,7 +151,7 @@ pub fn traverse<B: Backend, C: Counter, V: Visitor<B::F8, C>>(
         steps += unsafe { drain::<B, C, V>(&mut memory, visitor, counter) };
         *near_first = 3 * memory.slots.shortened > count;
     }
-    memory.put_back();
+    spare::put_back(memory);
     steps
 }
 

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use octaray_bvh::bundle::{self, Bundle, Cone};
+use octaray_bvh::spare;
 use octaray_bvh::wave::Runs;
 use octaray_math::{Backend, Counter, Lanes, Portable, WithBackend, prefetch};
 
@@ -123,7 +124,7 @@ fn runs<B: Backend, C: Counter>(
 ) {
     let mut habits = Habits::recall::<C>(target.tree(), target.is_ordered());
     let Habits { bundles: judge, near_first, .. } = &mut habits;
-    let (mut bundle, mut waiting) = (None, Vec::new());
+    let (mut memory, mut waiting) = (None, Vec::new());
     for (start, run) in (0..).step_by(bundle::RAYS).zip(rays.chunks(bundle::RAYS)) {
         let range = start..start + run.len();
         target.prepare(range.clone());
@@ -141,7 +142,7 @@ fn runs<B: Backend, C: Counter>(
             if let Some(cone) = &Cone::around::<B>(run)
                 && cone.spread() < WIDEST
             {
-                let (bundle, findings) = made::<B>(&mut bundle);
+                let (bundle, findings) = &mut **memory.get_or_insert_with(bundle_memory::<B>);
                 let run = Run { bundle, findings, rays: run, start, cone, budget };
                 let steps = B::enter(
                     #[inline(always)]
@@ -169,22 +170,23 @@ fn runs<B: Backend, C: Counter>(
     if !waiting.is_empty() {
         target.stream::<B>(Runs { rays, numbers: &waiting, near_first }, counter);
     }
+    if let Some(memory) = memory {
+        spare::put_back(memory);
+    }
     habits.remember::<C>();
     target.finish(counter);
 }
 
 type BundleMemory<B> = (Bundle<B>, [Findings<<B as Backend>::F8>; bundle::PACKETS]);
 
-/// The memory of bundles, which is made on first use.
 #[inline(always)]
-fn made<B: Backend>(bundle: &mut Option<BundleMemory<B>>) -> &mut BundleMemory<B> {
-    if bundle.is_none() {
+fn bundle_memory<B: Backend>() -> Box<BundleMemory<B>> {
+    spare::take(|| {
         B::enter(
             #[inline(always)]
-            || *bundle = Some((Bundle::default(), [Findings::new(); bundle::PACKETS])),
-        );
-    }
-    bundle.as_mut().expect("it was just made")
+            || Box::new((Bundle::default(), [Findings::new(); bundle::PACKETS])),
+        )
+    })
 }
 
 /// Whether a few of the rays point the same way: a quick sign that all may.
