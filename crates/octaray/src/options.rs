@@ -78,7 +78,7 @@ named_choices! {
     #[derive(Default)]
     #[non_exhaustive]
     Kernel {
-        /// Picks a kernel for each run of 64 rays.
+        /// Sorts rays where that pays, and picks a kernel for each run of 64.
         #[default]
         Auto "auto",
         /// One ray against one box or triangle at a time: the control.
@@ -91,9 +91,9 @@ named_choices! {
         Packet4 "packet4",
         /// Eight rays against one box or triangle.
         Packet8 "packet8",
-        /// 64 rays that share one test of each node: for camera and shadow rays.
+        /// 64 rays that share one test of each node: for camera, shadow and parallel rays.
         Bundle "bundle",
-        /// Many independent rays in flight: for incoherent rays and large meshes.
+        /// Waves of independent rays: for incoherent rays and large meshes.
         Stream "stream",
     }
 }
@@ -103,7 +103,7 @@ named_choices! {
     #[derive(Default)]
     #[non_exhaustive]
     Quality {
-        /// A quick build, which splits only the very largest triangles.
+        /// A quick build, which splits only triangles that are large against the whole.
         #[default]
         Standard "standard",
         /// A slower build that splits long triangles wherever that pays, which speeds up interiors and CAD parts.

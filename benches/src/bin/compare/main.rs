@@ -1,6 +1,6 @@
 //! `cargo xtask compare`: the same rays through Octaray and its peers, in one process.
 //!
-//! The method is described in `docs/benchmarks.md`.
+//! The method is described in `docs/comparison.md`.
 
 #![allow(clippy::disallowed_methods, reason = "all contenders run in one process")]
 

@@ -28,7 +28,7 @@ pub struct Counts {
     pub lanes_used: u64,
     /// All lanes of those tests.
     pub lanes_issued: u64,
-    /// Rays that the `f32` triangle test could not decide, once for each object where it could not.
+    /// Rays that the `f32` triangle test could not decide, once for each tree where it could not.
     pub exact_rays: u64,
 }
 

@@ -147,7 +147,7 @@ impl Scene {
 
     /// The [closest hit](Self::closest_hit) of each ray, traced together on the current rayon pool.
     ///
-    /// Each run of 64 rays is quickest if they start or end at one point and stay close together.
+    /// Rays that share an origin, an end or a direction are quickest, in any order.
     pub fn closest_hits(&self, rays: &[Ray]) -> Vec<Option<Hit>> {
         self.query().closest_hits(rays)
     }

@@ -73,8 +73,10 @@ fn scattered(rays: &[Ray], is_ordered: bool) -> Option<(Common, &[Ray])> {
     let rays = &rays
         [..rays.partition_point(|ray| ray == &rays[0] || common.holds(&rays[0], ray)).max(FEWEST)];
     // Even steps could all land where rows or tiles end.
-    let starts = (1..=SAMPLES)
-        .map(|sample| ((sample * 0x9e37 % 0x1_0000 * (rays.len() / RAYS)) >> 16) * RAYS);
+    let start = |sample: u64| {
+        ((sample * 0x9e37 % 0x1_0000 * (rays.len() / RAYS) as u64) >> 16) as usize * RAYS
+    };
+    let starts = (1..=SAMPLES as u64).map(start);
     let size = |[low, high]: [Vec3A; 2]| (high - low).max_element();
     let whole = size(common.bounds(starts.clone().map(|start| &rays[start + start / RAYS % RAYS])));
     // Spread evenly over a square, a run would have this width.

@@ -55,7 +55,12 @@ pub(super) fn trace<P: Primitive, C: Counter>(
     if !walls.is_empty() {
         open.sift(first, 0.2, sink, &mut |rays, sink| {
             let work = Walls { walls, rays, sink, counter: &mut *counter, useful: &mut *useful };
-            if C::ENABLED { work.run::<Portable>() } else { options.isa.run(work) }
+            if C::ENABLED {
+                work.run::<Portable>()
+            } else {
+                options.isa.run(work)
+            }
+            counter.end_batch();
         });
     }
     open.sift(second, 0.35, sink, &mut |rays, sink| all_of(large, options, rays, sink, counter));
