@@ -83,7 +83,16 @@ impl Source<'_> {
         let count = self.pick(&[0, 1, 3, 9, 9, 20, 20, 70, 200]);
         let shape = match self.below(12) {
             0..5 => {
-                let triangles = Vec::from_iter((0..count).map(|i| [3 * i, 3 * i + 1, 3 * i + 2]));
+                let mut triangles =
+                    Vec::from_iter((0..count).map(|i| [3 * i, 3 * i + 1, 3 * i + 2]));
+                // Some take an edge of the one before, and so may be stored with it.
+                for index in 1..triangles.len() {
+                    if self.below(2) == 1 {
+                        let [_, start, end] = triangles[index - 1];
+                        triangles[index] = [triangles[index][0], end, start];
+                        triangles[index].rotate_left(self.below(3));
+                    }
+                }
                 let positions = Vec::from_iter((0..3 * count).map(|_| self.point().to_array()));
                 let alone = |&triangle: &[u32; 3]| Geometry::mesh(&positions, &[triangle]).unwrap();
                 let mesh = match Quality::ALL.get(self.below(4)) {
@@ -181,10 +190,12 @@ struct Part {
 }
 
 impl Part {
-    /// If its object has been merged under a transform, it becomes the triangle that came of that.
+    /// If its object has been merged in a scene with transforms, it becomes the triangle that came of that.
     fn follow(&mut self, whole: &Scene) {
         let object = whole.object(self.object).unwrap();
-        if object.merged && object.transform != DAffine3::IDENTITY {
+        if object.merged
+            && whole.objects().any(|own| own.merged && own.transform != DAffine3::IDENTITY)
+        {
             self.is_mirrored = object.transform.matrix3.determinant() < 0.0;
             let corners = whole.triangle(self.object, self.primitive).unwrap_or_default();
             let indices = if self.is_mirrored { [0, 2, 1] } else { [0, 1, 2] };
