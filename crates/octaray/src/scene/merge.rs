@@ -72,8 +72,9 @@ fn merge(objects: &[Instance], mut meshes: Vec<Uses<'_>>) -> Option<Members> {
     let mut pieces = Vec::from_iter(each.into_iter().flatten());
     pieces.sort_unstable_by_key(|&(object, _)| object);
     let (members, pieces): (Vec<u32>, Vec<_>) = pieces.into_iter().unzip();
-    let pays = members.len() > 1 || members.iter().any(|&object| transform(object).is_some());
-    pays.then(|| {
+    // Without a transform among those that are left, there is nothing to round.
+    let rounding = rounding.filter(|_| members.iter().any(|&object| transform(object).is_some()));
+    (members.len() > 1 || rounding.is_some()).then(|| {
         (Arc::new(Merged::new(&pieces, rounding)), members.into_iter().enumerate().collect())
     })
 }
