@@ -40,7 +40,9 @@ fn walls_block_only_the_rays_for_which_they_count() {
     assert!(first.iter().flatten().filter(is_wall).count() > rays.len() / 2);
 
     let masks = Vec::from_iter((0..rays.len()).map(|ray| u32::from(ray % 7 != 0)));
-    let odd = |candidate: &Candidate| (candidate.ray + candidate.hit.primitive as usize) % 3 > 0;
+    let odd = |candidate: &Candidate| {
+        !(candidate.ray + candidate.hit.primitive as usize).is_multiple_of(3)
+    };
     let query = scene.query();
     for query in [
         query.skip(&first),
@@ -77,8 +79,9 @@ fn rays_keep_their_places_and_options_when_they_are_sorted() {
         }];
     for kind in kinds {
         let rays = Vec::from_iter((0..20_000).map(|_| kind(random.point().with_z(0.0))));
-        let odd =
-            |candidate: &Candidate| (candidate.ray + candidate.hit.primitive as usize) % 3 > 0;
+        let odd = |candidate: &Candidate| {
+            !(candidate.ray + candidate.hit.primitive as usize).is_multiple_of(3)
+        };
         assert_as_single_rays(scene.query().sequential().filter(&odd), &rays);
         assert_as_single_rays(scene.query(), &rays);
     }
