@@ -7,6 +7,7 @@
 
 mod buffer;
 mod build;
+mod enclose;
 mod node;
 mod parallel;
 mod refit;

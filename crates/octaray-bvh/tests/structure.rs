@@ -2,7 +2,7 @@
 
 #![allow(clippy::disallowed_methods, reason = "these tests pin no bits")]
 
-use glam::Vec3;
+use glam::{DAffine3, DQuat, DVec3, Vec3};
 use octaray_bvh::{Buffer, Clip, Reference, Settings, Splits, Tree, build, build_fast};
 use octaray_math::Aabb;
 
@@ -86,6 +86,32 @@ fn a_refitted_tree_holds_its_new_boxes() {
     let places: Vec<Aabb> = places.collect();
     tree.validate(ids.len(), |place, leaf| holds(leaf, places[place])).unwrap();
     assert_eq!(tree.bounds(), boxes.into_iter().fold(Aabb::EMPTY, Aabb::union));
+}
+
+#[test]
+fn a_turned_tree_is_enclosed_closely() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let mut vector = || DVec3::new(random.f64(), random.f64(), random.f64()) - 0.5;
+    let mut widths = [0.0; 2];
+    for count in [1, 5, 20, 3000].repeat(50) {
+        let ball = Vec::from_iter((0..count).map(|_| vector().normalize().as_vec3()));
+        let boxes = Vec::from_iter(ball.iter().map(|&point| Aabb::EMPTY.include(point)));
+        let (turn, shift) = (DQuat::from_scaled_axis(6.0 * vector()), 1e3 * vector());
+        let transform = DAffine3::from_rotation_translation(turn, shift);
+        let (tree, _) = tree_of(&boxes, 1, Splits::Never);
+        let Aabb { min, max } = tree.enclose(&transform.as_affine3a()).unwrap();
+        for point in ball.iter().map(|point| transform.transform_point3(point.as_dvec3())) {
+            assert_eq!(point.clamp(min.as_dvec3(), max.as_dvec3()), point);
+        }
+        let turned_bounds = transform.matrix3.abs() * tree.bounds().size().as_dvec3();
+        widths[0] += f64::from((max - min).element_sum());
+        widths[1] += turned_bounds.element_sum();
+    }
+    assert!(widths[0] < 0.8 * widths[1], "{widths:?}");
+    let (empty, _) = tree_of(&[], 1, Splits::Never);
+    assert!(empty.enclose(&Default::default()).unwrap().is_empty());
+    let (tree, _) = tree_of(&scattered(9), 1, Splits::Never);
+    assert_eq!(tree.enclose(&glam::Affine3A::from_scale(Vec3::MAX)), None);
 }
 
 #[test]

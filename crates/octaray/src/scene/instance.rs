@@ -119,6 +119,16 @@ impl Instance {
         Some(transform.enclose(bounds)).filter(|own| own.is_empty() || own.size().is_finite())
     }
 
+    /// Its `bounds`, cut down to what a turned mesh fills of them.
+    pub fn tightened(&self, bounds: Aabb) -> Aabb {
+        let placed = self.geometry.triangles().zip(self.transform.as_ref());
+        let own = placed.and_then(|(set, at)| set.tree.enclose(&at.forward.as_affine3a()));
+        own.map_or(bounds, |own| Aabb {
+            min: own.min.max(bounds.min),
+            max: own.max.min(bounds.max),
+        })
+    }
+
     /// How far from the scene's ray a hit of the local ray may be, relative to the largest
     /// coordinates of the ray's origin, of the object's box and of its translation, added up.
     pub fn slack(&self) -> f32 {

@@ -73,8 +73,9 @@ impl Top {
 /// A tree over some objects with their boxes, and the object at each of its places.
 fn tree_over(objects: &[Instance], members: &[(u32, Aabb)]) -> (Tree, Vec<u32>) {
     let (mut references, mut slack) = (Buffer::zeroed(members.len()), 0.0f32);
-    for (reference, &(index, Aabb { min, max })) in references.iter_mut().zip(members) {
+    for (reference, &(index, bounds)) in references.iter_mut().zip(members) {
         let object = &objects[index as usize];
+        let Aabb { min, max } = object.tightened(bounds);
         let shift =
             object.transform.as_ref().map(|placed| placed.forward.translation.abs().max_element());
         let margin = object.slack() * shift.unwrap_or(0.0) as f32;
