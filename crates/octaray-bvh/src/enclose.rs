@@ -13,7 +13,7 @@ impl Tree {
     /// A box around all primitives under a transform, which may have been rounded once. It goes by the
     /// top two levels, so for a turned tree it is tighter than the box around the moved bounds.
     ///
-    /// There is none near the limits of `f32`. Every back end finds the same.
+    /// There is none for an empty tree, or near the limits of `f32`. Every back end finds the same.
     pub fn enclose(&self, transform: &Affine3A) -> Option<Aabb> {
         let (matrix, least) = (transform.matrix3.abs(), Vec3::splat(f32::MIN_POSITIVE));
         let magnitude = self.frame[7];

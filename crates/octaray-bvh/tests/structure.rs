@@ -109,7 +109,7 @@ fn a_turned_tree_is_enclosed_closely() {
     }
     assert!(widths[0] < 0.8 * widths[1], "{widths:?}");
     let (empty, _) = tree_of(&[], 1, Splits::Never);
-    assert!(empty.enclose(&Default::default()).unwrap().is_empty());
+    assert_eq!(empty.enclose(&Default::default()), None);
     let (tree, _) = tree_of(&scattered(9), 1, Splits::Never);
     assert_eq!(tree.enclose(&glam::Affine3A::from_scale(Vec3::MAX)), None);
 }
