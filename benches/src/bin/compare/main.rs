@@ -33,8 +33,9 @@ use crate::embree::{Embree, Threads};
 use crate::race::Race;
 use crate::tables::Results;
 
-/// Peers round differently at edges. One that differs on a larger share of rays is doing other work.
-const MAX_DISAGREEMENT: f64 = 0.002;
+/// Peers round differently at edges, and `obvhs` skips boxes that end before `t = 1e-4`. One that differs
+/// on a larger share of rays is doing other work.
+const MAX_DISAGREEMENT: f64 = 0.005;
 
 /// Compares Octaray with Embree, obvhs and bvh on the same rays.
 #[derive(Parser)]
