@@ -15,7 +15,7 @@ const STEP: usize = 512;
 const MOST_LATE: usize = 1 << 14;
 
 /// Up to so many, they are hardly worth dividing again.
-const FEW_LATE: usize = 128;
+const FEW_LATE: usize = 32;
 
 /// How many pairs ahead nodes are fetched.
 const AHEAD: usize = 8;
@@ -88,7 +88,7 @@ impl Work {
         )
     }
 
-    /// Moves the horizon out past most of the late pairs, and swaps them with the fresh ones, which
+    /// Moves the horizon out past about half of the late pairs, and swaps them with the fresh ones, which
     /// are none.
     ///
     /// Distances of any scale are served alike. The rays that hit something before it drop the rest.
@@ -100,7 +100,7 @@ impl Work {
         let sample = |index: usize| keys[(2 * index + 1) * count / (2 * SAMPLES)] as i32;
         // The mean of the bits is about the geometric mean, and 2^23 more is twice as far.
         let mean = (0..SAMPLES).map(|index| i64::from(sample(index))).sum::<i64>() / SAMPLES as i64;
-        let further = if count <= FEW_LATE { 2 << 23 } else { 3 << 21 };
+        let further = if count <= FEW_LATE { 2 << 23 } else { 1 << 20 };
         self.horizon = (mean as i32).saturating_add(further);
         std::mem::swap(&mut self.fresh, &mut self.late);
     }
