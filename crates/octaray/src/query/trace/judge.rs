@@ -16,7 +16,7 @@ pub(super) struct Judge {
     /// How often in a row that has run out. Each time, bundles rest for twice as many runs.
     failures: u32,
     rest: u32,
-    /// Whether the run just judged ended a first rest, after which the stream's cost is wanted.
+    /// Whether the run just judged ended a rest, after which the stream's cost is wanted.
     rested: bool,
 }
 
@@ -30,7 +30,7 @@ impl Judge {
 
     /// The steps after which the next bundle gives up, unless bundles are resting.
     pub fn budget(&mut self) -> Option<u32> {
-        self.rested = self.rest == 1 && self.failures <= 2;
+        self.rested = self.rest == 1;
         let resting = self.rest > 0;
         self.rest = self.rest.saturating_sub(1);
         (!resting).then_some(2 * self.par + self.credit)
@@ -66,14 +66,17 @@ mod tests {
     use super::*;
 
     /// Whether each of 1000 runs is tried as a bundle, given what it would take as one and in a stream.
-    fn tried(bundle_steps: impl Fn(usize) -> u32, stream_steps: usize) -> Vec<bool> {
+    fn tried(
+        bundle_steps: impl Fn(usize) -> u32,
+        stream_steps: impl Fn(usize) -> usize,
+    ) -> Vec<bool> {
         let mut judge = Judge::new();
         let run = |index| {
             let budget = judge.budget();
             if let Some(budget) = budget {
                 judge.bundled(Some(bundle_steps(index)).filter(|&steps| steps <= budget));
             } else if judge.rest_ends() {
-                judge.streamed(stream_steps, 1);
+                judge.streamed(stream_steps(index), 1);
             }
             budget.is_some()
         };
@@ -86,13 +89,13 @@ mod tests {
 
     #[test]
     fn cheap_bundles_go_on_through_the_odd_costly_one() {
-        assert_eq!(count(&tried(|_| 30, 500)), 1000);
-        assert_eq!(count(&tried(|run| if run % 10 == 9 { 150 } else { 30 }, 500)), 1000);
+        assert_eq!(count(&tried(|_| 30, |_| 500)), 1000);
+        assert_eq!(count(&tried(|run| if run % 10 == 9 { 150 } else { 30 }, |_| 500)), 1000);
     }
 
     #[test]
     fn costly_bundles_rest_for_longer_each_time_but_are_tried_again() {
-        let tried = tried(|run| if run < 500 { 5000 } else { 30 }, 500);
+        let tried = tried(|run| if run < 500 { 5000 } else { 30 }, |_| 500);
         let rests: Vec<_> = tried.split(|&tried| tried).map(<[_]>::len).take(5).collect();
         assert_eq!(rests, [0, 4, 16, 64, 64]);
         assert!(tried[500 + 64..].iter().all(|&tried| tried));
@@ -100,7 +103,9 @@ mod tests {
 
     #[test]
     fn the_cost_of_the_stream_decides_what_is_costly() {
-        assert!(count(&tried(|_| 300, 1000)) < 30);
-        assert!(count(&tried(|_| 300, 4000)) > 990);
+        assert!(count(&tried(|_| 300, |_| 1000)) < 30);
+        assert!(count(&tried(|_| 300, |_| 4000)) > 990);
+        let later = tried(|_| 300, |run| if run < 500 { 1000 } else { 4000 });
+        assert_eq!(count(&later[500 + 2 * 64..]), 500 - 2 * 64);
     }
 }
