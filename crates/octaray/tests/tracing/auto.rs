@@ -107,11 +107,14 @@ fn far_origins_and_diagonal_slivers_take_little_more_work() {
     let (rng, mut random) = (&mut Rng::with_seed(4), Random::new(4));
     let ball = meshes::scene(&meshes::sphere(5, rng), Quality::Standard);
     let targets = Vec::from_iter((0..1000).map(|_| (0.5 * random.point(), random.direction())));
-    let tests = |distance: f32| {
+    let tests = |kernel: Kernel, distance: f32| {
         let ray = |&(target, way): &(Vec3, Vec3)| Ray::new(target - distance * way, way);
-        ball.query().count_closest_hits(&Vec::from_iter(targets.iter().map(ray))).primitive_tests
+        let rays = Vec::from_iter(targets.iter().map(ray));
+        ball.query().kernel(kernel).count_closest_hits(&rays).primitive_tests
     };
-    assert!(tests(1e6) < 4 * tests(3.0), "{} {}", tests(1e6), tests(3.0));
+    for kernel in Kernel::ALL {
+        assert!(tests(kernel, 1e6) < 4 * tests(Kernel::Auto, 3.0), "{kernel:?}");
+    }
 
     // Unless they are cut, each has most of the others' middles in its box.
     let sliver = |_| {

@@ -80,7 +80,7 @@ impl<C: Counter, T: Target<C>> WithBackend for Traversal<'_, T, C> {
             }
             Kernel::Packet4 | Kernel::Packet8 => packets::<B, B::F8, C>(target, rays, all, counter),
             Kernel::Bundle | Kernel::Stream | Kernel::Auto => {
-                runs::<B, C>(target, options, rays, counter)
+                runs::<B, C>(target, &Options { kernel, ..*options }, rays, counter)
             }
         }
     }
