@@ -16,6 +16,8 @@ use crate::{Error, Interval, Mesh, Pairs, Question, RaySet, Test, View, Workload
 const SWEEPS: usize = 300;
 /// Scaling over mesh size thins its rays by this further factor, as it has many passes to make.
 const SIZE_THINNING: usize = 2;
+/// Over so many rays with over so many tests each would take hours.
+const TOO_MANY: u64 = 10_000;
 
 impl Report {
     /// Times the plan's kernels on each workload, and counts what they do.
@@ -38,10 +40,8 @@ impl Report {
         let setups = self.setups();
         let first = self.results.len();
         for (index, work) in workloads.iter().enumerate() {
-            if work.rays.is_empty() {
-                let (input, rays) = (input.name, &work.name);
-                self.notes
-                    .push(format!("{input} has no {rays} rays to time; does the camera see it?"));
+            if let Some(note) = why_not(input, work) {
+                self.notes.push(note);
                 continue;
             }
             let progress = part(progress, index, workloads.len());
@@ -73,7 +73,7 @@ impl Report {
             (0..).map(|power| 1 << power).take_while(|&count| count < cores).chain([cores]);
         let setups: Vec<_> =
             counts.map(|threads| Setup { kernel: Kernel::Auto, isa, threads }).collect();
-        let mut rest = workloads.iter().filter(|work| !work.rays.is_empty());
+        let mut rest = workloads.iter().filter(|work| why_not(input, work).is_none());
         let ends: Vec<_> = [rest.next(), rest.next_back()].into_iter().flatten().collect();
         for (index, work) in ends.iter().enumerate() {
             let progress = part(progress, index, ends.len());
@@ -163,6 +163,25 @@ impl Report {
         }
         setups
     }
+}
+
+/// Why a workload is not timed.
+fn why_not(&Input { name: input, scene, .. }: &Input, work: &Workload) -> Option<String> {
+    let Workload { name, rays, question } = work;
+    if rays.is_empty() {
+        return Some(format!("{input} has no {name} rays to time; does the camera see it?"));
+    }
+    let rays = rays.iter().copied().step_by(rays.len().div_ceil(31)).collect();
+    let sample = Workload { name: name.clone(), question: *question, rays };
+    let Work { boxes_per_ray, primitives_per_ray, .. } =
+        count(scene, &sample, Setup { kernel: Kernel::Auto, isa: Isa::best(), threads: 1 });
+    let tests = (boxes_per_ray + primitives_per_ray) as u64;
+    (tests.min(work.rays.len() as u64) > TOO_MANY).then(|| {
+        format!(
+            "the {name} rays of {input} take about {tests} tests each, and are left out; \
+             a file of up to {TOO_MANY} such rays can be timed"
+        )
+    })
 }
 
 /// The progress of step `index` of `steps`, as progress of the whole.

@@ -48,6 +48,19 @@ fn failures(report: &Report) -> Vec<(&str, &str, usize)> {
 }
 
 #[test]
+fn many_rays_that_try_every_triangle_are_left_out() {
+    let corners = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]];
+    let scene = Scene::from_mesh(&corners, &vec![[0, 1, 2]; 20_000]).unwrap();
+    let input = Input { name: "pile", hash: 7, scene: &scene, build_seconds: 0.5, view: None };
+    let note = |x: f32, count: usize| {
+        let rays = vec![Ray::new([x, 0.9, 1.0], [0.0, 0.0, -1.0]); count];
+        why_not(&input, &Workload { name: "down".into(), question: Question::Closest, rays })
+    };
+    assert!(note(0.9, 20_000).unwrap().contains("left out"));
+    assert_eq!([note(0.9, 100), note(2.0, 20_000)], [None, None]);
+}
+
+#[test]
 fn a_kernel_that_returns_one_wrong_hit_fails_the_run() {
     let fixture = Fixture::new();
     let faults: [fn(&mut Option<Hit>); 6] = [
