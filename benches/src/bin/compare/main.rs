@@ -28,14 +28,16 @@ use octaray_bench::{Machine, Mesh, RaySet};
 
 use crate::cases::{Case, Content, Input};
 use crate::clock::Clock;
-use crate::contenders::{COMPARISONS, Contender};
+use crate::contenders::{COMPARISONS, Contender, Tree};
 use crate::embree::{Embree, Threads};
 use crate::race::Race;
 use crate::tables::Results;
 
-/// Peers round differently at edges, and `obvhs` skips boxes that end before `t = 1e-4`. One that differs
-/// on a larger share of rays is doing other work.
-const MAX_DISAGREEMENT: f64 = 0.005;
+/// Peers round differently at edges. One that differs on a larger share of rays is doing other work.
+const MAX_DISAGREEMENT: f64 = 0.002;
+
+/// The same for `obvhs`, which also skips boxes that end before `t = 1e-4`.
+const MAX_DISAGREEMENT_OF_OBVHS: f64 = 0.005;
 
 /// Compares Octaray with Embree, obvhs and bvh on the same rays.
 #[derive(Parser)]
@@ -250,7 +252,12 @@ fn setting(race: &Race) -> String {
 fn check(results: &Results) -> Result<()> {
     for outcome in &results.outcomes {
         for (tree, &share) in &outcome.disagreement {
-            if share > if tree.is_octaray() { 0.0 } else { MAX_DISAGREEMENT } {
+            let most = match tree {
+                _ if tree.is_octaray() => 0.0,
+                Tree::Obvhs => MAX_DISAGREEMENT_OF_OBVHS,
+                _ => MAX_DISAGREEMENT,
+            };
+            if share > most {
                 let (tree, percent) = (tree.name(), 100.0 * share);
                 bail!("{}: {tree} differs from auto on {percent:.4}% of a ray set", outcome.name);
             }
