@@ -79,11 +79,11 @@ pub(super) fn build(
     storage: &mut [Reference],
     count: usize,
     Settings { leaf_size, splits, .. }: Settings<'_>,
+    root_scale: f32,
 ) -> Vec<BinaryNode> {
     let cutter = Cutter::new(splits);
     let nodes = Mutex::new(Vec::with_capacity(count / 2));
     if count > 0 {
-        let root_scale = cutter.map_or(1.0, |_| Spread::of(&storage[..count]).scale());
         let span = Span { storage, count, offset: 0, depth: 0 };
         Builder { leaf_size, cutter, root_scale }.in_parallel(span, &nodes);
     }

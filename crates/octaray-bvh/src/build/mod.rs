@@ -84,8 +84,10 @@ pub fn build(
     assert!(settings.slack >= 0.0 && settings.slack.is_finite());
     assert!((1..=Leaf::CAPACITY).contains(&settings.leaf_size));
     let (mut larger, mut references) = (None, references);
-    if !matches!(settings.splits, Splits::Never)
-        && reference::crowding(&references[..count]) > CROWDED
+    let may_split = !matches!(settings.splits, Splits::Never);
+    let root = may_split.then(|| reference::Spread::of(&references[..count]));
+    if let Some(root) = &root
+        && reference::crowding(&references[..count], root) > CROWDED
     {
         let spare = (SPARE_IN_A_CROWD * count).min(MOST_SPARE_IN_A_CROWD);
         let larger =
@@ -93,8 +95,9 @@ pub fn build(
         larger[..count].copy_from_slice(&references[..count]);
         references = larger;
     }
-    let capacity = if matches!(settings.splits, Splits::Never) { count } else { references.len() };
-    let binary = binary::build(&mut references[..capacity], count, settings);
+    let capacity = if may_split { references.len() } else { count };
+    let root_scale = root.map_or(1.0, |root| root.scale());
+    let binary = binary::build(&mut references[..capacity], count, settings, root_scale);
     collapse::lay_out(binary, references, count).finish(PADDING + settings.slack)
 }
 

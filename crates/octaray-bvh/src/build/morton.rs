@@ -2,14 +2,14 @@
 //! Construction on GPUs" (2009).
 
 use glam::Vec3A;
+use octaray_math::morton;
 
 use super::layout::Layout;
 use super::reference::{CHUNK, Extent, PARALLEL, Reference, Spread};
 use crate::node::{MAX_DEPTH, WIDTH};
 use crate::{Tree, parallel_map};
 
-/// The cells along each axis.
-const CELLS: f32 = 1024.0;
+const CELLS: f32 = morton::CELLS as f32;
 
 /// A reference's Morton code, above its index.
 type Key = u64;
@@ -82,11 +82,9 @@ fn encode(keys: &mut [Key], references: &[Reference], centroids: Extent) {
     let encode = |keys: &mut [Key]| {
         for key in keys {
             let place = (reference(references, *key).extent().centroid() - centroids.min) * scale;
-            // The comparison fails for NaN. Adding 2^23 leaves a whole number in the low bits.
+            // The comparison fails for NaN.
             let place = Vec3A::select(place.cmplt(Vec3A::splat(CELLS - 0.5)), place, Vec3A::ZERO);
-            let [x, y, z, _]: [u32; 4] = bytemuck::cast(place + 8_388_608.0);
-            let [x, y, z] = [x, y, z].map(|cell| SPREAD_BITS[cell as usize % SPREAD_BITS.len()]);
-            *key = Key::from(x << 2 | y << 1 | z) << 32 | Key::from(*key as u32);
+            *key = Key::from(morton::code(place)) << 32 | Key::from(*key as u32);
         }
     };
     if keys.len() <= PARALLEL {
@@ -105,14 +103,3 @@ fn sort(keys: &mut [Key], threads: usize) {
     let (low, _, high) = keys.select_nth_unstable(keys.len() / 2);
     rayon::join(|| sort(low, threads.div_ceil(2)), || sort(high, threads.div_ceil(2)));
 }
-
-/// Each cell's number with two zeros between its bits.
-static SPREAD_BITS: [u32; CELLS as usize] = {
-    let mut table = [0; CELLS as usize];
-    let mut cell = 1;
-    while cell < table.len() {
-        table[cell] = table[cell / 2] << 3 | cell as u32 & 1;
-        cell += 1;
-    }
-    table
-};

@@ -174,8 +174,8 @@ pub(super) fn gather<T: Send>(
 }
 
 /// How many of the boxes a random line through all of them meets, on average.
-pub(super) fn crowding(references: &[Reference]) -> f32 {
-    let (spread, mut sum) = (Spread::of(references), 0.0);
+pub(super) fn crowding(references: &[Reference], spread: &Spread) -> f32 {
+    let mut sum = 0.0;
     let add = |sum: &mut f32, chunk: &[Reference]| {
         *sum += chunk.iter().map(|reference| reference.extent().area(spread.scale())).sum::<f32>();
     };

@@ -1,6 +1,6 @@
 //! Fetching nodes and leaves ahead of their use.
 
-use octaray_math::prefetch;
+use octaray_math::prefetch_four_lines;
 
 use crate::Leaf;
 use crate::node::{Child, Node};
@@ -22,8 +22,7 @@ impl LeafData {
     /// Asks for the first four cache lines of a leaf.
     #[inline(always)]
     pub fn prefetch_leaf(self, leaf: Leaf) {
-        let start = self.start.wrapping_add(self.place_bytes * leaf.first());
-        (0..4).for_each(|line| prefetch(start.wrapping_add(64 * line)));
+        prefetch_four_lines(self.start.wrapping_add(self.place_bytes * leaf.first()));
     }
 
     /// The same for a node or a leaf, without a branch.
@@ -31,9 +30,6 @@ impl LeafData {
     pub(super) fn prefetch(self, nodes: &[Node], child: Child) {
         let node = nodes.as_ptr().cast::<u8>().wrapping_add(child.offset());
         let leaf = self.start.wrapping_add(self.place_bytes * child.leaf().first());
-        let start = std::hint::select_unpredictable(child.is_leaf(), leaf, node);
-        for line in 0..4 {
-            prefetch(start.wrapping_add(64 * line));
-        }
+        prefetch_four_lines(std::hint::select_unpredictable(child.is_leaf(), leaf, node));
     }
 }

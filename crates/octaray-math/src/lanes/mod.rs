@@ -270,6 +270,14 @@ pub fn set_bits(bits: impl Into<u64>) -> impl Iterator<Item = usize> {
     SetBits(bits.into())
 }
 
+/// [`prefetch`] of the 256 bytes that a node takes.
+#[inline(always)]
+pub fn prefetch_four_lines<T>(start: *const T) {
+    for line in 0..4 {
+        prefetch(start.cast::<u8>().wrapping_add(64 * line));
+    }
+}
+
 /// Asks for a cache line ahead of its use. The address need not be valid.
 #[inline(always)]
 #[allow(unsafe_code, clippy::not_unsafe_ptr_arg_deref)]

@@ -12,7 +12,7 @@ mod slots;
 mod top;
 mod work;
 
-use octaray_math::{Backend, Counter, Lanes, Ray, Rays, prefetch};
+use octaray_math::{Backend, Counter, Lanes, Ray, Rays, prefetch_four_lines};
 pub use slots::{SLOTS, Slots, WORDS};
 
 use self::list::Pairs;
@@ -176,9 +176,7 @@ fn admit<B: Backend, C: Counter, V: Visitor<B::F8, C>>(
     };
     let mut group = Group { first, active: 0 };
     for offset in (0..run.len()).step_by(8) {
-        (0..4).for_each(|line| {
-            prefetch(rays.as_ptr().wrapping_add(later + offset + 2 * line).cast())
-        });
+        prefetch_four_lines(rays.as_ptr().wrapping_add(later + offset));
         let mut frames = [B::F8::splat(0.0); 8];
         if common {
             for (lanes, &word) in frames.iter_mut().zip(&own[0].frame) {

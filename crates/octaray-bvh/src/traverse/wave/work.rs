@@ -1,7 +1,7 @@
 //! The pairs that a wave has yet to test, and the two loops that move them on.
 #![allow(unsafe_code)]
 
-use octaray_math::{Backend, Counter, Lanes, Mask, Octet, prefetch};
+use octaray_math::{Backend, Counter, Lanes, Mask, Octet, prefetch_four_lines};
 
 use super::list::{List, Pairs, SLOT_BITS, slot};
 use super::slots::Slots;
@@ -60,11 +60,7 @@ impl Work {
                     std::ptr::with_exposed_provenance::<Node>(nodes)
                         .wrapping_byte_add(child.offset())
                 };
-                let fetch = |child, key| {
-                    (0..4).for_each(|line| {
-                        prefetch(address(child, key).cast::<u8>().wrapping_add(64 * line))
-                    });
-                };
+                let fetch = |child, key| prefetch_four_lines(address(child, key));
                 pairs.from(0).take(AHEAD).for_each(|(child, key)| fetch(child, key));
                 // Each pair's children are listed a turn later, when nothing has to wait for their bits.
                 let mut last = (B::F8::splat(0.0), B::F8::splat(0.0), 0);

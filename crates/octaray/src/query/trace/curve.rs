@@ -3,8 +3,9 @@
 //! Along a space-filling curve, each run of them is a narrow cone. Rays that share nothing gain too
 //! little from being sorted.
 
-use glam::{Vec3, Vec3A};
+use glam::Vec3A;
 use octaray_bvh::bundle::RAYS;
+use octaray_math::morton;
 
 use crate::Ray;
 
@@ -108,17 +109,11 @@ fn sort(common: Common, rays: &[Ray], order: &mut Vec<u32>) {
     let [low, high] = common.bounds(rays.iter().step_by(rays.len() / 1024));
     let last = ((1 << BITS) - 1) as f32;
     let scale = last / (high - low).max_element();
-    let spread: [u32; 1 << BITS] = std::array::from_fn(|cell| {
-        (0..BITS).map(|bit| (cell as u32 >> bit & 1) << (3 * bit)).sum()
-    });
     let mut starts = [[0; 1 << DIGIT]; 2];
     let digit = |code: u32, pass: u32| (code >> (DIGIT * pass)) as usize % (1 << DIGIT);
     let codes = Vec::from_iter(rays.iter().map(|ray| {
-        // Adding 2^23 leaves a whole number in the low bits.
         let cell = ((common.point(ray) - low) * scale).max(Vec3A::ZERO).min(Vec3A::splat(last));
-        let [x, y, z]: [u32; 3] = bytemuck::cast(Vec3::from(cell + 8_388_608.0));
-        let [x, y, z] = [x, y, z].map(|cell| spread[cell as usize % spread.len()]);
-        let code = x << 2 | y << 1 | z;
+        let code = morton::code(cell);
         (0..2).for_each(|pass| starts[pass as usize][digit(code, pass)] += 1);
         code
     }));
@@ -142,6 +137,8 @@ fn sort(common: Common, rays: &[Ray], order: &mut Vec<u32>) {
 
 #[cfg(test)]
 mod tests {
+    use glam::Vec3;
+
     use super::*;
 
     const SIDE: usize = 200;

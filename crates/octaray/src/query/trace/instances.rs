@@ -7,7 +7,9 @@ use std::ops::Range;
 
 use octaray_bvh::wave::{self, Candidate, Runs, Screen, Shortener, Slots, Trees};
 use octaray_bvh::{Leaf, LeafData, Tree, bundle, packet, single};
-use octaray_math::{Backend, Counter, Lanes, Portable, Rays, WithBackend, prefetch, set_bits};
+use octaray_math::{
+    Backend, Counter, Lanes, Rays, WithBackend, prefetch, prefetch_four_lines, set_bits,
+};
 
 use super::geometry::geometry;
 use super::kernel::Options;
@@ -174,11 +176,7 @@ impl<'a, 'b, const ORDERED: bool> Instances<'a, 'b, ORDERED> {
             let sink = &mut self.sink.of_visits(&self.visits);
             let work =
                 InMeshes { sets: &sets, rays: &self.local_rays, sink, counter: &mut *counter };
-            if C::ENABLED {
-                work.run::<Portable>()
-            } else {
-                self.options.isa.dispatch(work)
-            }
+            self.options.run::<C>(work);
             counter.end_batch();
         }
         self.visits.clear();
@@ -367,7 +365,7 @@ impl Screen for Fetcher<'_> {
     #[inline(always)]
     fn lanes(&self, slots: &Slots, slot: u8, leaf: Leaf, _: &mut impl Counter) -> u8 {
         let instance = self.objects.as_ptr().wrapping_add(self.ids[leaf.first()] as usize);
-        (0..4).for_each(|line| prefetch(instance.cast::<u8>().wrapping_add(64 * line)));
+        prefetch_four_lines(instance);
         u8::from(slots.tmax(slot) != f32::NEG_INFINITY)
     }
 }

@@ -28,6 +28,14 @@ pub(crate) struct Options {
     pub bundles: bool,
 }
 
+impl Options {
+    /// Counts hardly depend on the back end, so the kernels that count are compiled for only one.
+    #[inline(always)]
+    pub(super) fn run<C: Counter>(&self, work: impl WithBackend<Output = ()>) {
+        if C::ENABLED { work.run::<Portable>() } else { self.isa.run(work) }
+    }
+}
+
 /// Traces rays through a target with the kernel of the options.
 #[inline(always)]
 pub(super) fn traverse<C: Counter>(
@@ -36,9 +44,7 @@ pub(super) fn traverse<C: Counter>(
     rays: &[Ray],
     counter: &mut C,
 ) {
-    let traversal = Traversal { target, options, rays, counter };
-    // Counts hardly depend on the back end, so the kernels that count are compiled for only one.
-    if C::ENABLED { traversal.run::<Portable>() } else { options.isa.run(traversal) }
+    options.run::<C>(Traversal { target, options, rays, counter });
 }
 
 struct Traversal<'a, T, C> {

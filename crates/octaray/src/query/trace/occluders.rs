@@ -4,7 +4,7 @@
 //! around its origin. So rays try a few walls, then a small tree of large triangles, and only then the
 //! whole tree. A stage that blocks few rays rests.
 
-use octaray_math::{Counter, Portable, WithBackend};
+use octaray_math::Counter;
 
 use super::geometry::all_of;
 use super::habits::Habits;
@@ -55,11 +55,7 @@ pub(super) fn trace<P: Primitive, C: Counter>(
     if !walls.is_empty() {
         open.sift(first, 0.2, sink, &mut |rays, sink| {
             let work = Walls { walls, rays, sink, counter: &mut *counter, useful: &mut *useful };
-            if C::ENABLED {
-                work.run::<Portable>()
-            } else {
-                options.isa.run(work)
-            }
+            options.run::<C>(work);
             counter.end_batch();
         });
     }
