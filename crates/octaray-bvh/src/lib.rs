@@ -23,4 +23,4 @@ pub use node::Leaf;
 pub use parallel::parallel_map;
 pub use slab::{Boxes, Slabs, widened};
 pub use traverse::{LeafData, bundle, packet, single, wave};
-pub use tree::Tree;
+pub use tree::{LeafRun, Tree};

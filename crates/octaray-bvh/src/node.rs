@@ -17,7 +17,8 @@ pub(crate) const MAX_DEPTH: usize = 64;
 pub(crate) const MAX_STACK: usize = (WIDTH - 1) * MAX_DEPTH + 1;
 
 /// A run of one to eight places in the order that the builder returns.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
 pub struct Leaf(u32);
 
 impl Leaf {

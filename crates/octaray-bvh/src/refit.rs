@@ -55,7 +55,7 @@ impl WithBackend for Refit<'_> {
 
 /// Pads the boxes of a node that lie within `bounds`, and orders them.
 #[inline(always)]
-fn finish<F: Octet>(node: &mut Node, bounds: &Aabb, padding: f32) {
+pub(crate) fn finish<F: Octet>(node: &mut Node, bounds: &Aabb, padding: f32) {
     let rows = &node.rows;
     let min = Vector::new(F::load(&rows[0]), F::load(&rows[2]), F::load(&rows[4]));
     let max = Vector::new(F::load(&rows[1]), F::load(&rows[3]), F::load(&rows[5]));
@@ -68,7 +68,7 @@ fn finish<F: Octet>(node: &mut Node, bounds: &Aabb, padding: f32) {
         let y = if octant & 2 == 0 { up.y } else { down.y };
         let depth = x + y + up.z;
         // Processors differ on the sign of a NaN, which unused slots give.
-        let order = far_to_near(F::select(depth.gt(F::splat(0.0)), depth, F::splat(0.0)));
+        let order = falling(F::select(depth.gt(F::splat(0.0)), depth, F::splat(0.0)));
         let reversed = order.swap_bytes();
         node.orders[octant] = order;
         node.orders[7 - octant] = (reversed & 0x0f0f_0f0f) << 4 | reversed >> 4 & 0x0f0f_0f0f;
@@ -80,12 +80,12 @@ fn finish<F: Octet>(node: &mut Node, bounds: &Aabb, padding: f32) {
     }
 }
 
-/// The slots as hexadecimal digits, by falling distance. It is a permutation whatever the numbers.
+/// The slots as hexadecimal digits, by falling value. It is a permutation whatever the numbers.
 #[inline(always)]
-fn far_to_near<F: Lanes>(distances: F) -> u32 {
+pub(crate) fn falling<F: Lanes>(values: F) -> u32 {
     // The slot in the lowest bits makes the keys distinct.
     let slots = F::load(&[0, 1, 2, 3, 4, 5, 6, 7].map(f32::from_bits));
-    let keys = distances.and_bits(F::splat_bits(!7)).or_bits(slots);
+    let keys = values.and_bits(F::splat_bits(!7)).or_bits(slots);
     let mut order = 0;
     for slot in 0..WIDTH {
         order |= (slot as u32) << (4 * F::splat(keys.lane(slot)).bits_lt(keys).bits().count_ones());

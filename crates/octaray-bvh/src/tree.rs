@@ -1,9 +1,11 @@
 //! A finished tree.
 
+use std::ops::Range;
+
 use glam::{Vec3, Vec3A};
 use octaray_math::{Aabb, Vector};
 
-use crate::node::{Child, Node};
+use crate::node::Node;
 use crate::slab::pad;
 use crate::{Buffer, Leaf};
 
@@ -65,13 +67,35 @@ impl Tree {
 
     /// Every leaf, in the order of their places.
     pub fn leaves(&self) -> impl Iterator<Item = Leaf> {
-        let children = self.nodes.iter().flat_map(|node| node.children);
-        children.filter(|child| child.is_leaf()).map(Child::leaf)
+        LeafRun(&self.nodes).leaves()
+    }
+
+    /// The same leaves, in runs that are each worth a thread.
+    pub fn leaf_runs(&self) -> impl Iterator<Item = LeafRun<'_>> {
+        self.nodes.chunks(256).map(LeafRun)
     }
 
     pub(crate) fn padded_bounds(&self) -> Aabb {
         let Aabb { min, max } = self.bounds;
         let (min, max) = pad::<f32>(Vector::splat(min), Vector::splat(max), self.padding);
         Aabb { min: min.lane(0), max: max.lane(0) }
+    }
+}
+
+/// Consecutive leaves of a tree.
+#[derive(Clone, Copy)]
+pub struct LeafRun<'a>(&'a [Node]);
+
+impl LeafRun<'_> {
+    /// Each in turn.
+    pub fn leaves(self) -> impl DoubleEndedIterator<Item = Leaf> {
+        let children = self.0.iter().flat_map(|node| &node.children);
+        children.filter(|child| child.is_leaf()).map(|child| child.leaf())
+    }
+
+    /// Their places.
+    pub fn places(self) -> Range<usize> {
+        let ends = self.leaves().next().zip(self.leaves().next_back());
+        ends.map_or(0..0, |(first, last)| first.first()..last.first() + last.count())
     }
 }

@@ -100,9 +100,9 @@ mod tests {
     use crate::node::Node;
     use crate::{Buffer, Leaf, Reference, Settings, Splits, build};
 
-    const PLACES: u32 = 100;
+    const PLACES: u64 = 100;
 
-    fn cube(id: u32) -> Aabb {
+    fn cube(id: u64) -> Aabb {
         let min = Vec3::new((id % 10) as f32, (id / 10) as f32, 0.0);
         Aabb { min, max: min + 0.5 }
     }

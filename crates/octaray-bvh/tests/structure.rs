@@ -9,23 +9,23 @@ use octaray_math::Aabb;
 struct Solid<'a>(&'a [Aabb]);
 
 impl Clip for Solid<'_> {
-    fn clip(&self, id: u32, axis: usize, position: f32) -> [Aabb; 2] {
+    fn clip(&self, id: u64, axis: usize, position: f32) -> [Aabb; 2] {
         let [mut below, mut above] = [self.0[id as usize]; 2];
         (below.max[axis], above.min[axis]) = (position, position);
         [below, above]
     }
 }
 
-fn tree_of(boxes: &[Aabb], leaf_size: usize, splits: Splits<'_>) -> (Tree, Vec<u32>) {
+fn tree_of(boxes: &[Aabb], leaf_size: usize, splits: Splits<'_>) -> (Tree, Buffer<u64>) {
     let settings = Settings { leaf_size, slack: 0.0, splits };
     let mut references = Buffer::zeroed(settings.capacity(boxes.len()));
     for (id, &bounds) in boxes.iter().enumerate() {
-        references[id] = Reference::new(bounds, id as u32);
+        references[id] = Reference::new(bounds, id as u64);
     }
     build(&mut references, boxes.len(), settings)
 }
 
-fn fast_tree_of(boxes: &[Aabb]) -> (Tree, Vec<u32>) {
+fn fast_tree_of(boxes: &[Aabb]) -> (Tree, Buffer<u64>) {
     build_fast(&Vec::from_iter((0..).zip(boxes).map(|(id, &bounds)| Reference::new(bounds, id))), 8)
 }
 
@@ -55,9 +55,9 @@ fn every_box_is_in_one_leaf_that_holds_it() {
             tree.validate(ids.len(), |place, leaf| holds(leaf, boxes[ids[place] as usize]))
                 .unwrap();
             assert!(tree.leaves().all(|leaf| leaf.count() <= leaf_size));
-            let mut sorted = ids;
+            let mut sorted = ids.to_vec();
             sorted.sort_unstable();
-            assert!(sorted.into_iter().eq(0..boxes.len() as u32));
+            assert!(sorted.into_iter().eq(0..boxes.len() as u64));
         }
     }
 }
@@ -71,9 +71,27 @@ fn a_far_box_and_threads_leave_the_fast_tree_as_it_is() {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         pool.install(|| fast_tree_of(&boxes))
     });
-    assert!(ids == other_ids);
+    assert!(*ids == *other_ids);
     tree.validate(ids.len(), |_, leaf| leaf.min.x > 2.0 || leaf.size().max_element() < 0.2)
         .unwrap();
+}
+
+#[test]
+fn a_few_small_outliers_among_many_boxes_get_nodes_of_their_own() {
+    let mut boxes = scattered(70_000);
+    boxes.iter_mut().for_each(|each| each.max = each.min + 1e-3);
+    for each in boxes.iter_mut().skip(5).step_by(9001) {
+        *each = Aabb { min: each.min + 50.0, max: each.max + 50.0 };
+    }
+    let [(tree, ids), (_, other_ids)] = [1, 3].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| tree_of(&boxes, 4, Splits::Never))
+    });
+    assert!(*ids == *other_ids);
+    tree.validate(ids.len(), |_, leaf| leaf.min.x > 2.0 || leaf.size().max_element() < 0.2)
+        .unwrap();
+    assert!(tree.leaf_runs().flat_map(|run| run.leaves()).eq(tree.leaves()));
+    assert!(tree.leaf_runs().flat_map(|run| run.places()).eq(0..ids.len()));
 }
 
 #[test]
@@ -135,7 +153,7 @@ fn check_splits(boxes: &[Aabb], splits: Splits<'_>) {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         pool.install(|| tree_of(boxes, 8, splits))
     });
-    assert!(ids == other_ids && tree.leaves().eq(other_tree.leaves()));
+    assert!(*ids == *other_ids && tree.leaves().eq(other_tree.leaves()));
     assert!(ids.len() > boxes.len());
 
     let covered = std::cell::RefCell::new(vec![[false; 5]; boxes.len()]);

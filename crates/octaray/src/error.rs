@@ -26,6 +26,16 @@ pub enum Error {
         /// How many there may be.
         limit: usize,
     },
+    /// The system would refuse the memory for a mesh or its tree.
+    #[error(
+        "not enough memory: about {} MiB more would be needed to build the scene; raise the limit on \
+         memory, or use fewer triangles",
+        bytes >> 20
+    )]
+    OutOfMemory {
+        /// What the next step takes.
+        bytes: usize,
+    },
     /// A shape has no extent, or a number that is not finite.
     #[error("a {shape} needs {needs}")]
     InvalidShape {
@@ -78,6 +88,9 @@ pub enum Error {
     },
 }
 
+/// For the small allocations beside a large one, and the alignment of huge pages.
+const SPARE_BYTES: usize = 32 << 20;
+
 impl Error {
     /// The most primitives in one geometry, and the most objects in a scene.
     const LIMIT: usize = 250_000_000;
@@ -88,6 +101,15 @@ impl Error {
         } else {
             Ok(())
         }
+    }
+
+    /// Asks for memory that is about to be needed, where a refusal is not yet the end of the process.
+    pub(crate) fn check_memory(bytes: usize) -> Result<(), Self> {
+        let mut trial = Vec::<u8>::new();
+        let is_granted = bytes < 1 << 20 || trial.try_reserve_exact(bytes + SPARE_BYTES).is_ok();
+        // An allocation that nothing uses may be optimised into a success.
+        std::hint::black_box(trial);
+        if is_granted { Ok(()) } else { Err(Self::OutOfMemory { bytes: bytes + SPARE_BYTES }) }
     }
 
     pub(crate) fn check_length<T>(

@@ -1,20 +1,24 @@
 //! Choosing which binary nodes become 8-wide ones, by the dynamic program of Ylitie, Karras and
 //! Laine, "Efficient Incoherent Ray Traversal on GPUs Through Compressed Wide BVHs" (2017).
 
-use octaray_math::Aabb;
+use octaray_math::{Backend, Isa, Lanes, Mask, Octet, WithBackend};
 
 use super::binary::BinaryNode;
-use super::layout::Layout;
-use super::reference::Reference;
+use super::outline::Outline;
+use super::reference::Spread;
+use crate::Leaf;
 use crate::node::WIDTH;
 
-/// The cost of a visit to a leaf, and of each primitive there, where a visit to a node costs one.
-const LEAF_COST: f64 = 1.2;
-const PRIMITIVE_COST: f64 = 0.05;
+/// The cost of each primitive in a leaf, as a share of that of the visit.
+const PRIMITIVE_COST: f32 = 1.0 / 24.0;
 
 /// The least cost of a subtree that may fill up to `i + 1` slots of a wide node.
 #[derive(Clone, Copy)]
-pub(super) struct Costs([f64; WIDTH - 1]);
+pub(super) struct Costs {
+    least: [f32; WIDTH],
+    /// Areas count in squares of this, which is the subtree's own size, so none overflows.
+    unit: f32,
+}
 
 /// How a subtree reaches those costs. Hexadecimal digit `i` says how many of `i + 1` slots go to
 /// the left child, or is zero if the subtree stays in one slot. The first says whether, there, it
@@ -23,36 +27,23 @@ pub(super) struct Costs([f64; WIDTH - 1]);
 pub(super) struct Plan(u32);
 
 impl Plan {
-    /// The plan for a node that could be a leaf of some size, or has children, or both.
-    pub fn new(bounds: &Aabb, leaf: Option<usize>, children: Option<[Costs; 2]>) -> (Self, Costs) {
-        let size = (bounds.max.as_dvec3() - bounds.min.as_dvec3()).min(glam::DVec3::splat(1e39));
-        let area = size.x * size.y + size.y * size.z + size.z * size.x;
-        let as_leaf = leaf.map(|count| area * (LEAF_COST + PRIMITIVE_COST * count as f64));
-        let Some([Costs(left), Costs(right)]) = children else {
-            return (Self(1), Costs([as_leaf.expect("only leaves lack children"); WIDTH - 1]));
-        };
-
-        // The best way to share `slots` between the children. Ties go to more slots, which keeps
-        // the nodes full where boxes have no area.
-        let share = |slots: usize| {
-            let options =
-                (1..slots).map(|taken| (left[taken - 1] + right[slots - taken - 1], taken));
-            options.fold((f64::INFINITY, 1), |best, next| if next.0 < best.0 { next } else { best })
-        };
-        let (inside, taken) = share(WIDTH);
-        let as_node = area + inside;
-        let is_leaf = as_leaf.is_some_and(|cost| cost <= as_node);
-        let whole = as_leaf.map_or(as_node, |cost| cost.min(as_node));
-        let mut plan = u32::from(is_leaf) | (taken as u32) << (4 * (WIDTH - 1));
-        let mut costs = [whole; WIDTH - 1];
-        for slots in 2..WIDTH {
-            let (cost, taken) = share(slots);
-            if cost <= whole {
-                costs[slots - 1] = cost;
-                plan |= (taken as u32) << (4 * (slots - 1));
-            }
+    /// The plan for a node that could be a leaf of some size, or has children, or both. A visit to a
+    /// leaf costs `leaf_cost`, where one to a node costs one.
+    #[inline(always)]
+    pub fn new(
+        spread: &Spread,
+        (leaf, leaf_cost): (Option<usize>, f32),
+        children: Option<[&Costs; 2]>,
+    ) -> (Self, Costs) {
+        let unit = spread.bounds.size().max_element().max(f32::MIN_POSITIVE).min(f32::MAX);
+        // No cost is subnormal, infinite or NaN.
+        let area = spread.bounds.area(1.0 / unit).min(3.0).max(1e-9);
+        let cost = |count: usize| area * leaf_cost * (1.0 + PRIMITIVE_COST * count as f32);
+        let as_leaf = leaf.map_or(f32::INFINITY, cost);
+        match children {
+            None => (Self(1), Costs { least: [as_leaf; WIDTH], unit }),
+            Some(children) => Isa::best().run(Choice { children, unit, area, as_leaf }),
         }
-        (Self(plan), Costs(costs))
     }
 
     fn is_leaf(self) -> bool {
@@ -65,33 +56,55 @@ impl Plan {
     }
 }
 
-/// The wide nodes that the plans of a binary tree over `count` references choose.
-pub(super) fn lay_out(
-    binary: Vec<BinaryNode>,
-    references: &[Reference],
-    count: usize,
-) -> Layout<usize> {
-    Layout::new(binary.len().checked_sub(1), count, |layout, source, _| {
-        let (mut sources, mut used) = ([0; WIDTH], 0);
-        fill_slots(&binary, source, WIDTH, &mut |child| {
-            sources[used] = child;
-            used += 1;
-        });
-        // A ray that wants any hit takes the last child first, and the largest is the best bet.
-        let area = |&child: &usize| {
-            let size = binary[child].bounds.size();
-            let leaf = binary[child].plan.is_leaf();
-            (leaf, (size.x * size.y + size.y * size.z + size.z * size.x).to_bits())
-        };
-        sources[..used].sort_by_key(area);
-        for &source in &sources[..used] {
-            let BinaryNode { bounds, references: leaf, plan, .. } = binary[source];
-            if plan.is_leaf() {
-                layout.add_leaf(bounds, references[leaf.first()..][..leaf.count()].iter());
-            } else {
-                layout.add_node(source);
-            }
+struct Choice<'a> {
+    children: [&'a Costs; 2],
+    unit: f32,
+    area: f32,
+    as_leaf: f32,
+}
+
+impl WithBackend for Choice<'_> {
+    type Output = (Plan, Costs);
+
+    #[inline(always)]
+    fn run<B: Backend>(self) -> Self::Output {
+        let Self { children: [left, right], unit, area, as_leaf } = self;
+        let ratio = |child: &Costs| (child.unit / unit).max(1e-9);
+        let factor = |child: &Costs| ratio(child) * ratio(child);
+        let left = B::F8::load(&left.least) * B::F8::splat(factor(left));
+        let right = B::F8::load(&right.least) * B::F8::splat(factor(right));
+
+        // Lane `i` gets the best way to share `i + 1` slots, with the left child's in its lowest bits.
+        let (none, digit) = (B::F8::splat(f32::INFINITY), B::F8::splat_bits(7));
+        let mut shared = none;
+        for taken in 1..WIDTH as u32 {
+            let sum =
+                left.reorder(0x1111_1111 * (taken - 1)) + right.reorder(0x7654_3210 << (4 * taken));
+            let sum = sum.and_bits(B::F8::splat_bits(!7)).or_bits(B::F8::splat_bits(taken));
+            shared = shared.min(B::F8::select(Mask::from_bits(0xff << taken), sum, none));
         }
+        let as_node = area + shared.lane(WIDTH - 1);
+        let whole = B::F8::splat(as_leaf.min(as_node));
+        // Ties go to more slots. A node's own eight are shared in any case.
+        let is_shared = shared.le(whole) | Mask::from_bits(0x80);
+        let digits = B::F8::select(is_shared, shared.and_bits(digit), B::F8::splat(0.0)).to_array();
+        let plan = (0..WIDTH).fold(0, |plan, lane| plan | digits[lane].to_bits() << (4 * lane));
+        let least = shared.min(whole).to_array();
+        (Plan(plan | u32::from(as_leaf <= as_node)), Costs { least, unit })
+    }
+}
+
+/// The wide nodes that the plans of a binary tree choose.
+pub(super) fn outlines(binary: &[BinaryNode]) -> Vec<Outline> {
+    let root = binary.len().checked_sub(1).map(|root| (root, binary[root].count as usize));
+    Outline::all(root, |children, source, _| {
+        fill_slots(binary, source, WIDTH, &mut |index| {
+            let BinaryNode { first, count, plan, .. } = binary[index];
+            match plan.is_leaf() {
+                true => children.add_leaf(Leaf::new(first as usize, count as usize)),
+                false => children.add_node(index, count as usize),
+            }
+        });
     })
 }
 

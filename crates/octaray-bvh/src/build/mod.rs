@@ -6,8 +6,10 @@
 mod binary;
 mod bins;
 mod collapse;
+mod few;
 mod layout;
 mod morton;
+mod outline;
 mod partition;
 mod reference;
 mod spatial;
@@ -16,6 +18,9 @@ pub use morton::along_curve;
 use octaray_math::Aabb;
 pub use reference::Reference;
 
+use self::binary::Cutter;
+use self::layout::{Ordered, lay_out};
+use self::reference::Spread;
 use crate::slab::PADDING;
 use crate::{Buffer, Leaf, Tree};
 
@@ -27,7 +32,7 @@ const MOST_SPARE_IN_A_CROWD: usize = 1 << 20;
 /// Cuts primitives in two, so that long ones can go to several leaves.
 pub trait Clip: Sync {
     /// Boxes around the parts of a primitive below and above a plane. Either may be empty.
-    fn clip(&self, id: u32, axis: usize, position: f32) -> [Aabb; 2];
+    fn clip(&self, id: u64, axis: usize, position: f32) -> [Aabb; 2];
 }
 
 /// Which primitives are cut, so that they can go to several leaves with smaller boxes.
@@ -79,26 +84,22 @@ pub fn build(
     references: &mut [Reference],
     count: usize,
     settings: Settings<'_>,
-) -> (Tree, Vec<u32>) {
+) -> (Tree, Buffer<u64>) {
     assert!(count <= references.len() && references.len() <= Leaf::MAX_PLACES);
     assert!(settings.slack >= 0.0 && settings.slack.is_finite());
     assert!((1..=Leaf::CAPACITY).contains(&settings.leaf_size));
     let (mut larger, mut references) = (None, references);
-    let may_split = !matches!(settings.splits, Splits::Never);
-    let root = may_split.then(|| reference::Spread::of(&references[..count]));
-    if let Some(root) = &root
-        && reference::crowding(&references[..count], root) > CROWDED
-    {
+    let root = Spread::of(&references[..count]);
+    let cutter = Cutter::new(settings.splits, &root);
+    if cutter.is_some() && reference::crowding(&references[..count], &root) > CROWDED {
         let spare = (SPARE_IN_A_CROWD * count).min(MOST_SPARE_IN_A_CROWD);
         let larger =
             larger.insert(Buffer::zeroed((references.len() + spare).min(Leaf::MAX_PLACES)));
         larger[..count].copy_from_slice(&references[..count]);
         references = larger;
     }
-    let capacity = if may_split { references.len() } else { count };
-    let root_scale = root.map_or(1.0, |root| root.scale());
-    let binary = binary::build(&mut references[..capacity], count, settings, root_scale);
-    collapse::lay_out(binary, references, count).finish(PADDING + settings.slack)
+    let outlines = collapse::outlines(&binary::build(references, (count, &root), settings, cutter));
+    lay_out(&outlines, Ordered { references, keys: &[] }, PADDING + settings.slack)
 }
 
 /// [`build`] in a fraction of the time, for primitives without slack. The tree cuts nothing, and is
@@ -106,7 +107,7 @@ pub fn build(
 ///
 /// # Panics
 /// If there are more than [`Leaf::MAX_PLACES`] references, or the leaves' size is out of range.
-pub fn build_fast(references: &[Reference], leaf_size: usize) -> (Tree, Vec<u32>) {
+pub fn build_fast(references: &[Reference], leaf_size: usize) -> (Tree, Buffer<u64>) {
     assert!(references.len() <= Leaf::MAX_PLACES);
     assert!((1..=Leaf::CAPACITY).contains(&leaf_size));
     morton::build(references, leaf_size, PADDING)

@@ -4,72 +4,72 @@
 use glam::Vec3A;
 use octaray_math::morton;
 
-use super::layout::Layout;
+use super::layout::{Ordered, lay_out};
+use super::outline::Outline;
 use super::reference::{CHUNK, Extent, PARALLEL, Reference, Spread};
 use crate::node::{MAX_DEPTH, WIDTH};
-use crate::{Tree, parallel_map};
+use crate::{Buffer, Leaf, Tree, parallel_map};
 
 const CELLS: f32 = morton::CELLS as f32;
 
-/// A reference's Morton code, above its index.
+/// A Morton code, above the number of what it is for.
 type Key = u64;
 
-/// The ids of some references, in an order that keeps neighbours together.
-pub fn along_curve(references: &[Reference]) -> Vec<u32> {
-    sorted_keys(references).into_iter().map(|key| reference(references, key).id()).collect()
+/// Sorts some numbers so that those with neighbouring points come together. Each becomes the low half
+/// of its word.
+pub fn along_curve(numbers: &mut [u64], point: &(dyn Fn(u32) -> Vec3A + Sync)) {
+    let bounds = parallel_map(numbers.chunks(CHUNK), |keys| around(keys, point));
+    encode(numbers, point, bounds.into_iter().fold(Extent::EMPTY, Extent::union));
 }
 
-fn sorted_keys(references: &[Reference]) -> Vec<Key> {
+pub(super) fn build(
+    references: &[Reference],
+    leaf_size: usize,
+    padding: f32,
+) -> (Tree, Buffer<u64>) {
+    let centroid = &|index: u32| references[index as usize].extent().centroid();
     let mut keys = Vec::from_iter(0..references.len() as Key);
-    encode(&mut keys, references, Spread::of(references).centroids);
-    keys
-}
-
-pub(super) fn build(references: &[Reference], leaf_size: usize, padding: f32) -> (Tree, Vec<u32>) {
-    let mut keys = sorted_keys(references);
-    let root = (!keys.is_empty()).then_some(&mut keys[..]);
-    let layout = Layout::new(root, references.len(), |layout, keys, depth| {
+    encode(&mut keys, centroid, Spread::of(references).centroids);
+    // A node is made from its keys, and where they start among all.
+    let root = (!keys.is_empty()).then_some(((&mut keys[..], 0), references.len()));
+    let outlines = Outline::all(root, |children, all, depth| {
         // Halving ends within this many levels, so it takes over before the depth limit.
-        let by_code = depth + (keys.len().next_power_of_two().ilog2() as usize) < MAX_DEPTH;
-        let mut runs: [&mut [Key]; WIDTH] = Default::default();
-        runs[0] = keys;
+        let by_code = depth + (all.0.len().next_power_of_two().ilog2() as usize) < MAX_DEPTH;
+        let mut runs: [(&mut [Key], usize); WIDTH] = Default::default();
+        runs[0] = all;
         for next in 1..WIDTH {
-            let longest = (0..next).max_by_key(|&slot| runs[slot].len()).unwrap_or(0);
-            if runs[longest].len() <= leaf_size {
+            let longest = (0..next).max_by_key(|&slot| runs[slot].0.len()).unwrap_or(0);
+            if runs[longest].0.len() <= leaf_size {
                 break;
             }
-            let run = std::mem::take(&mut runs[longest]);
-            let below = by_code.then(|| split(run, references)).flatten();
-            (runs[longest], runs[next]) = run.split_at_mut(below.unwrap_or(run.len() / 2));
+            let (run, first) = std::mem::take(&mut runs[longest]);
+            let below = by_code.then(|| split(run, centroid)).flatten().unwrap_or(run.len() / 2);
+            let (low, high) = run.split_at_mut(below);
+            (runs[longest], runs[next]) = ((low, first), (high, first + below));
         }
-        for run in runs.into_iter().take_while(|run| !run.is_empty()) {
-            if run.len() > leaf_size {
-                layout.add_node(run);
-            } else {
-                let members = run.iter().map(|&key| reference(references, key));
-                let extents = members.clone().map(Reference::extent);
-                layout.add_leaf(extents.fold(Extent::EMPTY, Extent::union).into(), members);
+        for (run, first) in runs {
+            match run.len() {
+                0 => break,
+                count if count > leaf_size => children.add_node((run, first), count),
+                count => children.add_leaf(Leaf::new(first, count)),
             }
         }
     });
-    layout.finish(padding)
+    lay_out(&outlines, Ordered { references, keys: &keys }, padding)
 }
 
-#[inline(always)]
-fn reference(references: &[Reference], key: Key) -> &Reference {
-    &references[key as u32 as usize]
+fn around(keys: &[Key], point: impl Fn(u32) -> Vec3A) -> Extent {
+    let points = keys.iter().map(|&key| point(key as u32));
+    points.map(|point| Extent { min: point, max: point }).fold(Extent::EMPTY, Extent::union)
 }
 
 /// How many sorted keys lie before the coarsest plane between them, if their centroids differ.
 #[inline(always)]
-fn split(keys: &mut [Key], references: &[Reference]) -> Option<usize> {
+fn split(keys: &mut [Key], centroid: &(impl Fn(u32) -> Vec3A + Sync)) -> Option<usize> {
     let differences = |keys: &[Key]| (keys[0] ^ keys[keys.len() - 1]) >> 32;
     if differences(keys) == 0 {
         // All are in one cell, as they are when something lies far off. They get a finer grid.
-        let centroids = keys.iter().map(|&key| reference(references, key).extent().centroid());
-        let points = centroids.map(|centroid| Extent { min: centroid, max: centroid });
-        let bounds = points.fold(Extent::EMPTY, Extent::union);
-        encode(keys, references, bounds);
+        encode(keys, centroid, around(keys, centroid));
     }
     let bit = 32 + differences(keys).checked_ilog2()?;
     Some(keys.partition_point(|key| key >> bit & 1 == 0))
@@ -77,11 +77,11 @@ fn split(keys: &mut [Key], references: &[Reference]) -> Option<usize> {
 
 /// Gives the keys their codes in a grid of cubes over `centroids`, and sorts them.
 #[inline(never)]
-fn encode(keys: &mut [Key], references: &[Reference], centroids: Extent) {
+fn encode(keys: &mut [Key], centroid: &(dyn Fn(u32) -> Vec3A + Sync), centroids: Extent) {
     let scale = (CELLS - 1.0) / (centroids.max - centroids.min).max_element();
     let encode = |keys: &mut [Key]| {
         for key in keys {
-            let place = (reference(references, *key).extent().centroid() - centroids.min) * scale;
+            let place = (centroid(*key as u32) - centroids.min) * scale;
             // The comparison fails for NaN.
             let place = Vec3A::select(place.cmplt(Vec3A::splat(CELLS - 0.5)), place, Vec3A::ZERO);
             *key = Key::from(morton::code(place)) << 32 | Key::from(*key as u32);

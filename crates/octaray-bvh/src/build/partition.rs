@@ -1,44 +1,74 @@
 //! Dividing references in place.
 
-use super::reference::{CHUNK, PARALLEL, Reference};
+use octaray_math::{Backend, Isa, WithBackend};
+
+use super::reference::{CHUNK, PARALLEL, Reference, Spread};
 use crate::parallel_map;
 
-/// Moves the references that pass the test to the front, and returns how many they are.
+/// Some references that have been put on two sides.
+#[derive(Clone, Copy)]
+pub(super) struct Division {
+    /// How many are on the first.
+    pub below: usize,
+    pub spreads: [Spread; 2],
+}
+
+impl Division {
+    pub fn at(references: &[Reference], below: usize) -> Self {
+        let (first, second) = references.split_at(below);
+        Self { below, spreads: [Spread::of(first), Spread::of(second)] }
+    }
+}
+
+/// Moves the references that pass the test to the front.
 #[inline(always)]
 pub(super) fn partition(
     references: &mut [Reference],
-    test: impl Fn(&Reference) -> bool + Sync,
-) -> usize {
-    if references.len() <= PARALLEL {
-        return sequential(references, &test);
-    }
-    let passed = parallel_map(references.chunks_mut(CHUNK), |chunk| sequential(chunk, &test));
-    join_chunks(references, &passed)
+    test: impl Fn(&Reference) -> bool + Copy + Sync,
+) -> Division {
+    let divide = |references: &mut _| Isa::best().run(Partition { references, test });
+    if references.len() <= PARALLEL { divide(references) } else { in_chunks(references, &divide) }
 }
 
-/// Lomuto's scheme, without a branch.
-#[inline(always)]
-fn sequential(references: &mut [Reference], test: impl Fn(&Reference) -> bool) -> usize {
-    let mut passed = 0;
-    for index in 0..references.len() {
-        let passes = test(&references[index]);
-        references.swap(passed, index);
-        passed += usize::from(passes);
-    }
-    passed
+struct Partition<'a, T> {
+    references: &'a mut [Reference],
+    test: T,
 }
 
-/// Given chunks that are each divided, swaps the runs that lie on the wrong side of the whole.
-fn join_chunks(references: &mut [Reference], passed: &[usize]) -> usize {
-    let total = passed.iter().sum::<usize>();
-    let (mut early, mut late) = (Vec::new(), Vec::new());
-    for (index, (chunk, &passed)) in references.chunks_mut(CHUNK).zip(passed).enumerate() {
-        let boundary = total.saturating_sub(index * CHUNK).min(chunk.len());
-        if passed < boundary {
-            early.push(&mut chunk[passed..boundary]);
-        } else if boundary < passed {
-            late.push(&mut chunk[boundary..passed]);
+impl<T: Fn(&Reference) -> bool> WithBackend for Partition<'_, T> {
+    type Output = Division;
+
+    /// Lomuto's scheme, without a branch. The sides are measured while they are in the cache.
+    #[inline(always)]
+    fn run<B: Backend>(self) -> Division {
+        let (Self { references, test }, mut below) = (self, 0);
+        for index in 0..references.len() {
+            let passes = test(&references[index]);
+            Reference::swap::<B::F8>(references, below, index);
+            below += usize::from(passes);
         }
+        let (first, second) = references.split_at(below);
+        let spreads = [Spread::in_lanes::<B::F8>(first), Spread::in_lanes::<B::F8>(second)];
+        Division { below, spreads }
+    }
+}
+
+/// Divides each chunk, and swaps the runs that then lie on the wrong side of the whole.
+fn in_chunks(
+    references: &mut [Reference],
+    divide: &(dyn Fn(&mut [Reference]) -> Division + Sync),
+) -> Division {
+    let parts = parallel_map(references.chunks_mut(CHUNK), divide);
+    let total = parts.iter().map(|part| part.below).sum::<usize>();
+    let (mut early, mut late, mut spreads) = (Vec::new(), Vec::new(), [Spread::EMPTY; 2]);
+    for (index, (chunk, part)) in references.chunks_mut(CHUNK).zip(&parts).enumerate() {
+        let boundary = total.saturating_sub(index * CHUNK).min(chunk.len());
+        if part.below < boundary {
+            early.push(&mut chunk[part.below..boundary]);
+        } else if boundary < part.below {
+            late.push(&mut chunk[boundary..part.below]);
+        }
+        spreads = [0, 1].map(|side| spreads[side].union(part.spreads[side]));
     }
     let mut pairs = Vec::new();
     while let (Some(a), Some(b)) = (early.pop(), late.pop()) {
@@ -49,5 +79,5 @@ fn join_chunks(references: &mut [Reference], passed: &[usize]) -> usize {
         late.extend((!b_rest.is_empty()).then_some(b_rest));
     }
     parallel_map(pairs, |(a, b)| a.swap_with_slice(b));
-    total
+    Division { below: total, spreads }
 }

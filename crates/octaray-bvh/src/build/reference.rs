@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3A;
-use octaray_math::Aabb;
+use octaray_math::{Aabb, Backend, Isa, Octet, Portable, WithBackend};
 
 use crate::parallel_map;
 
@@ -12,37 +12,98 @@ pub(super) const CHUNK: usize = 1 << 12;
 /// Runs of at most this many references stay on one thread, bar those of subtrees.
 pub(super) const PARALLEL: usize = 4 * CHUNK;
 
-/// A primitive's box and id.
+/// Eight lanes for code that is not compiled for each back end.
+pub(super) type Plain = <Portable as Backend>::F8;
+
+/// A box in eight lanes. The lower corner is negated, so that one `max` joins two.
+///
+/// Each corner leaves a lane free.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(32))]
-pub struct Reference([f32; 8]);
+pub(super) struct Cell(pub [f32; 8]);
 
-/// Makes an id's bits a normal number: they ride along in vector arithmetic, where a subnormal one
-/// would be slow.
-const NORMAL: u32 = 1 << 30;
+impl Cell {
+    pub const EMPTY: Self = Self::of(f32::NEG_INFINITY, 0.0);
 
-impl Reference {
-    /// A reference to the primitive with this id, which is below 2^29.
-    #[inline]
-    pub fn new(Aabb { min, max }: Aabb, id: u32) -> Self {
-        Self([min.x, min.y, min.z, f32::from_bits(id | NORMAL), max.x, max.y, max.z, 0.0])
+    /// One value in the lanes of the corners, and another in the free ones.
+    #[inline(always)]
+    pub const fn of(corner: f32, free: f32) -> Self {
+        Self([corner, corner, corner, free, corner, corner, corner, free])
     }
 
     #[inline(always)]
-    pub(super) fn id(&self) -> u32 {
-        self.0[3].to_bits() & !NORMAL
+    pub fn new(Aabb { min, max }: Aabb, [first, second]: [f32; 2]) -> Self {
+        Self([-min.x, -min.y, -min.z, first, max.x, max.y, max.z, second])
+    }
+
+    #[inline(always)]
+    pub fn lanes<F: Octet>(&self) -> F {
+        F::load(&self.0)
+    }
+
+    #[inline(always)]
+    pub fn extent(self) -> Extent {
+        let [low, max]: [Vec3A; 2] = bytemuck::cast(self);
+        Extent { min: -low, max }
+    }
+}
+
+impl<F: Octet> From<F> for Cell {
+    #[inline(always)]
+    fn from(lanes: F) -> Self {
+        Self(lanes.to_array())
+    }
+}
+
+/// The bits of the corners' lanes. An id must not enter arithmetic, where a subnormal is slow.
+const CORNERS: Cell = Cell::of(f32::from_bits(u32::MAX), 0.0);
+
+/// A primitive's box and id.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Reference(Cell);
+
+impl Reference {
+    /// A reference to the primitive with this id, which means nothing to the builder.
+    #[inline]
+    pub fn new(bounds: Aabb, id: u64) -> Self {
+        Self(Cell::new(bounds, bytemuck::cast(id)))
+    }
+
+    /// The id.
+    #[inline(always)]
+    pub fn id(&self) -> u64 {
+        bytemuck::cast([self.0.0[3], self.0.0[7]])
+    }
+
+    /// The box.
+    #[inline(always)]
+    pub fn bounds(&self) -> Aabb {
+        self.0.extent().into()
+    }
+
+    /// Swaps two in registers, where a slice's own `swap` goes through the stack.
+    #[inline(always)]
+    pub(super) fn swap<F: Octet>(all: &mut [Self], first: usize, second: usize) {
+        let (a, b) = (all[first].0.lanes::<F>(), all[second].0.lanes::<F>());
+        (all[first], all[second]) = (Self(b.into()), Self(a.into()));
     }
 
     /// Twice the centre along an axis.
     #[inline(always)]
     pub(super) fn centroid(&self, axis: usize) -> f32 {
-        self.0[axis % 4] + self.0[4 + axis % 4]
+        self.0.0[4 + axis % 4] - self.0.0[axis % 4]
+    }
+
+    /// The box as a [`Cell`] with zeros in the free lanes.
+    #[inline(always)]
+    pub(super) fn lanes<F: Octet>(&self) -> F {
+        self.0.lanes::<F>().and_bits(CORNERS.lanes())
     }
 
     #[inline(always)]
     pub(super) fn extent(&self) -> Extent {
-        let [min, max]: [Vec3A; 2] = bytemuck::cast(self.0);
-        Extent { min, max }
+        Cell::from(self.lanes::<Plain>()).extent()
     }
 }
 
@@ -114,33 +175,59 @@ impl From<Extent> for Aabb {
     }
 }
 
-/// The boxes around some references and around their centroids.
+/// What some references take up.
 #[derive(Clone, Copy)]
 pub(super) struct Spread {
     pub bounds: Extent,
     pub centroids: Extent,
+    /// The most that one of them measures along each axis.
+    pub longest: Vec3A,
 }
 
 impl Spread {
-    #[inline(always)]
+    pub const EMPTY: Self =
+        Self { bounds: Extent::EMPTY, centroids: Extent::EMPTY, longest: Vec3A::ZERO };
+
     pub fn of(references: &[Reference]) -> Self {
-        let empty = Self { bounds: Extent::EMPTY, centroids: Extent::EMPTY };
-        let measure = |spread: &mut Self, chunk: &[Reference]| {
-            *spread = chunk.iter().map(Reference::extent).fold(*spread, |spread, bounds| {
-                let centroid = bounds.centroid();
-                spread.union(Self { bounds, centroids: Extent { min: centroid, max: centroid } })
-            });
-        };
-        let mut spread = empty;
-        gather(references, &mut spread, || empty, measure, |all, part| *all = all.union(*part));
-        spread
+        struct Measure<'a>(&'a [Reference]);
+
+        impl WithBackend for Measure<'_> {
+            type Output = Spread;
+
+            #[inline(always)]
+            fn run<B: Backend>(self) -> Spread {
+                Spread::in_lanes::<B::F8>(self.0)
+            }
+        }
+        let add = |all: &mut Self, chunk: &_| *all = all.union(Isa::best().run(Measure(chunk)));
+        let mut all = Self::EMPTY;
+        gather(references, &mut all, || Self::EMPTY, add, |all, part| *all = all.union(*part));
+        all
     }
 
     #[inline(always)]
-    fn union(self, other: Self) -> Self {
+    pub fn in_lanes<F: Octet>(references: &[Reference]) -> Self {
+        let (mut bounds, mut longest) = (Cell::EMPTY.lanes::<F>(), F::splat(0.0));
+        let mut centroids = bounds;
+        for reference in references {
+            let cell = reference.lanes::<F>();
+            bounds = bounds.max(cell);
+            centroids = centroids.max(cell - cell.swap_halves());
+            longest = longest.max(cell + cell.swap_halves());
+        }
+        Self {
+            bounds: Cell::from(bounds).extent(),
+            centroids: Cell::from(centroids).extent(),
+            longest: Cell::from(longest).extent().max,
+        }
+    }
+
+    #[inline(always)]
+    pub fn union(self, other: Self) -> Self {
         Self {
             bounds: self.bounds.union(other.bounds),
             centroids: self.centroids.union(other.centroids),
+            longest: self.longest.max(other.longest),
         }
     }
 

@@ -2,9 +2,9 @@
 //! 2009): a primitive that crosses the plane goes to both sides, each with a smaller box.
 
 use super::Clip;
-use super::bins::{Bins, Grid, Split};
+use super::bins::{Bins, Grid, Prices, Split};
 use super::partition::partition;
-use super::reference::{Extent, Reference, Spread, gather};
+use super::reference::{Cell, Extent, Plain, Reference, Spread, gather};
 
 const BINS: usize = 16;
 
@@ -15,14 +15,14 @@ pub(super) struct SpatialSplit {
     axis: usize,
     position: f32,
     sides: [Extent; 2],
-    counts: [u32; 2],
+    counts: [f32; 2],
 }
 
 /// Of the long references and of the others, about so many `samples` stand for all.
 pub(super) fn spatial_split(
     references: &[Reference],
     spread: &Spread,
-    leaf_size: usize,
+    prices: Prices,
     (clip, samples): (&dyn Clip, usize),
 ) -> Option<SpatialSplit> {
     let grid = Grid::new(spread.bounds, BINS);
@@ -32,8 +32,7 @@ pub(super) fn spatial_split(
         |reference: &Reference| usize::from(reference.extent().size().max_element() > length);
     let long = if references.len() > samples { references.iter().map(is_long).sum() } else { 0 };
     let steps = [references.len() - long, long].map(|count| count.div_ceil(samples).max(1));
-    // The second set of bins only counts where references end.
-    let fill = |[bins, ends]: &mut [Bins<BINS>; 2], chunk: &[Reference]| {
+    let fill = |bins: &mut Bins<BINS>, chunk: &[Reference]| {
         let mut waits = [1; 2];
         for reference in chunk {
             let kind = if long > 0 { is_long(reference) } else { 0 };
@@ -42,11 +41,11 @@ pub(super) fn spatial_split(
                 continue;
             }
             waits[kind] = steps[kind];
-            let (extent, weight) = (reference.extent(), steps[kind] as u32);
+            let (extent, weight) = (reference.extent(), steps[kind] as f32);
             let (first, last) = (grid.bins(extent.min), grid.bins(extent.max));
             for axis in 0..3 {
                 let (first, last) = (first[axis] % BINS, last[axis] % BINS);
-                let mut rest = extent;
+                let (mut rest, mut starts) = (extent, weight);
                 // Between two bins alone, the box is nearly as good as the clipped primitive.
                 let clip = (last > first + 1).then_some(clip);
                 for bin in first..last {
@@ -56,36 +55,19 @@ pub(super) fn spatial_split(
                         Some(clip) => cut(clip, reference.id(), rest, axis, plane),
                         None => rest.halves(axis, plane),
                     };
-                    bins.include(bin, axis, below);
+                    bins.add::<Plain>(axis, bin, Cell::new(below.into(), [starts, 0.0]).lanes());
+                    starts = 0.0;
                 }
-                bins.include(last, axis, rest);
-                bins.starts[first][axis] += weight;
-                ends.starts[last][axis] += weight;
+                bins.add::<Plain>(axis, last, Cell::new(rest.into(), [starts, weight]).lanes());
             }
         }
     };
-    let mut both = [Bins::EMPTY; 2];
-    gather(
-        references,
-        &mut both,
-        || [Bins::EMPTY; 2],
-        fill,
-        |[bins, ends], other| {
-            bins.merge(&other[0]);
-            ends.merge(&other[1]);
-        },
-    );
-    let [bins, ends] = &both;
-    let split @ Split { axis, bin, cost } = bins.sweep(&ends.starts, spread.scale(), leaf_size)?;
-    let counts = [&bins.starts[..bin], &ends.starts[bin..]]
-        .map(|bins| bins.iter().map(|bin| bin[axis]).sum());
-    Some(SpatialSplit {
-        cost,
-        axis,
-        position: grid.plane(axis, bin),
-        sides: bins.sides(split),
-        counts,
-    })
+    let mut bins = Bins::EMPTY;
+    gather(references, &mut bins, || Bins::EMPTY, fill, Bins::merge);
+    let split @ Split { axis, bin, cost } = bins.sweep::<Plain>(prices)?;
+    let [below, above] = bins.sides(split);
+    let (sides, counts) = ([below.extent(), above.extent()], [below.0[3], above.0[7]]);
+    Some(SpatialSplit { cost, axis, position: grid.plane(axis, bin), sides, counts })
 }
 
 /// Divides the first `count` references at a plane, cutting them while there is room behind them.
@@ -98,8 +80,8 @@ pub(super) fn divide(
     clip: &dyn Clip,
 ) -> (usize, usize) {
     let SpatialSplit { axis, position, .. } = split;
-    let mut below = partition(&mut storage[..count], |r| r.extent().max[axis] <= position);
-    let crossing = partition(&mut storage[below..count], |r| r.extent().min[axis] < position);
+    let mut below = partition(&mut storage[..count], |r| r.extent().max[axis] <= position).below;
+    let crossing = partition(&mut storage[below..count], |r| r.extent().min[axis] < position).below;
     let mut total = count;
     let areas = split.sides.map(|side| side.area(scale));
     let crossing = below..below + crossing;
@@ -108,7 +90,7 @@ pub(super) fn divide(
         // What it costs to keep the reference whole on one side, over cutting it.
         let whole = |side: usize| {
             let growth = split.sides[side].union(extent).area(scale) - areas[side];
-            growth * split.counts[side] as f32 - areas[1 - side]
+            growth * split.counts[side] - areas[1 - side]
         };
         let mut goes_below = whole(0) <= whole(1);
         if whole(0).min(whole(1)) > 0.0 && total < storage.len() {
@@ -131,7 +113,7 @@ pub(super) fn divide(
 /// The parts on either side of a plane of what a primitive has within `extent`.
 pub(super) fn cut(
     clip: &dyn Clip,
-    id: u32,
+    id: u64,
     extent: Extent,
     axis: usize,
     position: f32,

@@ -196,6 +196,13 @@ impl<F: Octet> Faces<F> {
     /// The `s` at which the cone enters each child, and whether it meets it at all.
     #[inline(always)]
     pub fn test(&self, node: &Node) -> (F, F::Mask) {
+        let [entry, exit] = self.span(node);
+        (entry, entry.le(exit))
+    }
+
+    /// The `s` at which it enters each child, and that at which it leaves.
+    #[inline(always)]
+    pub fn span(&self, node: &Node) -> [F; 2] {
         let boxes = node.boxes::<F>(&self.heading, 0);
         let lead = boxes.near.loose_mul_add(self.lead_scale, self.lead_offset);
         let trail = boxes.far.loose_mul_add(self.trail_scale, self.trail_offset);
@@ -208,6 +215,6 @@ impl<F: Octet> Faces<F> {
             entry = entry.max(lead.max(trail.min(both)));
             exit = exit.min(trail.max(both));
         }
-        (entry, entry.le(exit))
+        [entry, exit]
     }
 }

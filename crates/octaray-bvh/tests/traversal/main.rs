@@ -20,7 +20,8 @@ fn tree_of(boxes: &[Aabb], settings: Settings<'_>) -> (Tree, Vec<u32>) {
     let mut references =
         Vec::from_iter((0..).zip(boxes).map(|(id, &bounds)| Reference::new(bounds, id)));
     references.resize(settings.capacity(boxes.len()), bytemuck::Zeroable::zeroed());
-    build(&mut references, boxes.len(), settings)
+    let (tree, ids) = build(&mut references, boxes.len(), settings);
+    (tree, ids.iter().map(|&id| id as u32).collect())
 }
 
 fn places(leaf: Leaf) -> std::ops::Range<usize> {
@@ -134,7 +135,7 @@ fn arbitrary_boxes_clips_rays_and_limits_stay_within_the_tree() {
     struct Arbitrary(Mutex<Rng>);
 
     impl Clip for Arbitrary {
-        fn clip(&self, _: u32, _: usize, _: f32) -> [Aabb; 2] {
+        fn clip(&self, _: u64, _: usize, _: f32) -> [Aabb; 2] {
             [(); 2].map(|()| cases::wild_box(&mut self.0.lock().unwrap()))
         }
     }

@@ -180,6 +180,12 @@ pub trait Octet: Lanes {
     /// Swaps rows and columns.
     fn transpose(rows: [Self; 8]) -> [Self; 8];
 
+    /// Swaps the first four lanes with the last four.
+    #[inline(always)]
+    fn swap_halves(self) -> Self {
+        self.reorder(0x3210_7654)
+    }
+
     /// Moves the lanes named by the low eight `bits` to the front, in order.
     fn compress(self, bits: u32) -> Self;
 

@@ -89,11 +89,10 @@ impl Scene {
         let below = sum(&mut distinct(unmerged).map(Geometry::stats));
         let top =
             sum(&mut self.tops().into_iter().flat_map(|top| &top.trees).map(|(tree, ids)| {
-                TreeStats::of(
-                    tree,
-                    ids.len(),
-                    ids.len() * (size_of::<Instance>() + size_of::<u32>()),
-                )
+                let bytes = ids.len() * (size_of::<Instance>() + size_of::<u32>());
+                let (leaves, references) = (ids.len(), ids.len());
+                TreeStats::of(tree)
+                    + TreeStats { leaves, references, bytes, ..TreeStats::default() }
             }));
         let merged = sum(&mut self.groups.iter().map(|group| group.merged.set.stats));
         let mut stats = merged + TreeStats { depth: top.depth + below.depth, ..top + below };

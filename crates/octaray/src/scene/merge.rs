@@ -12,6 +12,7 @@ use octaray_bvh::parallel_map;
 
 use super::Instance;
 use super::group::Members;
+use crate::Error;
 use crate::store::{Merged, Mesh, Piece, Rounding, Share};
 
 /// Copies may add this many triangles, or as many as the meshes have if that is more.
@@ -55,16 +56,17 @@ fn fixed_meshes(objects: &[Instance]) -> Vec<Uses<'_>> {
 
 /// One tree over these meshes, as far as it has room and they keep their detail. A lone mesh
 /// without a transform is better off in a tree of its own.
-fn merge(objects: &[Instance], mut meshes: Vec<Uses<'_>>) -> Option<Members> {
+fn merge(objects: &[Instance], mut meshes: Vec<Uses<'_>>) -> Result<Option<Members>, Error> {
     let mut room = Merged::LIMIT;
     meshes.retain(|uses| {
         room.checked_sub(uses.mesh.triangles + uses.added()).map(|rest| room = rest).is_some()
     });
     let transform = |index: u32| objects[index as usize].transform.as_ref().map(|t| &t.forward);
-    let mut each = parallel_map(&meshes, |Uses { mesh, objects }| {
-        let pieces = Piece::each(mesh, objects.iter().map(|&index| transform(index)));
-        Vec::from_iter(objects.iter().copied().zip(pieces))
+    let each = parallel_map(&meshes, |Uses { mesh, objects }| {
+        let pieces = Piece::each(mesh, objects.iter().map(|&index| transform(index)))?;
+        Ok(Vec::from_iter(objects.iter().copied().zip(pieces)))
     });
+    let mut each = each.into_iter().collect::<Result<Vec<_>, Error>>()?;
     let rounding = Rounding::of(each.iter().flatten().map(|(_, piece)| piece));
     if let Some(rounding) = rounding {
         parallel_map(&mut each, |own| own.retain(|(_, piece)| piece.keeps_its_detail(rounding)));
@@ -74,13 +76,14 @@ fn merge(objects: &[Instance], mut meshes: Vec<Uses<'_>>) -> Option<Members> {
     let (members, pieces): (Vec<u32>, Vec<_>) = pieces.into_iter().unzip();
     // Without a transform among those that are left, there is nothing to round.
     let rounding = rounding.filter(|_| members.iter().any(|&object| transform(object).is_some()));
-    (members.len() > 1 || rounding.is_some()).then(|| {
-        (Arc::new(Merged::new(&pieces, rounding)), members.into_iter().enumerate().collect())
-    })
+    if members.len() <= 1 && rounding.is_none() {
+        return Ok(None);
+    }
+    Ok(Some((Arc::new(Merged::new(&pieces, rounding)?), members.into_iter().enumerate().collect())))
 }
 
 /// Merges the meshes that are used once, and then those whose copies add the least.
-pub(super) fn with_transforms(objects: &[Instance]) -> Vec<Members> {
+pub(super) fn with_transforms(objects: &[Instance]) -> Result<Vec<Members>, Error> {
     let mut meshes = fixed_meshes(objects);
     let mut budget = meshes.iter().map(|uses| uses.mesh.triangles).sum::<usize>().max(COPIES);
     if meshes.iter().map(Uses::added).fold(0, usize::saturating_add) > budget {
@@ -88,31 +91,31 @@ pub(super) fn with_transforms(objects: &[Instance]) -> Vec<Members> {
     }
     meshes.sort_by_key(Uses::added);
     meshes.retain(|uses| budget.checked_sub(uses.added()).map(|rest| budget = rest).is_some());
-    Vec::from_iter(merge(objects, meshes))
+    merge(objects, meshes).map(Vec::from_iter)
 }
 
 /// Merges the meshes without a transform that are in no tree yet, and takes up the trees that
 /// others were merged into before.
-pub(super) fn without_transforms(objects: &[Instance]) -> Vec<Members> {
+pub(super) fn without_transforms(objects: &[Instance]) -> Result<Vec<Members>, Error> {
     let plain = (0..).zip(objects).filter_map(|(index, object)| {
         let mesh = object.geometry.as_mesh()?;
         (object.transform.is_none() && !object.moving).then_some((index, mesh))
     });
-    let is_new = |mesh: &Mesh| !mesh.has_tree() && mesh.share.get().is_none();
+    let is_new = |mesh: &Mesh| mesh.tree().is_none() && mesh.share.get().is_none();
     if plain.clone().filter(|(_, mesh)| is_new(mesh)).count() > 1 {
         let mut meshes = fixed_meshes(objects);
         meshes.retain(|uses| match uses.objects[..] {
             [only] => is_new(uses.mesh) && objects[only as usize].transform.is_none(),
             _ => false,
         });
-        if let Some((merged, members)) = merge(objects, meshes) {
+        if let Some((merged, members)) = merge(objects, meshes)? {
             let meshes =
                 members.iter().filter_map(|&(_, at)| objects[at as usize].geometry.as_mesh());
             // This stops where another thread has been quicker, whose tree is then taken up.
             _ = meshes.zip(Share::all(merged)).try_for_each(|(mesh, share)| mesh.share.set(share));
         }
     }
-    shared(plain)
+    Ok(shared(plain))
 }
 
 /// The largest trees that these meshes have a share in, and make up enough of.

@@ -8,6 +8,7 @@ mod object;
 mod top;
 mod update;
 
+use std::collections::HashSet;
 use std::fmt;
 
 pub(crate) use contents::Faces;
@@ -16,6 +17,7 @@ use group::Members;
 pub(crate) use group::{Group, Owner, Owners};
 pub(crate) use instance::{Home, Instance, Transform};
 pub use object::Object;
+use octaray_bvh::parallel_map;
 use top::Top;
 pub use update::Change;
 
@@ -53,9 +55,9 @@ impl Scene {
     /// - objects so small for their distance from zero that rounding would spoil their triangles.
     ///
     /// # Errors
-    /// If a transform has no inverse.
+    /// If a transform has no inverse, or there is not enough memory for the trees.
     pub fn merged(objects: impl IntoIterator<Item = impl Into<Object>>) -> Result<Self, Error> {
-        Ok(Self::of(instances(objects)?, merge::with_transforms))
+        Self::of(instances(objects)?, merge::with_transforms)
     }
 
     /// A scene in which every object with a transform is an instance. It is quick to make again from
@@ -65,9 +67,9 @@ impl Scene {
     /// Threads that make their first scenes at the same time each build it.
     ///
     /// # Errors
-    /// If a transform has no inverse.
+    /// If a transform has no inverse, or there is not enough memory for the trees.
     pub fn new(objects: impl IntoIterator<Item = impl Into<Object>>) -> Result<Self, Error> {
-        Ok(Self::of(instances(objects)?, merge::without_transforms))
+        Self::of(instances(objects)?, merge::without_transforms)
     }
 
     /// A scene of one [mesh](Geometry::mesh).
@@ -75,10 +77,16 @@ impl Scene {
         Self::new([Geometry::built_mesh(positions, triangles)?])
     }
 
-    fn of(mut objects: Vec<Instance>, merge: fn(&[Instance]) -> Vec<Members>) -> Self {
-        let merged = merge(&objects).into_iter().zip(0..);
+    fn of(
+        mut objects: Vec<Instance>,
+        merge: fn(&[Instance]) -> Result<Vec<Members>, Error>,
+    ) -> Result<Self, Error> {
+        let merged = merge(&objects)?.into_iter().zip(0..);
         let groups =
             merged.map(|(members, group)| Group::new(members, group, &mut objects)).collect();
+        build_trees(
+            objects.iter().filter(|object| object.home.is_none()).map(|object| &object.geometry),
+        )?;
         let rest =
             (0..objects.len() as u32).filter(|&index| objects[index as usize].home.is_none());
         let (movers, fixed): (Vec<_>, Vec<_>) =
@@ -86,7 +94,7 @@ impl Scene {
         let (fixed, moving) = (Top::new(&objects, &fixed), Top::new(&objects, &movers));
         let mut scene = Self { objects, groups, fixed, moving, movers, sole: None };
         scene.find_sole_tree();
-        scene
+        Ok(scene)
     }
 
     #[inline(always)]
@@ -156,6 +164,15 @@ impl Scene {
     pub fn any_hits(&self, rays: &[Ray]) -> Vec<bool> {
         self.query().any_hits(rays)
     }
+}
+
+/// Builds the trees of those meshes that have none yet.
+fn build_trees<'a>(geometries: impl Iterator<Item = &'a Geometry>) -> Result<(), Error> {
+    let mut seen = HashSet::new();
+    let unbuilt = geometries.filter_map(|geometry| {
+        geometry.as_mesh().filter(|mesh| mesh.tree().is_none() && seen.insert(geometry.address()))
+    });
+    parallel_map(unbuilt, |mesh| mesh.build().map(drop)).into_iter().collect()
 }
 
 fn instances(objects: impl IntoIterator<Item = impl Into<Object>>) -> Result<Vec<Instance>, Error> {

@@ -1,8 +1,6 @@
 //! The top level: trees over the objects that are not merged.
 
-use std::collections::HashSet;
-
-use octaray_bvh::{Buffer, Reference, Settings, Splits, Tree, parallel_map};
+use octaray_bvh::{Buffer, Reference, Settings, Splits, Tree};
 
 use super::Instance;
 use crate::Aabb;
@@ -28,15 +26,8 @@ pub(crate) struct Top {
 }
 
 impl Top {
-    /// Also builds the trees of those meshes that have none yet.
+    /// The meshes among the members have their trees.
     pub fn new(objects: &[Instance], members: &[u32]) -> Self {
-        let mut seen = HashSet::new();
-        let geometries = members.iter().map(|&index| &objects[index as usize].geometry);
-        let unbuilt = geometries.filter_map(|geometry| {
-            geometry.as_mesh().filter(|mesh| !mesh.has_tree() && seen.insert(geometry.address()))
-        });
-        parallel_map(unbuilt, |mesh| _ = mesh.tree());
-
         let (mut bounded, mut loose, mut bounds) = (Vec::new(), Vec::new(), Aabb::EMPTY);
         for &index in members {
             match objects[index as usize].bounds() {
@@ -79,9 +70,10 @@ fn tree_over(objects: &[Instance], members: &[(u32, Aabb)]) -> (Tree, Vec<u32>) 
         let shift =
             object.transform.as_ref().map(|placed| placed.forward.translation.abs().max_element());
         let margin = object.slack() * shift.unwrap_or(0.0) as f32;
-        *reference = Reference::new(Aabb { min: min - margin, max: max + margin }, index);
+        *reference = Reference::new(Aabb { min: min - margin, max: max + margin }, index.into());
         slack = slack.max(object.slack());
     }
     let settings = Settings { leaf_size: 1, slack, splits: Splits::Never };
-    octaray_bvh::build(&mut references, members.len(), settings)
+    let (tree, ids) = octaray_bvh::build(&mut references, members.len(), settings);
+    (tree, ids.iter().map(|&id| id as u32).collect())
 }

@@ -54,14 +54,15 @@ impl Scene {
     /// ```
     ///
     /// # Errors
-    /// If an object does not exist or does not move, a transform has no inverse, or positions do
-    /// not fit their mesh. The scene is then as it was.
+    /// If an object does not exist or does not move, a transform has no inverse, positions do not
+    /// fit their mesh, or there is no memory for a new mesh's tree. The scene is then as it was.
     pub fn update<'a>(
         &mut self,
         changes: impl IntoIterator<Item = Change<'a>>,
     ) -> Result<(), Error> {
         let mut plan = Plan::default();
         changes.into_iter().try_for_each(|change| plan.add(change, &self.objects))?;
+        super::build_trees(plan.geometries.values().copied())?;
         self.carry_out(plan);
         Ok(())
     }

@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 
 use octaray_bvh::{Leaf, LeafData};
 use octaray_kernel::Label;
-use octaray_math::{Lanes, Mask, Vector, prefetch};
+use octaray_math::{Lanes, Mask, Vector, prefetch_four_lines};
 
 use super::{CHUNK, Primitive};
 
@@ -92,7 +92,13 @@ impl Block<'_> {
         ((1 << self.lanes) - 1) >> first
     }
 
-    /// The same, in a form that spares its loads their bounds checks after it has been in memory.
+    /// Asks for its cache lines.
+    #[inline(always)]
+    pub fn prefetch(self) {
+        prefetch_four_lines(self.window.as_ptr());
+    }
+
+    /// The same block, in a form that spares its loads their bounds checks after it has been in memory.
     #[inline(always)]
     pub fn bounded(self) -> Self {
         Self { lanes: self.lanes.min(LANES), ..self }
@@ -113,15 +119,6 @@ impl Single<'_> {
     #[inline(always)]
     pub fn label<P: Primitive>(self) -> Label {
         label(&self.words::<P>())
-    }
-
-    /// Asks for the cache lines of its leaf.
-    #[inline(always)]
-    pub fn prefetch(&self) {
-        // No two rows are more than half a line apart.
-        for row in [0, 2, 4, 6] {
-            prefetch(self.0.window.as_ptr().wrapping_add(row * self.0.lanes + self.1).cast());
-        }
     }
 }
 

@@ -1,12 +1,14 @@
 //! A mesh whose vertices can move under the same tree.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use glam::Vec3;
 use octaray_bvh::{Leaf, Splits, parallel_map};
+use octaray_kernel::Label;
 
 use super::indexed::View;
-use super::pairs::{IndexedPair, Paired, Rule};
+use super::pairs::{IndexedPair, Pair, Pairs, Rule};
 use super::set::Builder;
 use super::{LeftOut, Triangle, TriangleSet, block, leaves};
 use crate::{Aabb, Error};
@@ -33,11 +35,21 @@ impl Deformable {
             let bounds = finite.fold(Aabb::EMPTY, Aabb::include);
             if bounds.is_empty() { bounds.include(Vec3::ZERO) } else { bounds }
         };
-        let (paired, _) = Paired::new(mesh, Rule::Deformable);
-        let (mut set, items) =
-            TriangleSet::of_pairs(&paired, Builder::SurfaceArea(Splits::Never), bounds);
-        let places =
-            Vec::from_iter(items.iter().map(|&item| paired.pairs[item as usize].indexed(mesh)));
+        let builder = Builder::SurfaceArea(Splits::Never);
+        let boxed = Pairs::find(mesh, Rule::Deformable)?.0.boxed(mesh, builder, bounds)?;
+        let runs = Mutex::new(BTreeMap::new());
+        let note = |leaves: &[Leaf], ids: &[u64], _: &mut [f32]| {
+            let pairs = Vec::from_iter(ids.iter().map(|&id| Pair::of_id(id).indexed(mesh)));
+            let labels = pairs.iter().flat_map(|pair| pair.labels);
+            let triangles = labels.filter(|&label| label != Label::VACANT).count();
+            let first = leaves.first().map(|leaf| leaf.first());
+            runs.lock().unwrap_or_else(PoisonError::into_inner).insert(first, pairs);
+            triangles
+        };
+        let mut set =
+            TriangleSet::build(mesh.count, (boxed.references, boxed.count), builder, &note);
+        let runs = runs.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let places = Vec::from_iter(runs.into_values()).concat();
         let leaves: Vec<Leaf> = set.tree.leaves().collect();
         set.stats.bytes += size_of_val(&*places) + size_of_val(&*leaves);
         let topology = Arc::new(Topology { vertices: positions.len(), leaves, places });

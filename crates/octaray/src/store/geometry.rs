@@ -50,7 +50,7 @@ impl Geometry {
     /// numbers, and [`left_out`](Self::left_out) counts them.
     ///
     /// # Errors
-    /// If an index is out of range, or there are more than 250 million triangles.
+    /// If an index is out of range, there are more than 250 million triangles, or memory is short.
     pub fn mesh(positions: &[[f32; 3]], triangles: &[[u32; 3]]) -> Result<Self, Error> {
         Self::mesh_with_quality(positions, triangles, Quality::default())
     }
@@ -63,6 +63,16 @@ impl Geometry {
         quality: Quality,
     ) -> Result<Self, Error> {
         Ok(Self::of_mesh(Mesh::new(Indexed::new(positions, triangles)?, quality)))
+    }
+
+    /// [`mesh_with_quality`](Self::mesh_with_quality) without the copy, for a large mesh. It takes
+    /// each `Vec`, or shares it if it comes in an `Arc`, and lets go once it has a tree of its own.
+    pub fn mesh_from_vecs(
+        positions: impl Into<Arc<Vec<[f32; 3]>>>,
+        triangles: impl Into<Arc<Vec<[u32; 3]>>>,
+        quality: Quality,
+    ) -> Result<Self, Error> {
+        Ok(Self::of_mesh(Mesh::new(Indexed::shared(positions.into(), triangles.into())?, quality)))
     }
 
     /// [`mesh_with_quality`](Self::mesh_with_quality) for positions that `f32` does not hold. They are
@@ -88,7 +98,7 @@ impl Geometry {
         positions: &[[f32; 3]],
         triangles: &[[u32; 3]],
     ) -> Result<Self, Error> {
-        Ok(Self::of_mesh(Mesh::built(View::new(positions, triangles)?)))
+        Ok(Self::of_mesh(Mesh::built(View::new(positions, triangles)?)?))
     }
 
     /// Many spheres, each as `[x, y, z, radius]`. Flawed ones are left out as in a mesh.
@@ -218,10 +228,14 @@ impl Geometry {
 
     /// The size of its own tree. A single shape has none.
     ///
-    /// This builds the tree of a mesh that has none yet, which is wasted if a scene merges it.
+    /// This builds the tree of a mesh that has none yet, which is wasted if a scene merges it. If there
+    /// is no memory for that, all figures are zero.
     pub fn stats(&self) -> TreeStats {
         match &*self.0 {
             Stored::Spheres(set) => set.stats,
+            Stored::Mesh(mesh) => {
+                mesh.build().map_or_else(|_| TreeStats::default(), |set| set.stats)
+            }
             _ => self.triangles().map_or_else(TreeStats::default, |set| set.stats),
         }
     }
@@ -242,11 +256,11 @@ impl Geometry {
         if let Stored::Mesh(mesh) = &*self.0 { Some(mesh) } else { None }
     }
 
-    /// The own tree of a mesh of either kind.
+    /// The own tree of a mesh of either kind. A scene has built that of each mesh it does not merge.
     #[inline(always)]
     pub(crate) fn triangles(&self) -> Option<&TriangleSet> {
         match &*self.0 {
-            Stored::Mesh(mesh) => Some(mesh.tree()),
+            Stored::Mesh(mesh) => mesh.tree(),
             Stored::Deformable(mesh) => Some(&mesh.set),
             _ => None,
         }

@@ -6,8 +6,9 @@ use glam::{Vec3, Vec3A, Vec3Swizzles};
 use octaray_kernel::Label;
 
 use super::indexed::View;
-use super::pairs::{Pair, Rule};
-use super::{LeftOut, triangles};
+use super::pairs::{Flawed, Pair, Rule};
+use super::stats::Flaw;
+use super::triangles;
 
 /// The most triangles in a run. Four times as many edges still have a number of 16 bits.
 pub(super) const RUN: usize = 1 << 14;
@@ -18,8 +19,9 @@ const MOST_GROWTH: f32 = 1.5;
 /// What a search has found.
 pub(super) struct Run {
     pub pairs: Vec<Pair>,
-    pub alone: Vec<u32>,
-    pub left_out: LeftOut,
+    /// So many of them, at the end, are one triangle each.
+    pub alone: usize,
+    pub flawed: Flawed,
 }
 
 /// A triangle that is looking for a partner.
@@ -45,23 +47,30 @@ struct Search<'a> {
 impl Run {
     /// Triangles meet at their longest edges where they can, as the halves of a quad do.
     pub fn new(mesh: View<'_>, rule: Rule, numbers: impl ExactSizeIterator<Item = u32>) -> Self {
-        let (count, mut left_out) = (numbers.len(), LeftOut::default());
+        let (count, mut flawed) = (numbers.len(), Flawed::default());
         let (seekers, edges) = (Vec::with_capacity(count), Vec::with_capacity(count));
         let (offers, pairs) =
             (vec![0; (4 * count).next_power_of_two()], Vec::with_capacity(count / 2));
         let mut search = Search { mesh, rule, seekers, edges, offers, pairs };
         for number in numbers {
-            let corners = mesh.corners(number as usize);
+            let corners @ [a, b, c] = mesh.corners(number as usize);
             match triangles::flaw(corners) {
-                Some(flaw) if rule != Rule::Deformable => left_out.count(flaw),
+                Some(flaw) if rule != Rule::Deformable => {
+                    flawed.left_out.count(flaw);
+                    let is_collinear = matches!(flaw, Flaw::NoArea) && a != b && b != c && c != a;
+                    flawed.collinear.extend(is_collinear.then_some(number));
+                }
                 _ => search.add(number, corners),
             }
         }
         for index in search.single() {
             search.try_all_edges(index);
         }
-        let alone = search.single().into_iter().map(|index| search.seekers[index].number).collect();
-        Self { pairs: search.pairs, alone, left_out }
+        let (single, Search { seekers, mut pairs, .. }) = (search.single(), search);
+        let alone = |&index: &usize| Pair([Label::new(seekers[index].number, 0), Label::VACANT]);
+        pairs.reserve_exact(single.len());
+        pairs.extend(single.iter().map(alone));
+        Self { pairs, alone: single.len(), flawed }
     }
 }
 
@@ -71,7 +80,7 @@ impl Search<'_> {
     fn add(&mut self, number: u32, [a, b, c]: [Vec3; 3]) {
         let [p, q, r] = match self.rule {
             Rule::Static => [hash(a), hash(b), hash(c)],
-            Rule::Deformable | Rule::Hasty => self.mesh.triangles[number as usize],
+            Rule::Deformable | Rule::Hasty => self.mesh.vertices(number as usize),
         };
         let edge = |start: u32, end: u32| u64::from(start) << 32 | u64::from(end);
         self.edges.push([edge(q, r), edge(r, p), edge(p, q), 0]);

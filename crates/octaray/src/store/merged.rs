@@ -10,7 +10,7 @@ use octaray_bvh::{Buffer, parallel_map};
 
 use super::indexed::{Indexed, View};
 use super::{CHUNK, Mesh, TriangleSet};
-use crate::Quality;
+use crate::{Error, Quality};
 
 /// About so many triangles stand for a mesh when its detail is judged.
 const SAMPLES: usize = 32;
@@ -73,20 +73,20 @@ impl<'a> Piece<'a> {
     pub fn each(
         mesh: &'a Mesh,
         transforms: impl Iterator<Item = Option<&'a DAffine3>>,
-    ) -> impl Iterator<Item = Self> {
-        let indexed = mesh.indexed();
+    ) -> Result<impl Iterator<Item = Self>, Error> {
+        let indexed = mesh.indexed()?;
         // The median of a few corners, so that strays within the mesh do not count either.
         let mut sizes =
             Vec::from_iter(samples(&indexed).map(|[a, b, c]| a.abs().max(b.abs()).max(c.abs())));
         sizes.sort_unstable_by(|a, b| a.max_element().total_cmp(&b.max_element()));
         let size =
             sizes.get(sizes.len().saturating_sub(1) / 2).map_or(0.0, |size| size.max_element());
-        transforms.map(move |transform| {
+        Ok(transforms.map(move |transform| {
             let terms =
                 |at: &DAffine3| at.matrix3.abs() * DVec3::splat(size) + at.translation.abs();
             let reach = transform.map_or(size, |transform| terms(transform).max_element());
             Self { mesh, indexed: indexed.clone(), transform, reach }
-        })
+        }))
     }
 
     /// Whether the transform turns the winding, which is then turned back to keep the outside outside.
@@ -127,14 +127,16 @@ impl<'a> Piece<'a> {
         positions: &mut [[f32; 3]],
         triangles: &mut [[u32; 3]],
     ) {
+        let (mesh, position) = (self.indexed.view(), self.indexed.exact_positions());
         match rounding {
-            None => positions.copy_from_slice(&self.indexed.positions),
+            None => positions.copy_from_slice(mesh.positions),
             Some(rounding) => positions.iter_mut().enumerate().for_each(|(vertex, placed)| {
-                *placed = rounding.narrow(self.place(self.indexed.position(vertex))).into();
+                *placed = rounding.narrow(self.place(position(vertex))).into();
             }),
         }
         let is_mirror = Self::is_mirror(self.transform);
-        for (placed, &[a, b, c]) in triangles.iter_mut().zip(&*self.indexed.triangles) {
+        for (placed, primitive) in triangles.iter_mut().zip(0..mesh.count) {
+            let [a, b, c] = mesh.vertices(primitive);
             *placed = if is_mirror { [a, c, b] } else { [a, b, c] }.map(|index| base + index);
         }
         self.mesh.keep();
@@ -143,9 +145,10 @@ impl<'a> Piece<'a> {
 
 /// The corners of a few triangles that are finite and have an area.
 fn samples(mesh: &Indexed) -> impl Iterator<Item = [DVec3; 3]> {
+    let (position, mesh) = (mesh.exact_positions(), mesh.view());
     // An odd step takes both triangles of quads.
-    let few = mesh.triangles.iter().step_by((mesh.triangles.len() / SAMPLES) | 1);
-    let corners = few.map(|triangle| triangle.map(|vertex| mesh.position(vertex as usize)));
+    let few = (0..mesh.count).step_by((mesh.count / SAMPLES) | 1);
+    let corners = few.map(move |triangle| mesh.vertices(triangle).map(|at| position(at as usize)));
     corners.filter(|&[a, b, c]| (b - a).cross(c - a).length_squared().is_normal())
 }
 
@@ -153,15 +156,18 @@ impl Merged {
     /// The most triangles. With the gaps between pieces, their numbers still fit a label.
     pub const LIMIT: usize = 200_000_000;
 
-    pub fn new(pieces: &[Piece<'_>], rounding: Option<Rounding>) -> Self {
+    pub fn new(pieces: &[Piece<'_>], rounding: Option<Rounding>) -> Result<Self, Error> {
         let count: usize = pieces.iter().map(|piece| piece.mesh.triangles).sum();
         // The gaps take at most an eighth of the numbers.
         let shift = (count / pieces.len().max(1) / 8).max(1).ilog2();
         let numbers = |piece: &Piece| piece.mesh.triangles.next_multiple_of(1 << shift);
-        let vertices = |piece: &Piece| piece.indexed.positions.len();
+        let vertices = |piece: &Piece| piece.indexed.view().positions.len();
+        let lengths =
+            [1 + pieces.iter().map(vertices).sum::<usize>(), pieces.iter().map(numbers).sum()];
+        Error::check_memory(size_of::<Vec3>() * (lengths[0] + lengths[1]))?;
         // A gap holds triangles with all corners at vertex 0, which belongs to no piece.
-        let mut positions = Buffer::zeroed(1 + pieces.iter().map(vertices).sum::<usize>());
-        let mut triangles = Buffer::zeroed(pieces.iter().map(numbers).sum());
+        let (mut positions, mut triangles) =
+            (Buffer::zeroed(lengths[0]), Buffer::zeroed(lengths[1]));
 
         let (mut firsts, mut tasks) = (vec![0], Vec::<Vec<_>>::new());
         let (mut rest, mut base, mut first) = ((&mut positions[1..], &mut triangles[..]), 1, 0);
@@ -181,10 +187,10 @@ impl Merged {
 
         let asks = |quality| pieces.iter().any(|piece| piece.mesh.quality == quality);
         let best = [Quality::High, Quality::Standard].into_iter().find(|&quality| asks(quality));
-        let mesh = View { positions: &positions, triangles: &triangles };
-        let mut set = TriangleSet::new(mesh, best.unwrap_or(Quality::Fast));
+        let mesh = View::checked(&positions, &triangles);
+        let (mut set, _) = TriangleSet::new(mesh, best.unwrap_or(Quality::Fast))?;
         set.stats.without_area -= triangles.len() - count;
-        Self { set, firsts, shift }
+        Ok(Self { set, firsts, shift })
     }
 
     /// The numbers that a piece takes.

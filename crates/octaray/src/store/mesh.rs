@@ -4,9 +4,9 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use glam::Vec3;
 
-use super::indexed::{Indexed, View, in_turn, tabulate};
+use super::indexed::{Indexed, View, tabulate};
 use super::{LeftOut, Share, TriangleSet, triangles};
-use crate::{Aabb, Quality};
+use crate::{Aabb, Error, Quality};
 
 /// No lock is held while rayon works: a thread that waits there takes up other tasks, which may ask
 /// for this mesh. Two threads can thus do the same work, and the first result stays.
@@ -31,58 +31,52 @@ struct Own {
 }
 
 impl Own {
-    fn new(mesh: View<'_>, quality: Quality) -> Self {
-        let set = TriangleSet::new(mesh, quality);
-        let suspects = if set.stats.without_area > 0 { mesh.triangles.len() } else { 0 };
-        let is_collinear = |&(_, corners @ [a, b, c]): &(usize, [Vec3; 3])| {
-            a != b && b != c && c != a && triangles::flaw(corners).is_some()
-        };
+    fn new(mesh: View<'_>, quality: Quality) -> Result<Self, Error> {
+        let (set, collinear) = TriangleSet::new(mesh, quality)?;
         let collinear =
-            (0..suspects).map(|index| (index, mesh.corners(index))).filter(is_collinear);
-        Self { set, collinear: collinear.collect() }
+            collinear.iter().map(|&index| (index as usize, mesh.corners(index as usize)));
+        Ok(Self { set, collinear: collinear.collect() })
     }
 
     /// The mesh again. Triangles that no transform can give an area are points.
-    fn indexed(&self) -> Indexed {
+    fn indexed(&self) -> Result<Indexed, Error> {
         let count = self.set.primitives;
         let corners = |index: usize| self.set.lookup().corners(index as u32).unwrap_or_default();
-        let mut positions = tabulate(3 * count, |index| corners(index / 3)[index % 3].to_array());
+        let mut positions = tabulate(3 * count, |index| corners(index / 3)[index % 3].to_array())?;
         for &(index, corners) in &self.collinear {
             positions[3 * index..][..3].copy_from_slice(&corners.map(Into::into));
         }
-        Indexed { positions, unrounded: None, triangles: in_turn(count) }
+        Ok(Indexed::of_corners(positions))
     }
 }
 
 impl Mesh {
     pub(super) fn new(given: Indexed, quality: Quality) -> Self {
-        let triangles = given.triangles.len();
+        let triangles = given.view().count;
         Self { triangles, quality, given: Some(Arc::new(given)).into(), ..Self::default() }
     }
 
     /// A mesh with its own tree, which needs no copy of the slices.
-    pub(super) fn built(mesh: View<'_>) -> Self {
-        let own = Own::new(mesh, Quality::default()).into();
-        Self { triangles: mesh.triangles.len(), own, ..Self::default() }
+    pub(super) fn built(mesh: View<'_>) -> Result<Self, Error> {
+        let own = Own::new(mesh, Quality::default())?.into();
+        Ok(Self { triangles: mesh.count, own, ..Self::default() })
     }
 
-    pub fn has_tree(&self) -> bool {
-        self.own.get().is_some()
-    }
-
-    /// Its own tree, which is built on first use.
+    /// Its own tree, if that has been built.
     #[inline(always)]
-    pub fn tree(&self) -> &TriangleSet {
-        &self.own.get().unwrap_or_else(|| self.build()).set
+    pub fn tree(&self) -> Option<&TriangleSet> {
+        self.own.get().map(|own| &own.set)
     }
 
-    #[cold]
-    fn build(&self) -> &Own {
-        let given = self.indexed();
-        let built = Own::new(given.view(), self.quality);
+    /// Builds that, unless it is there.
+    pub fn build(&self) -> Result<&TriangleSet, Error> {
+        if let Some(set) = self.tree() {
+            return Ok(set);
+        }
+        let built = Own::new(self.indexed()?.view(), self.quality)?;
         let own = self.own.get_or_init(|| built);
         self.given().take_if(|given| given.unrounded.is_none());
-        own
+        Ok(&own.set)
     }
 
     fn given(&self) -> MutexGuard<'_, Option<Arc<Indexed>>> {
@@ -90,10 +84,14 @@ impl Mesh {
     }
 
     /// The positions and indices.
-    pub(super) fn indexed(&self) -> Arc<Indexed> {
+    pub(super) fn indexed(&self) -> Result<Arc<Indexed>, Error> {
+        self.source().or_else(|own| own.indexed().map(Arc::new))
+    }
+
+    /// Those as they were given, or else the tree that has taken their place.
+    fn source(&self) -> Result<Arc<Indexed>, &Own> {
         let given = self.given().clone();
-        let rebuilt = || Some(Arc::new(self.own.get()?.indexed()));
-        given.or_else(rebuilt).expect("they are let go only for a tree")
+        given.ok_or_else(|| self.own.get().expect("they are let go only for a tree"))
     }
 
     /// Notes that it has been merged.
@@ -110,23 +108,25 @@ impl Mesh {
 
     /// The box around the triangles that can be hit, and the counts of the others.
     pub fn survey(&self) -> (Aabb, LeftOut) {
-        match (self.own.get(), self.survey.get()) {
-            (_, Some(&survey)) => survey,
-            (Some(Own { set, .. }), _) => (set.tree.bounds(), set.stats.left_out()),
-            _ => {
-                let survey = self.indexed().view().survey();
-                *self.survey.get_or_init(|| survey)
-            }
+        if let Some(&survey) = self.survey.get() {
+            return survey;
         }
+        let survey = match self.own.get().map_or_else(|| self.source(), Err) {
+            Ok(given) => given.view().survey(),
+            Err(Own { set, .. }) => (set.tree.bounds(), set.stats.left_out()),
+        };
+        *self.survey.get_or_init(|| survey)
     }
 
     /// A triangle's corners, unless it can never be hit.
     pub fn triangle(&self, primitive: u32) -> Option<[Vec3; 3]> {
         let primitive = Some(primitive).filter(|&index| (index as usize) < self.triangles)?;
-        let corners = match (self.kept.get(), self.own.get()) {
-            (Some(kept), _) => kept.view().corners(primitive as usize),
-            (_, Some(own)) => return own.set.lookup().corners(primitive),
-            _ => self.indexed().view().corners(primitive as usize),
+        let corners = match self.kept.get() {
+            Some(kept) => kept.view().corners(primitive as usize),
+            None => match self.own.get().map_or_else(|| self.source(), Err) {
+                Ok(given) => given.view().corners(primitive as usize),
+                Err(own) => return own.set.lookup().corners(primitive),
+            },
         };
         triangles::flaw(corners).is_none().then_some(corners)
     }

@@ -22,7 +22,7 @@ pub(crate) use analytic::{Analytic, SHAPE_SLACK};
 pub(crate) use block::{Block, Blocks, LANES, Rows, Single, Splat, Unpacked, WORDS, Words, label};
 pub(crate) use geometry::Stored;
 pub use geometry::{Geometry, Kind};
-pub(crate) use lookup::Lookup;
+pub(crate) use lookup::{Found, Lookup};
 pub(crate) use merged::{Merged, Piece, Rounding};
 pub(crate) use mesh::Mesh;
 pub(crate) use occluders::{Occluders, WALLS, Wall};

@@ -1,18 +1,22 @@
 //! The few triangles of a mesh that are most likely to block a ray.
 
 use glam::{Mat3, Vec3, Vec3Swizzles};
-use octaray_bvh::{Splits, parallel_map};
+use octaray_bvh::{Reference, Splits, parallel_map};
 
-use super::pairs::Paired;
+use super::indexed::View;
+use super::pairs::{Boxed, Pair, Pairs};
 use super::set::Builder;
 use super::triangles::pair_bounds;
 use super::{CHUNK, Primitive, Triangle, TriangleSet, Words};
-use crate::Aabb;
+use crate::Error;
 
 /// The most pairs in the tree. The mesh has at least `LEAST_RATIO` times as many, or its own tree is
 /// about as quick.
 const MOST_PAIRS: usize = 1024;
 const LEAST_RATIO: usize = 16;
+
+/// The least area of a pair there, as a share of that of the mesh's box.
+const LEAST_AREA: f32 = 1.0 / (16 * MOST_PAIRS) as f32;
 
 /// The most walls.
 pub(crate) const WALLS: usize = 64;
@@ -35,29 +39,37 @@ pub(crate) struct Wall {
 }
 
 impl Occluders {
-    pub(super) fn choose(paired: &Paired<'_>, bounds: &Aabb) -> Option<Self> {
+    pub(super) fn choose(mesh: View<'_>, all: &Boxed) -> Result<Option<Self>, Error> {
         // Areas are shares of that of the box.
-        let scale = bounds.size().max_element().recip();
-        let size = bounds.size() * scale;
+        let scale = all.bounds.size().max_element().recip();
+        let size = all.bounds.size() * scale;
         let sides = 4.0 * size.dot(size.yzx());
         let area = |[a, b, c]: [Vec3; 3]| ((b - a) * scale).cross((c - a) * scale).length() / sides;
-        let large = |start: usize| {
-            let areas = (start..paired.pairs.len().min(start + CHUNK)).map(|pair| {
-                let [a, b, c, d] = paired.corners(pair);
+        // No triangle has more than the area of a side of a cube around it.
+        let may_be_large =
+            |length: f32| 4.0 * (length * scale) * (length * scale) > LEAST_AREA * sides;
+        if !may_be_large(all.longest) {
+            return Ok(None);
+        }
+        let large = |references: &[Reference]| {
+            let long =
+                references.iter().filter(|own| may_be_large(own.bounds().size().max_element()));
+            let areas = long.map(|reference| {
+                let pair = Pair::of_id(reference.id());
+                let [a, b, c, d] = pair.corners(mesh);
                 (area([a, b, c]) + area([d, c, b]), pair)
             });
-            Vec::from_iter(areas.filter(|&(area, _)| area > 1.0 / (16 * MOST_PAIRS) as f32))
+            Vec::from_iter(areas.filter(|&(area, _)| area > LEAST_AREA))
         };
-        let mut large = parallel_map((0..paired.pairs.len()).step_by(CHUNK), large).concat();
+        let mut large = parallel_map(all.references[..all.count].chunks(CHUNK), large).concat();
         large.sort_by(|a, b| b.0.total_cmp(&a.0));
-        large.truncate(MOST_PAIRS.min(paired.pairs.len() / LEAST_RATIO));
+        large.truncate(MOST_PAIRS.min(all.count / LEAST_RATIO));
         if large.iter().map(|(area, _)| area).sum::<f32>() < 0.25 {
-            return None;
+            return Ok(None);
         }
-        let pairs = large.iter().map(|&(_, pair)| paired.pairs[pair]).collect();
-        let few = Paired { mesh: paired.mesh, pairs };
-        let (set, _) =
-            TriangleSet::of_pairs(&few, Builder::SurfaceArea(Splits::Never), pair_bounds);
+        let few = Pairs(vec![large.iter().map(|&(_, pair)| pair).collect()]);
+        let builder = Builder::SurfaceArea(Splits::Never);
+        let set = TriangleSet::of_pairs(mesh, few.boxed(mesh, builder, pair_bounds)?, builder);
 
         let singles = set.tree.leaves().flat_map(|leaf| set.leaf(leaf));
         let mut walls = Vec::from_iter(
@@ -69,7 +81,7 @@ impl Occluders {
             walls.clear();
         }
         let walls = walls.iter().map(|(_, single)| Wall::new(single.words::<Triangle>())).collect();
-        Some(Self { set, walls })
+        Ok(Some(Self { set, walls }))
     }
 
     pub fn bytes(&self) -> usize {

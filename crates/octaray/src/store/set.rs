@@ -1,16 +1,16 @@
 //! Many primitives of one kind under a tree.
 
 use std::marker::PhantomData;
-use std::sync::OnceLock;
+use std::ops::Add;
 
-use octaray_bvh::{Buffer, Leaf, Reference, Settings, Splits, Tree, parallel_map, wave};
+use octaray_bvh::{Buffer, Leaf, LeafRun, Reference, Settings, Splits, Tree, parallel_map, wave};
 use octaray_kernel::triangle::Filtered;
-use octaray_math::{Aabb, Lanes, Rays};
+use octaray_math::{Lanes, Rays};
 
 use super::block::{self, Block, Blocks, LANES, Rows, Single, Words};
-use super::lookup::{Lookup, Place};
-use super::stats::Flaw;
-use super::{CHUNK, LeftOut, Occluders, TreeStats};
+use super::lookup::Index;
+use super::{Occluders, TreeStats};
+use crate::Error;
 
 /// A kind of primitive.
 pub(crate) trait Primitive: Send + Sync {
@@ -63,6 +63,27 @@ pub(super) enum Builder<'a> {
     Morton,
 }
 
+impl<'a> Builder<'a> {
+    fn settings<P: Primitive>(self) -> Settings<'a> {
+        let splits = if let Self::SurfaceArea(splits) = self { splits } else { Splits::Never };
+        Settings { leaf_size: P::LEAF_SIZE, slack: P::SLACK, splits }
+    }
+
+    /// Room for the references to so many items, in memory that can then hold their leaves.
+    ///
+    /// # Errors
+    /// If the system would refuse the memory for that and the rest of the build.
+    pub fn room<P: Primitive>(self, items: usize) -> Result<Buffer<Reference>, Error> {
+        let capacity = self.settings::<P>().capacity(items);
+        let reserve = (4 * block::words::<P>(capacity)).max(capacity * size_of::<Reference>());
+        Error::check_memory(reserve + OTHER_BYTES * capacity)?;
+        Ok(Buffer::with_reserve(capacity, reserve))
+    }
+}
+
+/// What a build takes for each reference besides that room: its id, and its share of the nodes.
+const OTHER_BYTES: usize = 32;
+
 /// Primitives under a tree.
 #[derive(Clone)]
 pub(crate) struct Set<P> {
@@ -74,65 +95,50 @@ pub(crate) struct Set<P> {
     pub stats: TreeStats,
     /// Some of the same primitives, which block most rays that anything does.
     pub occluders: Option<Box<Occluders>>,
-    /// For each primitive, a place that holds it and the leaf there. Made on first use.
-    places: OnceLock<Vec<Option<Place>>>,
+    pub(super) index: Index,
     kind: PhantomData<P>,
 }
 
 impl<P: Primitive> Set<P> {
-    /// Builds a set of `primitives` that come in `items`, given the box of each item. `write` fills the
-    /// blocks of some leaves, given the item at each place of the tree, and counts their primitives.
-    /// Those items are returned too.
+    /// Builds a set of `primitives` from the first `count` references in the builder's
+    /// [room](Builder::room). `write` fills the blocks of consecutive leaves, given the id at each of
+    /// their places, and counts their primitives.
     pub(super) fn build(
-        [primitives, items]: [usize; 2],
+        primitives: usize,
+        (mut references, count): (Buffer<Reference>, usize),
         builder: Builder<'_>,
-        bounds: impl Fn(usize) -> Result<Aabb, Flaw> + Sync,
-        write: impl Fn(&[Leaf], &[u32], &mut [f32]) -> usize + Sync,
-    ) -> (Self, Vec<u32>) {
-        let settings = |splits| Settings { leaf_size: P::LEAF_SIZE, slack: P::SLACK, splits };
-        let capacity = match builder {
-            Builder::SurfaceArea(splits) => settings(splits).capacity(items),
-            Builder::Morton => items,
-        };
-        let mut references =
-            Buffer::<Reference>::with_reserve(capacity, 4 * block::words::<P>(capacity));
-        let fill = |(index, chunk): (usize, &mut [Reference])| {
-            let (mut kept, mut left_out) = (0, LeftOut::default());
-            for item in (index * CHUNK..).take(chunk.len()) {
-                match bounds(item) {
-                    Ok(bounds) => {
-                        chunk[kept] = Reference::new(bounds, item as u32);
-                        kept += 1;
-                    }
-                    Err(flaw) => left_out.count(flaw),
-                }
-            }
-            (kept, left_out)
-        };
-        let chunks = parallel_map(references[..items].chunks_mut(CHUNK).enumerate(), fill);
-        let (mut count, mut left_out) = (0, LeftOut::default());
-        for (start, (kept, flawed)) in (0..).step_by(CHUNK).zip(chunks) {
-            if start > count {
-                references.copy_within(start..start + kept, count);
-            }
-            (count, left_out) = (count + kept, left_out.and(flawed));
-        }
-
-        let (tree, numbers) = match builder {
-            Builder::SurfaceArea(splits) => {
-                octaray_bvh::build(&mut references, count, settings(splits))
-            }
+        write: &(dyn Fn(&[Leaf], &[u64], &mut [f32]) -> usize + Sync),
+    ) -> Self {
+        let (tree, ids) = match builder {
             Builder::Morton => octaray_bvh::build_fast(&references[..count], P::LEAF_SIZE),
+            _ => octaray_bvh::build(&mut references, count, builder.settings::<P>()),
         };
-        let mut words = references.recycle(block::words::<P>(numbers.len()));
-        let leaves: Vec<Leaf> = tree.leaves().collect();
-        let written = parallel_map(block::runs::<P>(&leaves, &mut words), |(leaves, blocks)| {
-            write(leaves, &numbers, blocks)
-        });
-        let stats = TreeStats::of(&tree, written.into_iter().sum(), size_of_val(&*words));
-        let stats = stats.over(primitives, left_out);
-        let (occluders, places) = (None, OnceLock::new());
-        (Self { tree, words, primitives, stats, occluders, places, kind: PhantomData }, numbers)
+        let mut words = references.recycle(block::words::<P>(ids.len()));
+        let (mut stats, mut blocks) = (TreeStats::default(), &mut words[..]);
+        let mut write_runs = |runs: &[(LeafRun, usize)], mut ids: &[u64]| {
+            let tasks = runs.iter().map(|&(run, places)| {
+                let own = blocks.split_off_mut(..places * P::ROWS * P::SHARERS);
+                (run, own.zip(ids.split_off(..places)).expect("each place is in one leaf"))
+            });
+            let written = parallel_map(tasks, |(run, (blocks, ids))| {
+                let leaves = Vec::from_iter(run.leaves());
+                let references = write(&leaves, ids, blocks);
+                TreeStats { leaves: leaves.len(), references, ..TreeStats::default() }
+            });
+            stats = written.into_iter().fold(stats, Add::add);
+        };
+        // The last leaves go to new pages. Most ids are freed before that, which lowers the peak.
+        let runs = Vec::from_iter(tree.leaf_runs().map(|run| (run, run.places().len())));
+        let (early, late) = runs.split_at(runs.len() - runs.len() / 256 * 48);
+        write_runs(early, &ids);
+        let late_ids = ids[early.iter().map(|(_, places)| places).sum()..].to_vec();
+        drop(ids);
+        write_runs(late, &late_ids);
+
+        let stats =
+            TreeStats { primitives, bytes: size_of_val(&*words), ..stats } + TreeStats::of(&tree);
+        let (occluders, index) = (None, Index::default());
+        Self { tree, words, primitives, stats, occluders, index, kind: PhantomData }
     }
 
     #[inline(always)]
@@ -144,23 +150,5 @@ impl<P: Primitive> Set<P> {
     pub fn leaf(&self, leaf: Leaf) -> impl Iterator<Item = Single<'_>> {
         let block = self.blocks().get(leaf);
         (0..block.lanes).map(move |lane| Single(block, lane))
-    }
-
-    /// All primitives by their numbers.
-    #[inline(always)]
-    pub fn lookup(&self) -> Lookup<'_, P> {
-        let places = self.places.get_or_init(|| {
-            let mut places = vec![None; self.primitives];
-            for leaf in self.tree.leaves() {
-                for single in self.leaf(leaf) {
-                    // A vacant lane's number is beyond all.
-                    if let Some(place) = places.get_mut(single.label::<P>().primitive() as usize) {
-                        *place = Some(Place::new(leaf, single.1));
-                    }
-                }
-            }
-            places
-        });
-        Lookup { places, blocks: self.blocks() }
     }
 }

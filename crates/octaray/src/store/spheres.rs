@@ -1,14 +1,14 @@
 //! Sets of spheres.
 
 use glam::Vec3;
-use octaray_bvh::{Leaf, Splits, wave};
+use octaray_bvh::{Leaf, Reference, Splits, parallel_map, wave};
 use octaray_kernel::triangle::Filtered;
 use octaray_kernel::{Label, Shape, Sphere, intersect_spheres, screen_spheres};
 use octaray_math::{Lanes, Mask, Rays};
 
 use super::set::Builder;
 use super::stats::Flaw;
-use super::{Block, Primitive, Rows, SHAPE_SLACK, Set, WORDS, Words};
+use super::{Block, CHUNK, LeftOut, Primitive, Rows, SHAPE_SLACK, Set, WORDS, Words};
 use crate::{Error, Ray};
 
 pub(crate) type Spheres = Set<Ball>;
@@ -75,11 +75,36 @@ impl Spheres {
             let bounds = Sphere::new(Vec3::new(x, y, z), radius).and_then(|sphere| sphere.bounds());
             bounds.ok_or(if finite { Flaw::NoArea } else { Flaw::NotFinite })
         };
-        let write = |leaves: &[Leaf], numbers: &[u32], blocks: &mut [f32]| {
+        let builder = Builder::SurfaceArea(Splits::Never);
+        let mut references = builder.room::<Ball>(spheres.len())?;
+        let fill = |(index, chunk): (usize, &mut [Reference])| {
+            let (mut kept, mut left_out) = (0, LeftOut::default());
+            for primitive in (index * CHUNK..).take(chunk.len()) {
+                match bounds(primitive) {
+                    Ok(bounds) => {
+                        chunk[kept] = Reference::new(bounds, primitive as u64);
+                        kept += 1;
+                    }
+                    Err(flaw) => left_out.count(flaw),
+                }
+            }
+            (kept, left_out)
+        };
+        let chunks = parallel_map(references.chunks_mut(CHUNK).enumerate(), fill);
+        let (mut count, mut left_out) = (0, LeftOut::default());
+        for (start, (kept, flawed)) in (0..).step_by(CHUNK).zip(chunks) {
+            if start > count {
+                references.copy_within(start..start + kept, count);
+            }
+            (count, left_out) = (count + kept, left_out.and(flawed));
+        }
+
+        let write = |leaves: &[Leaf], numbers: &[u64], blocks: &mut [f32]| {
             for leaf in leaves {
-                let block = &mut blocks[(leaf.first() - leaves[0].first()) * Ball::ROWS..];
-                for (index, &number) in numbers[leaf.first()..][..leaf.count()].iter().enumerate() {
-                    let label = f32::from_bits(Label::new(number, 0).0);
+                let first = leaf.first() - leaves[0].first();
+                let block = &mut blocks[first * Ball::ROWS..];
+                for (index, &number) in numbers[first..][..leaf.count()].iter().enumerate() {
+                    let label = f32::from_bits(Label::new(number as u32, 0).0);
                     for (row, word) in
                         spheres[number as usize].into_iter().chain([label]).enumerate()
                     {
@@ -89,7 +114,9 @@ impl Spheres {
             }
             blocks.len() / Ball::ROWS
         };
-        Ok(Self::build([spheres.len(); 2], Builder::SurfaceArea(Splits::Never), bounds, write).0)
+        let mut set = Self::build(spheres.len(), (references, count), builder, &write);
+        set.stats = set.stats.over(spheres.len(), left_out);
+        Ok(set)
     }
 }
 

@@ -60,15 +60,10 @@ pub struct TreeStats {
 }
 
 impl TreeStats {
-    pub(crate) fn of(tree: &Tree, references: usize, leaf_bytes: usize) -> Self {
-        Self {
-            nodes: tree.node_count(),
-            leaves: tree.leaves().count(),
-            references,
-            depth: tree.depth(),
-            bytes: tree.bytes() + leaf_bytes,
-            ..Self::default()
-        }
+    /// The figures of the nodes alone.
+    pub(crate) fn of(tree: &Tree) -> Self {
+        let (nodes, depth, bytes) = (tree.node_count(), tree.depth(), tree.bytes());
+        Self { nodes, depth, bytes, ..Self::default() }
     }
 
     /// These figures for a tree over `given` primitives, of which some are left out.

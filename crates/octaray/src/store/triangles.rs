@@ -4,7 +4,7 @@
 //! stores its triangle's apex and one end of that edge, and finds the other end next door. The rows are
 //! the x of the apexes, the x of the ends, the same for y and z, and the labels.
 
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 use octaray_bvh::{Splits, wave};
 use octaray_kernel::Label;
 use octaray_kernel::triangle::{self, Filtered, Shear, Triangles};
@@ -12,11 +12,11 @@ use octaray_math::{Aabb, Lanes, Rays, Vector};
 
 use super::block::label;
 use super::indexed::View;
-use super::pairs::{Paired, Rule};
+use super::pairs::{Boxed, Flawed, Pair, Pairs, Rule};
 use super::set::Builder;
 use super::stats::Flaw;
 use super::{Block, Lookup, Occluders, Primitive, Rows, Set, Single, Words, leaves};
-use crate::Quality;
+use crate::{Error, Quality};
 
 pub(crate) type TriangleSet = Set<Triangle>;
 
@@ -108,34 +108,31 @@ impl Triangle {
 }
 
 impl TriangleSet {
-    pub(super) fn new(mesh: View<'_>, quality: Quality) -> Self {
-        let (paired, left_out) =
-            Paired::new(mesh, if quality == Quality::Fast { Rule::Hasty } else { Rule::Static });
+    /// Also returns the [collinear](Flawed::collinear) triangles.
+    pub(super) fn new(mesh: View<'_>, quality: Quality) -> Result<(Self, Vec<u32>), Error> {
+        let rule = if quality == Quality::Fast { Rule::Hasty } else { Rule::Static };
         let builder = match quality {
             Quality::Fast => Builder::Morton,
-            Quality::Standard => Builder::SurfaceArea(Splits::Large(&paired)),
-            Quality::High => Builder::SurfaceArea(Splits::Spatial(&paired)),
+            Quality::Standard => Builder::SurfaceArea(Splits::Large(&mesh)),
+            Quality::High => Builder::SurfaceArea(Splits::Spatial(&mesh)),
         };
-        let (mut set, _) = Self::of_pairs(&paired, builder, pair_bounds);
+        let (pairs, Flawed { left_out, collinear }) = Pairs::find(mesh, rule)?;
+        let boxed = pairs.boxed(mesh, builder, pair_bounds)?;
+        let occluders = match quality {
+            Quality::Fast => None,
+            _ => Occluders::choose(mesh, &boxed)?.map(Box::new),
+        };
+        let mut set = Self::of_pairs(mesh, boxed, builder);
         set.stats = set.stats.over(set.primitives, left_out);
-        if quality != Quality::Fast {
-            set.occluders = Occluders::choose(&paired, &set.tree.bounds()).map(Box::new);
-            set.stats.bytes += set.occluders.as_ref().map_or(0, |few| few.bytes());
-        }
-        set
+        set.stats.bytes += occluders.as_ref().map_or(0, |few| few.bytes());
+        set.occluders = occluders;
+        Ok((set, collinear))
     }
 
-    /// `bounds` gives the box for the corners of a pair. It also returns the pair at each place.
-    pub(super) fn of_pairs(
-        paired: &Paired<'_>,
-        builder: Builder<'_>,
-        bounds: impl Fn([Vec3; 4]) -> Aabb + Sync,
-    ) -> (Self, Vec<u32>) {
-        let counts = [paired.mesh.triangles.len(), paired.pairs.len()];
-        let bounds = |item| Ok(bounds(paired.corners(item)));
-        Self::build(counts, builder, bounds, |leaves, items, blocks| {
-            let at = |place: usize| paired.pairs[items[place] as usize].indexed(paired.mesh);
-            leaves::write(paired.mesh.positions, at, leaves, blocks).triangles
+    pub(super) fn of_pairs(mesh: View<'_>, boxed: Boxed, builder: Builder<'_>) -> Self {
+        Self::build(mesh.count, (boxed.references, boxed.count), builder, &|leaves, ids, blocks| {
+            let at = |place: usize| Pair::of_id(ids[place - leaves[0].first()]).indexed(mesh);
+            leaves::write(mesh.positions, at, leaves, blocks).triangles
         })
     }
 }
@@ -144,14 +141,15 @@ impl Lookup<'_, Triangle> {
     /// A triangle's corners, unless it was left out.
     #[inline]
     pub fn corners(&self, primitive: u32) -> Option<[Vec3; 3]> {
-        Triangle::given(self.get(primitive)?)
+        Triangle::given(self.get(primitive)?.single::<Triangle>())
     }
 }
 
 /// The box around the corners of a pair.
 #[inline(always)]
-pub(super) fn pair_bounds([a, b, c, d]: [Vec3; 4]) -> Aabb {
-    Aabb { min: a.min(b).min(c.min(d)), max: a.max(b).max(c.max(d)) }
+pub(super) fn pair_bounds(corners: [Vec3; 4]) -> Aabb {
+    let [a, b, c, d] = corners.map(Vec3A::from);
+    Aabb { min: a.min(b).min(c.min(d)).into(), max: a.max(b).max(c.max(d)).into() }
 }
 
 /// Why nothing can hit a triangle.

@@ -146,7 +146,7 @@ impl<'a, T: Wanted> Chunk<'a, T> {
             }
             match triangles.get(hit.primitive) {
                 Some(triangle) if (hit.t + hit.u + hit.v).is_finite() && is_valid(ray) => {
-                    triangle.prefetch();
+                    triangle.block.prefetch();
                     prefetch(self.results.as_ptr().wrapping_add(index).cast());
                     block.push(Located { index, triangle, instance });
                     if block.len() == BLOCK {

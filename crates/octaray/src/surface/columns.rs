@@ -12,7 +12,7 @@ use octaray_math::Octet;
 use super::lift::Lift;
 use super::triangle::TrianglePoint;
 use crate::scene::{Instance, Transform};
-use crate::store::{Single, Triangle, label};
+use crate::store::{Found, Triangle, label};
 use crate::{Ray, Surface};
 
 pub(super) const BLOCK: usize = 32;
@@ -22,7 +22,7 @@ pub(super) const BLOCK: usize = 32;
 pub(super) struct Located<'a> {
     /// Its place in its chunk.
     pub index: usize,
-    pub triangle: Single<'a>,
+    pub triangle: Found<'a>,
     pub instance: &'a Instance,
 }
 
@@ -120,7 +120,7 @@ impl Given {
         for (first, hits) in (0..BLOCK).step_by(8).zip(hits.chunks(8)) {
             let mut rows = [F::splat(0.0); 8];
             for (lane, Located { index, triangle, instance }) in (0..8).zip(hits) {
-                let words = Single(triangle.0.bounded(), triangle.1).words::<Triangle>();
+                let words = triangle.single::<Triangle>().words::<Triangle>();
                 let place = first + lane;
                 for (column, word) in self.corners.iter_mut().zip(words) {
                     column[place] = word;

@@ -121,7 +121,8 @@ impl Scene {
         }
         let point = match (&*object.geometry.0, hit.primitive) {
             (Stored::Spheres(set), ball) => {
-                Ball::sphere(&set.lookup().get(ball)?.words::<Ball>())?.point(ray, at)
+                Ball::sphere(&set.lookup().get(ball)?.single::<Ball>().words::<Ball>())?
+                    .point(ray, at)
             }
             (Stored::Analytic(shape), 0) => shape.point(ray, at),
             (Stored::Implicit(implicit), 0) => implicit.point(ray, at),

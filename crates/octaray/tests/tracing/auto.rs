@@ -88,6 +88,30 @@ fn rays_keep_their_places_and_options_when_they_are_sorted() {
 }
 
 #[test]
+fn narrow_runs_reach_what_lies_behind_a_surface_with_holes() {
+    // Runs find the first surface finer than their rays, and put the others off.
+    let rng = &mut Rng::with_seed(5);
+    let ball = meshes::sphere(5, rng);
+    let shells =
+        [1.0, 0.7, 0.2].map(|radius| ball.iter().map(move |own| own.map(|at| radius * at)));
+    let triangles = Vec::from_iter(shells.into_iter().flatten().filter(|_| rng.f32() < 0.93));
+    let (scene, point) = (meshes::scene(&triangles, Quality::Standard), Vec3::new(0.5, 1.0, 4.0));
+    let pixel = |index: usize| {
+        let (tile, within) = (index / 64, index % 64);
+        let [x, y] = [tile % 20 * 8 + within % 8, tile / 20 * 8 + within / 8];
+        Vec3::new(x as f32 / 80.0 - 1.0, y as f32 / 80.0 - 1.0, -1.1)
+    };
+    let kinds: [&dyn Fn(Vec3) -> Ray; 3] =
+        [&|at| Ray::new(point, at - point), &|at| Ray::new(at, Vec3::Z), &|at| {
+            Ray::new(at, point - at).with_range(0.0, 1.0)
+        }];
+    for kind in kinds {
+        let rays = Vec::from_iter((0..160 * 160).map(|index| kind(pixel(index))));
+        assert_as_single_rays(scene.query().kernel(Kernel::Stream), &rays);
+    }
+}
+
+#[test]
 fn a_stack_of_one_triangle_gives_each_copy_once_and_the_first_as_closest() {
     const COPIES: usize = 3000;
     let scene = meshes::scene(&[[Vec3::ZERO, Vec3::X, Vec3::Y]; COPIES], Quality::Standard);

@@ -1,8 +1,10 @@
 //! Leaves store triangles in twos, and give each back as it was.
 
+use std::sync::Arc;
+
 use fastrand::Rng;
 use glam::Vec3;
-use octaray::Quality;
+use octaray::{Error, Geometry, Quality, Scene};
 
 use crate::meshes::{self, Triangle};
 
@@ -40,4 +42,29 @@ fn corners_that_differ_in_any_bit_or_in_winding_stay_apart() {
     for quality in Quality::ALL {
         assert!(bytes(&triangles, quality) > 40);
     }
+}
+
+#[test]
+fn a_mesh_from_vecs_is_not_copied_and_is_let_go_for_its_tree() {
+    let triangles = meshes::grid(9);
+    let in_turn =
+        Vec::from_iter((0..triangles.len() as u32).map(|n| [3 * n, 3 * n + 1, 3 * n + 2]));
+    for is_reversed in [false, true] {
+        let (positions, mut indices) =
+            (Arc::new(meshes::positions(&triangles)), Arc::new(in_turn.clone()));
+        if is_reversed {
+            Arc::make_mut(&mut indices).reverse();
+        }
+        let mesh = Geometry::mesh_from_vecs(positions.clone(), indices.clone(), Quality::Standard);
+        let owners = || [Arc::strong_count(&positions), Arc::strong_count(&indices)];
+        // Indices that only count up are not needed.
+        assert_eq!(owners(), [2, 1 + usize::from(is_reversed)]);
+        let scene = Scene::new([mesh.unwrap()]).unwrap();
+        assert_eq!(owners(), [1, 1]);
+        for (number, &[first, ..]) in (0..).zip(&*indices) {
+            assert_eq!(scene.triangle(0, number), Some(triangles[first as usize / 3]));
+        }
+    }
+    let beyond = Geometry::mesh_from_vecs(vec![[0.0; 3]; 2], vec![[0, 1, 2]], Quality::Standard);
+    assert!(matches!(beyond, Err(Error::IndexOutOfRange { index: 2, .. })));
 }

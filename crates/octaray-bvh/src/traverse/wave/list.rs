@@ -9,7 +9,7 @@ use crate::node::Child;
 pub(super) const SLOT_BITS: u32 = 0xff;
 
 /// How far past its end a list may be read or written.
-const MARGIN: usize = 16;
+const MARGIN: usize = 24;
 
 /// The slot that a key names.
 #[inline(always)]

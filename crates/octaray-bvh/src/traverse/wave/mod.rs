@@ -7,6 +7,8 @@
 #![allow(unsafe_code)]
 
 mod approach;
+mod beam;
+mod group;
 mod list;
 mod slots;
 mod top;
@@ -15,8 +17,9 @@ mod work;
 use octaray_math::{Backend, Counter, Lanes, Ray, Rays, prefetch_four_lines};
 pub use slots::{SLOTS, Slots, WORDS};
 
+use self::beam::Beam;
+use self::group::Group;
 use self::list::Pairs;
-use self::top::Group;
 use self::work::Work;
 use super::bundle::{PACKETS, RAYS};
 use crate::node::Child;
@@ -136,6 +139,7 @@ pub fn traverse<B: Backend, C: Counter, V: Visitor<B::F8, C>>(
     counter: &mut C,
 ) -> usize {
     let (mut memory, mut steps) = (Memory::take(), 0);
+    let mut unfinished = Vec::new();
     while !numbers.is_empty() {
         memory.work.reset(*near_first);
         let (mut first, mut count) = (0, 0);
@@ -143,12 +147,22 @@ pub fn traverse<B: Backend, C: Counter, V: Visitor<B::F8, C>>(
             && let Some(&run) = numbers.split_off_first()
         {
             let starts = [run, *numbers.first().unwrap_or(&run)].map(|run| RAYS * run as usize);
-            let admitted = admit::<B, C, V>(&mut memory, first, trees, rays, starts, counter);
+            let beams = (*near_first, &mut unfinished);
+            let admitted =
+                admit::<B, C, V>(&mut memory, first, trees, (rays, starts), beams, counter);
             (first, count) = (first + admitted.next_multiple_of(RAYS), count + admitted);
         }
         memory.slots.shortened = 0;
-        // SAFETY: all pairs are new, and of the slots that were just given trees which outlive this call.
-        steps += unsafe { drain::<B, C, V>(&mut memory, visitor, counter) };
+        while memory.work.fresh.length > 0 {
+            // SAFETY: all pairs are new, and of the slots that were just given trees which outlive this call.
+            steps += unsafe { drain::<B, C, V>(&mut memory, visitor, counter) };
+            let Memory { slots, work, .. } = &mut *memory;
+            work.reset(*near_first);
+            for beam in &mut unfinished {
+                beam.descend::<B>(false, slots, &mut work.fresh, counter);
+            }
+            unfinished.clear();
+        }
         *near_first = 3 * memory.slots.shortened > count;
     }
     spare::put_back(memory);
@@ -158,12 +172,12 @@ pub fn traverse<B: Backend, C: Counter, V: Visitor<B::F8, C>>(
 /// Puts the run of rays from `start` on in the slots from `first` on, and lists its first pairs. Returns
 /// how many rays meet their tree, or zero if it has no pairs. The rays from `later` on come next.
 #[inline(always)]
-fn admit<B: Backend, C: Counter, V: Visitor<B::F8, C>>(
+fn admit<'a, B: Backend, C: Counter, V: Visitor<B::F8, C>>(
     Memory { slots, work, .. }: &mut Memory,
     first: usize,
-    trees: Trees<'_>,
-    rays: &[Ray],
-    [start, later]: [usize; 2],
+    trees: Trees<'a>,
+    (rays, [start, later]): (&[Ray], [usize; 2]),
+    beams: (bool, &mut Vec<Beam<'a, B::F8>>),
     counter: &mut C,
 ) -> usize {
     let run = start..rays.len().min(start + RAYS);
@@ -204,7 +218,7 @@ fn admit<B: Backend, C: Counter, V: Visitor<B::F8, C>>(
     let (addresses, listed) = (&mut slots.nodes[first..first + RAYS], work.fresh.length);
     if common {
         addresses.fill(address(own[0]));
-        top::descend::<B, C>(own[0], (&rays[run], group), slots, &mut work.fresh, counter);
+        top::descend::<B, C>(own[0], (&rays[run], group), (slots, &mut work.fresh), beams, counter);
     } else {
         addresses.iter_mut().zip(own).for_each(|(slot, tree)| *slot = address(tree));
         group.list(Child::ROOT, &[B::F8::splat(0.0); PACKETS], &mut work.fresh);
@@ -315,8 +329,8 @@ mod tests {
 
     #[test]
     fn memory_stays_small_when_every_ray_meets_every_leaf() {
-        const LEAVES: u32 = 6000;
-        let plate = |id: u32| Aabb {
+        const LEAVES: u64 = 6000;
+        let plate = |id: u64| Aabb {
             min: Vec3::new(-9.0, -9.0, id as f32),
             max: Vec3::new(9.0, 9.0, id as f32),
         };

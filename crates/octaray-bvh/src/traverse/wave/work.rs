@@ -18,7 +18,7 @@ const MOST_LATE: usize = 1 << 14;
 const FEW_LATE: usize = 32;
 
 /// How many pairs ahead nodes are fetched.
-const AHEAD: usize = 8;
+const AHEAD: usize = 16;
 
 /// Each pair is of a slot, and of a child in the tree whose address that slot holds.
 #[derive(Default)]
@@ -54,6 +54,7 @@ impl Work {
             #[inline(always)]
             || {
                 let pairs = self.nodes.take(STEP);
+
                 let mut fresh = self.fresh.appender(WIDTH * pairs.length);
                 let address = |child: Child, key: u32| {
                     let nodes = slots.nodes[usize::from(slot(key))];

@@ -21,7 +21,11 @@ pub(super) fn geometry<C: Counter>(
     counter: &mut C,
 ) {
     match &*geometry.0 {
-        Stored::Mesh(mesh) => return set(mesh.tree(), options, rays, sink, counter),
+        Stored::Mesh(mesh) => {
+            let own =
+                mesh.tree().expect("a scene builds the trees of the meshes that it does not merge");
+            return set(own, options, rays, sink, counter);
+        }
         Stored::Deformable(mesh) => return set(&mesh.set, options, rays, sink, counter),
         Stored::Spheres(spheres) => return set(spheres, options, rays, sink, counter),
         Stored::Analytic(shape) => {

@@ -1,10 +1,22 @@
 //! How `auto` chooses between bundles and the stream.
 
+use octaray_bvh::Tree;
+
 /// Beyond this many steps, packets do better than a bundle.
 pub(super) const LARGEST_BUDGET: u32 = 1024;
 
 /// A step of a bundle takes about as long as so many of the stream.
 const STEPS_PER_BUNDLE_STEP: usize = 12;
+
+/// How many steps each of a bundle's counts for. A large tree is not in the cache, and a bundle waits
+/// for each node and leaf that the stream would have fetched ahead.
+pub(super) fn slowness(tree: &Tree) -> u32 {
+    match tree.bytes() >> 20 {
+        ..24 => 1,
+        24..72 => 2,
+        _ => 3,
+    }
+}
 
 /// Weighs bundles against the stream by the steps that each has taken so far.
 #[derive(Clone, Copy)]

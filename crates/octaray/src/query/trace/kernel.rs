@@ -9,7 +9,7 @@ use octaray_math::{Backend, Counter, Lanes, Portable, WithBackend, prefetch};
 
 use super::bundle::Findings;
 use super::habits::Habits;
-use super::judge::LARGEST_BUDGET;
+use super::judge::{LARGEST_BUDGET, slowness};
 use super::target::{Run, Target};
 use crate::{Isa, Kernel, Ray};
 
@@ -130,6 +130,7 @@ fn runs<B: Backend, C: Counter>(
 ) {
     let mut habits = Habits::recall::<C>(target.tree(), target.is_ordered());
     let Habits { bundles: judge, near_first, .. } = &mut habits;
+    let slowness = slowness(target.tree());
     let (mut memory, mut waiting) = (None, Vec::new());
     for (start, run) in (0..).step_by(bundle::RAYS).zip(rays.chunks(bundle::RAYS)) {
         let range = start..start + run.len();
@@ -137,7 +138,7 @@ fn runs<B: Backend, C: Counter>(
         let budget = match kernel {
             Kernel::Bundle => Some(LARGEST_BUDGET),
             Kernel::Auto if bundles && aligned(run) && !target.tree().is_far(run[0].origin) => {
-                judge.budget()
+                judge.budget().map(|budget| budget / slowness)
             }
             _ => None,
         };
@@ -154,7 +155,7 @@ fn runs<B: Backend, C: Counter>(
                     #[inline(always)]
                     || target.bundle(run, counter),
                 );
-                judge.bundled(steps);
+                judge.bundled(steps.map(|steps| steps * slowness));
                 if steps.is_some() {
                     continue;
                 }
