@@ -17,11 +17,12 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
             && object.copies.len() <= 200
             && !matches!(object.shape, Shape::Generated { triangles: 500.., .. })
     });
-    let rays = RayArray::new(&[[0.1, 0.2, 1e9, 0.0, 0.0, -1.0, 0.0, f64::INFINITY]]);
+    let given = [[0.1, 0.2, 1e9, 0.0, 0.0, -1.0, 0.0, f64::INFINITY]];
+    let rays = RayArray::new(&given);
     let options = BuildOptions { measure: true, rays: Some(&rays), ..BuildOptions::default() };
     if is_small && let Ok(assembly) = Assembly::build(&description, &options) {
         assert!(assembly.origin.is_finite());
-        for hit in assembly.scene.all_hits(&assembly.narrow_rays(&rays).rays[0]) {
+        for hit in assembly.scene.all_hits(&assembly.narrow_rays(&given).rays[0]) {
             assert!((hit.object as usize) < assembly.report.objects);
         }
     }

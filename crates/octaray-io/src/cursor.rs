@@ -258,10 +258,14 @@ impl<'a> Cursor<'a> {
     /// The line that the cursor is on.
     pub(crate) fn place(&self) -> Place {
         // The end of the text belongs to its last line.
-        let before = &self.text[..self.at.min(self.text.len().saturating_sub(1))];
-        let ends = memchr::memchr2_iter(b'\n', b'\r', before);
-        let ends = ends.filter(|&at| !self.text[at..].starts_with(b"\r\n"));
-        Place::Line(ends.count() as u64 + 1)
+        let at = self.at.min(self.text.len().saturating_sub(1));
+        Place::Line(Cursor { at, ..*self }.line_ends() + 1)
+    }
+
+    /// How many lines end before the cursor.
+    pub(crate) fn line_ends(&self) -> u64 {
+        let ends = memchr::memchr2_iter(b'\n', b'\r', &self.text[..self.at]);
+        ends.filter(|&at| !self.text[at..].starts_with(b"\r\n")).count() as u64
     }
 
     #[cold]

@@ -86,6 +86,11 @@ impl Fault {
         Error { path: path.to_owned(), place, kind }
     }
 
+    pub(crate) fn moved(mut self, to: impl FnOnce(Place) -> Place) -> Fault {
+        self.0.0 = self.0.0.map(to);
+        self
+    }
+
     /// Says which part of the file was being read.
     pub(crate) fn within(mut self, part: impl fmt::Display) -> Fault {
         use ErrorKind::{Invalid, TooLarge, Truncated, Unsupported};

@@ -5,15 +5,22 @@ use std::io::{self, Read};
 use flate2::bufread::MultiGzDecoder;
 
 use crate::error::Parsed;
-use crate::input::STEP;
 use crate::limits::{EXPANSION, FILE_BYTES, FREE_BYTES};
+use crate::source::Source;
 use crate::{ErrorKind, Place};
 
-pub(crate) fn is_gzip(bytes: &[u8]) -> bool {
-    bytes.starts_with(&[0x1f, 0x8b, 0x08])
+/// Bytes between two reports of progress.
+const STEP: u64 = 4 << 20;
+
+/// The source, or what it unpacks to if it is gzip.
+pub(crate) fn unpacked(source: Source<'_>, progress: impl Fn(f32)) -> Parsed<Source<'_>> {
+    if *source.read(0..3)? != [0x1f, 0x8b, 0x08] {
+        return Ok(source);
+    }
+    Ok(Source::Bytes(inflate(&source.whole()?, progress)?.into()))
 }
 
-pub(crate) fn inflate(packed: &[u8], progress: impl Fn(f32)) -> Parsed<Vec<u8>> {
+fn inflate(packed: &[u8], progress: impl Fn(f32)) -> Parsed<Vec<u8>> {
     let mut decoder = MultiGzDecoder::new(packed);
     let mut bytes = Vec::new();
     loop {

@@ -5,6 +5,8 @@ use crate::error::Parsed;
 
 /// Bytes of one file, after decompression.
 pub(crate) const FILE_BYTES: u64 = 32 << 30;
+/// Bytes of a PLY header.
+pub(crate) const HEADER_BYTES: usize = 16 << 20;
 /// Vertices or triangles of one mesh. Indices are `u32`, and the last value means none.
 pub(crate) const ELEMENTS: usize = u32::MAX as usize - 1;
 /// Corners of a polygon that a fan does not cover. Ear clipping takes quadratic time at worst.

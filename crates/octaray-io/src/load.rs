@@ -6,6 +6,7 @@ use crate::cursor::Cursor;
 use crate::draft::Draft;
 use crate::error::{Parsed, invalid};
 use crate::loader::{Loader, Progress};
+use crate::source::Source;
 use crate::{Error, ErrorKind, Format, Model, gltf, gzip, input, obj, off, ply, stl};
 
 /// How to [`load`]. The default decodes textures and reports no progress.
@@ -18,14 +19,19 @@ pub struct Options<'a> {
     pub keep_f64: bool,
     /// Called now and then, from any thread, with the share of the work done, from 0 to 1.
     pub progress: Option<&'a (dyn Fn(f32) + Sync)>,
+    /// Asked as soon as the size of a mesh is known. A refusal becomes [`ErrorKind::TooLarge`].
+    pub budget: Option<&'a Budget>,
 }
+
+/// Given the triangles of a mesh and the bytes that reading it will take, says why not if there is no
+/// room for it.
+pub type Budget = dyn Fn(u64, u64) -> Result<(), String> + Sync;
 
 /// Reads a mesh or model, on the current rayon pool.
 pub fn load(path: impl AsRef<Path>, options: &Options) -> Result<Model, Error> {
     let path = path.as_ref();
-    let progress = Progress::new(options, 0.0..0.15);
-    input::read_with_progress(path, |share| progress.report(share))
-        .and_then(|bytes| parse(bytes, Loader::new(path, true, options), options))
+    Source::open(path)
+        .and_then(|source| parse(source, Loader::new(path, true, options), options))
         .map_err(|fault| fault.in_file(path))
 }
 
@@ -35,42 +41,36 @@ pub fn load(path: impl AsRef<Path>, options: &Options) -> Result<Model, Error> {
 pub fn load_bytes(name: impl AsRef<Path>, bytes: &[u8], options: &Options) -> Result<Model, Error> {
     let name = name.as_ref();
     input::refuse_lfs_pointer(bytes)
-        .and_then(|()| parse(bytes, Loader::new(name, false, options), options))
+        .and_then(|()| {
+            parse(Source::Bytes(bytes.into()), Loader::new(name, false, options), options)
+        })
         .map_err(|fault| fault.in_file(name))
 }
 
-fn parse(bytes: impl AsRef<[u8]>, loader: Loader, options: &Options) -> Parsed<Model> {
-    if !gzip::is_gzip(bytes.as_ref()) {
-        return parse_plain(bytes, loader);
-    }
-    let progress = Progress::new(options, 0.15..0.4);
-    let plain = gzip::inflate(bytes.as_ref(), |share| progress.report(share))?;
-    drop(bytes);
-    parse_plain(plain, loader)
-}
-
-/// Takes the bytes by value, to free them before the mesh is finished.
-fn parse_plain(bytes: impl AsRef<[u8]>, mut loader: Loader) -> Parsed<Model> {
-    let format = identify(loader.path, bytes.as_ref())?;
-    let read: fn(&[u8], &mut Loader) -> Parsed<Draft> = match format {
+fn parse(source: Source, mut loader: Loader, options: &Options) -> Parsed<Model> {
+    let progress = Progress::new(options, 0.0..0.2);
+    let source = gzip::unpacked(source, |share| progress.report(share))?;
+    let format = identify(loader.path, &source)?;
+    let read: fn(&Source, &mut Loader) -> Parsed<Draft> = match format {
         Format::Obj => obj::read,
         Format::Ply => ply::read,
         Format::Stl => stl::read,
         Format::Off => off::read,
         Format::Gltf => {
-            let model = gltf::read(bytes.as_ref(), &mut loader)?;
-            drop(bytes);
+            let model = gltf::read(&source.whole()?, &mut loader)?;
+            drop(source);
             return Ok(loader.finish(model));
         }
     };
-    let draft = read(bytes.as_ref(), &mut loader)?;
-    drop(bytes);
+    let draft = read(&source, &mut loader)?;
+    drop(source);
     let model = draft.finish(format, &mut loader)?;
     Ok(loader.finish(model))
 }
 
 /// A signature decides, then the extension, then the first word.
-fn identify(path: &Path, bytes: &[u8]) -> Parsed<Format> {
+fn identify(path: &Path, source: &Source) -> Parsed<Format> {
+    let bytes = &*source.read(0..1 << 16)?;
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let named = match name.trim_end_matches(".gz").rsplit_once('.').unwrap_or_default().1 {
         "obj" => Some(Format::Obj),
@@ -81,13 +81,13 @@ fn identify(path: &Path, bytes: &[u8]) -> Parsed<Format> {
         _ => None,
     };
     // The header of a binary STL is free text, and may look like any signature.
-    if matches!(named, Some(Format::Stl) | None) && stl::has_binary_length(bytes) {
+    if matches!(named, Some(Format::Stl) | None) && stl::has_binary_length(bytes, source.len()) {
         return Ok(Format::Stl);
     }
     if bytes.is_empty() {
         return Err(invalid("the file is empty"));
     }
-    let head = input::ascii_compatible(&bytes[..bytes.len().min(1 << 16)]);
+    let head = input::ascii_compatible(bytes);
     let word = Cursor::new(&head).next_word().to_ascii_lowercase();
     let unsupported = |what: &str| Err(ErrorKind::Unsupported(what.into()).into());
     match (&word[..], named) {

@@ -3,11 +3,15 @@
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
 
-use crate::error::quote;
+use rayon::prelude::*;
+
+use crate::error::{Parsed, quote};
 use crate::reference::Finder;
 use crate::textures::Textures;
-use crate::{Model, Options};
+use crate::{ErrorKind, Model, Options};
 
 const MOST_WARNINGS: usize = 20;
 
@@ -29,7 +33,7 @@ impl<'a> Loader<'a> {
     pub(crate) fn new(path: &'a Path, on_disk: bool, options: &Options<'a>) -> Loader<'a> {
         Loader {
             path,
-            progress: Progress::new(options, 0.4..0.9),
+            progress: Progress::new(options, 0.2..0.9),
             textures: Textures::default(),
             options: *options,
             finder: on_disk.then(Finder::default),
@@ -38,6 +42,13 @@ impl<'a> Loader<'a> {
             warnings: Vec::new(),
             warned: HashSet::new(),
         }
+    }
+
+    /// Fails if the caller has no room for a mesh whose other lists take `bytes`.
+    pub(crate) fn afford(&self, triangles: usize, bytes: usize) -> Parsed<()> {
+        let Some(budget) = self.options.budget else { return Ok(()) };
+        let bytes = bytes as u64 + (size_of::<[u32; 3]>() * triangles) as u64;
+        budget(triangles as u64, bytes).map_err(|why| ErrorKind::TooLarge(why).into())
     }
 
     pub(crate) fn warn(&mut self, warning: impl Into<String>) {
@@ -104,6 +115,32 @@ impl<'a> Progress<'a> {
         if let Some(callback) = self.callback {
             callback((self.start + (self.end - self.start) * share).min(self.end));
         }
+    }
+
+    /// Does some work for each item on the current rayon pool, given its index. The first fault counts.
+    pub(crate) fn each<T: Send, R: Send>(
+        self,
+        items: impl IntoIterator<Item = T>,
+        work: impl Fn(usize, T) -> Parsed<R> + Sync,
+    ) -> Parsed<Vec<R>> {
+        // All callers share one parallel loop, as each would compile rayon's scheduling anew.
+        fn run(count: usize, task: &(dyn Fn(usize) + Sync)) {
+            (0..count).into_par_iter().for_each(task);
+        }
+        let tasks = Vec::from_iter(items.into_iter().map(|item| Mutex::new((Some(item), None))));
+        let done = AtomicUsize::new(0);
+        run(tasks.len(), &|index| {
+            let (item, result) = &mut *tasks[index].lock().unwrap_or_else(PoisonError::into_inner);
+            *result = item.take().map(|item| work(index, item));
+            self.report(done.fetch_add(1, Ordering::Relaxed) as f32 / tasks.len() as f32);
+        });
+        tasks.into_iter().filter_map(|task| task.into_inner().ok()?.1).collect()
+    }
+
+    /// The stage that takes up this share of this one.
+    pub(crate) fn part(self, share: Range<f32>) -> Progress<'a> {
+        let at = |share: f32| self.start + (self.end - self.start) * share;
+        Progress { start: at(share.start), end: at(share.end), ..self }
     }
 
     /// For loops over records: reports `done / total` at every 65,536th `record`.

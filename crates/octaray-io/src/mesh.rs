@@ -60,10 +60,23 @@ impl Mesh {
 
     /// Subtracts `origin` from the positions in f64, and rounds them to f32.
     pub fn narrow(&mut self, origin: DVec3) {
-        if origin != DVec3::ZERO || !self.wide_positions.is_empty() {
-            let vertices = (0..self.vertices() as u32).into_par_iter().with_min_len(1 << 14);
-            let narrow = |vertex| (self.position(vertex) - origin).as_vec3().to_array();
-            (self.positions, self.wide_positions) = (vertices.map(narrow).collect(), Vec::new());
+        const BLOCK: usize = 1 << 21;
+        if origin == DVec3::ZERO && self.wide_positions.is_empty() {
+            return;
+        }
+        if self.positions.is_empty() {
+            self.positions = vec![[0.0; 3]; self.wide_positions.len()];
+        }
+        // From the back, so that the wide ones can be freed as their successors' pages are touched.
+        let wide = &mut self.wide_positions;
+        for (block, positions) in self.positions.chunks_mut(BLOCK).enumerate().rev() {
+            positions.par_iter_mut().enumerate().with_min_len(1 << 14).for_each(|(index, own)| {
+                let position =
+                    wide.get(block * BLOCK + index).copied().unwrap_or(own.map(f64::from));
+                *own = (DVec3::from(position) - origin).as_vec3().to_array();
+            });
+            wide.truncate(block * BLOCK);
+            wide.shrink_to_fit();
         }
     }
 

@@ -4,6 +4,7 @@ use crate::cursor::Cursor;
 use crate::draft::{Draft, wrong_index};
 use crate::error::Parsed;
 use crate::loader::Loader;
+use crate::source::Source;
 use crate::{Attribute, ErrorKind, color, input};
 
 /// What the letters before `OFF` announce.
@@ -62,8 +63,9 @@ pub(crate) fn is_keyword(word: &[u8]) -> bool {
     Keyword::parse(word).is_some()
 }
 
-pub(crate) fn read(bytes: &[u8], loader: &mut Loader) -> Parsed<Draft> {
-    let text = input::ascii_compatible(bytes);
+pub(crate) fn read(source: &Source, loader: &mut Loader) -> Parsed<Draft> {
+    let bytes = source.whole()?;
+    let text = input::ascii_compatible(&bytes);
     let mut cursor = Cursor::new(&text);
     let keyword = Keyword::take(&mut cursor)?;
     let unsupported =
@@ -81,6 +83,10 @@ pub(crate) fn read(bytes: &[u8], loader: &mut Loader) -> Parsed<Draft> {
     if cursor.more() || (!ahead.next_word().is_empty() && !ahead.more()) {
         cursor.next_word();
     }
+
+    // A record takes six bytes or more, whatever the header says. Lists double as they grow.
+    let most = text.len() / 6;
+    loader.afford(faces.min(most), 2 * size_of::<[f64; 3]>() * vertices.min(most))?;
 
     let records = vertices.saturating_add(faces);
     let line_per_record = cursor.count_lines(records) == records;

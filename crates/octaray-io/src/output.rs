@@ -179,6 +179,11 @@ fn target(path: &Path) -> io::Result<PathBuf> {
     }
 }
 
+/// A file to write and read back, on the same disk as an output. It is gone once it is dropped.
+pub(crate) fn scratch_beside(output: &Path) -> io::Result<AtomicWriteFile> {
+    AtomicWriteFile::options().read(true).open(target(output)?)
+}
+
 fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

@@ -1,12 +1,14 @@
 //! STL, binary and ASCII. Triangles keep their own three vertices, and facet normals are ignored.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::ops::Range;
 
 use crate::cursor::Cursor;
 use crate::draft::Draft;
 use crate::error::Parsed;
 use crate::loader::Loader;
-use crate::{ErrorKind, Place, input, limits};
+use crate::source::{PIECE, Source};
+use crate::{ErrorKind, Mesh, Place, input, limits};
 
 const HEADER: usize = 84;
 const RECORD: usize = 50;
@@ -24,13 +26,15 @@ fn records(bytes: &[u8]) -> (&[Record], &[u8]) {
     bytes.get(HEADER..).unwrap_or_default().as_chunks()
 }
 
-/// Whether records fill the file: as many as it declares, or else ones that look like triangles.
-pub(crate) fn has_binary_length(bytes: &[u8]) -> bool {
-    let ((records, tail), Some(declared)) = (records(bytes), declared_count(bytes)) else {
+/// Whether records fill a file of this `length` with this `head`: as many as it declares, or else
+/// ones that look like triangles.
+pub(crate) fn has_binary_length(head: &[u8], length: usize) -> bool {
+    let ((first, _), Some(declared)) = (records(head), declared_count(head)) else {
         return false;
     };
-    let starts_well = || !records.is_empty() && records.iter().take(32).all(is_plausible);
-    tail.is_empty() && (declared == records.len() || starts_well())
+    let starts_well = || !first.is_empty() && first.iter().take(32).all(is_plausible);
+    (length - HEADER).is_multiple_of(RECORD)
+        && (declared == (length - HEADER) / RECORD || starts_well())
 }
 
 fn corners(record: &Record) -> [[f32; 3]; 3] {
@@ -59,7 +63,8 @@ fn is_closed(records: &[Record]) -> bool {
 }
 
 /// Whether the records are the whole mesh, although the header declares another number of them.
-fn is_miscounted(declared: usize, records: &[Record], tail: &[u8]) -> bool {
+fn is_miscounted(declared: usize, bytes: &[u8]) -> bool {
+    let (records, tail) = records(bytes);
     let mostly_triangles = |records: &[Record]| {
         2 * records.iter().filter(|record| is_plausible(record)).count() > records.len()
     };
@@ -75,29 +80,30 @@ fn is_miscounted(declared: usize, records: &[Record], tail: &[u8]) -> bool {
     }
 }
 
-pub(crate) fn read(bytes: &[u8], loader: &mut Loader) -> Parsed<Draft> {
+pub(crate) fn read(source: &Source, loader: &mut Loader) -> Parsed<Draft> {
     // Many binary files begin with `solid` too, so the length tells, or failing that, what follows.
-    if !has_binary_length(bytes) {
-        let text = input::ascii_compatible(bytes);
-        let head = &text[..text.len().min(1024)];
-        let says = |word: &[u8]| head.windows(word.len()).any(|w| w.eq_ignore_ascii_case(word));
-        if !head.contains(&0) || (says(b"facet") && says(b"vertex")) {
-            return read_ascii(&text, loader);
+    let head = source.read(0..1 << 12)?;
+    if !has_binary_length(&head, source.len()) {
+        let text = input::ascii_compatible(&head);
+        let text = &text[..text.len().min(1024)];
+        let says = |word: &[u8]| text.windows(word.len()).any(|w| w.eq_ignore_ascii_case(word));
+        if !text.contains(&0) || (says(b"facet") && says(b"vertex")) {
+            return read_ascii(&source.ascii_compatible()?, loader);
         }
     }
-    read_binary(bytes, loader)
+    read_binary(source, &head, loader)
 }
 
-fn read_binary(bytes: &[u8], loader: &mut Loader) -> Parsed<Draft> {
-    let truncated = |text: String| ErrorKind::Truncated(text).at(Place::Offset(bytes.len() as u64));
-    let declared =
-        declared_count(bytes).ok_or_else(|| truncated("it ends in its header".into()))?;
-    let (records, tail) = records(bytes);
-    let count = if declared == 0 && tail.is_empty() {
+fn read_binary(source: &Source, head: &[u8], loader: &mut Loader) -> Parsed<Draft> {
+    let truncated =
+        |text: String| ErrorKind::Truncated(text).at(Place::Offset(source.len() as u64));
+    let declared = declared_count(head).ok_or_else(|| truncated("it ends in its header".into()))?;
+    let (held, tail) = ((source.len() - HEADER) / RECORD, (source.len() - HEADER) % RECORD);
+    let count = if declared == 0 && tail == 0 {
         // Programs that write to a stream cannot go back to fill in the count.
-        records.len()
-    } else if is_miscounted(declared, records, tail) {
-        let count = records.len();
+        held
+    } else if declared != held && is_miscounted(declared, &source.whole()?) {
+        let count = held;
         let doubt = if declared > count { ", though it may be truncated" } else { "" };
         loader.warn(format!(
             "the header declares {declared} triangles, but {count} fill the file; those are read{doubt}"
@@ -106,28 +112,36 @@ fn read_binary(bytes: &[u8], loader: &mut Loader) -> Parsed<Draft> {
     } else {
         declared
     };
-    if count > records.len() {
+    if count > held {
         return Err(truncated(format!(
-            "it holds {} of the {count} triangles that its header declares",
-            records.len()
+            "it holds {held} of the {count} triangles that its header declares"
         )));
     }
-    if count < records.len() {
+    if count < held {
         let end = HEADER + count * RECORD;
         loader.warn(format!(
             "data from byte {end} on is ignored, as the header declares only {count} triangles"
         ));
     }
     limits::check_elements(3 * count, "vertices")?;
+    loader.afford(count, size_of::<[[f32; 3]; 3]>() * count)?;
 
-    let mut draft = Draft::default();
-    draft.mesh.positions.reserve_exact(3 * count);
-    for (index, record) in records[..count].iter().enumerate() {
-        draft.mesh.positions.extend(corners(record));
-        loader.progress.tick(index, index, count);
-    }
-    draft.mesh.triangles = (0..count as u32).map(|i| [3 * i, 3 * i + 1, 3 * i + 2]).collect();
-    Ok(draft)
+    const RUN: usize = PIECE / RECORD;
+    let (mut positions, mut triangles) = (vec![[0.0; 3]; 3 * count], vec![[0; 3]; count]);
+    let (runs, progress) = (positions.as_chunks_mut().0.chunks_mut(RUN), loader.progress);
+    progress.each(runs.zip(triangles.chunks_mut(RUN)), |run, (positions, triangles)| {
+        let start = HEADER + run * RUN * RECORD;
+        let bytes = source.read(start..start + triangles.len() * RECORD)?;
+        positions
+            .iter_mut()
+            .zip(bytes.as_chunks().0)
+            .for_each(|(own, record)| *own = corners(record));
+        for (triangle, first) in triangles.iter_mut().zip((3 * RUN * run..).step_by(3)) {
+            *triangle = [0, 1, 2].map(|corner| first as u32 + corner);
+        }
+        Ok(())
+    })?;
+    Ok(Draft { mesh: Mesh { positions, triangles, ..Mesh::default() }, ..Draft::default() })
 }
 
 enum Keyword {
@@ -165,55 +179,83 @@ impl Keyword {
     }
 }
 
-fn read_ascii(text: &[u8], loader: &mut Loader) -> Parsed<Draft> {
-    let mut draft = Draft::default();
-    let mut cursor = Cursor::new(text);
-    let mut corners = Vec::new();
-    let (mut in_solid, mut in_facet) = (false, false);
-    while cursor.seek_word() {
-        let start = cursor;
-        match Keyword::take(&mut cursor) {
-            Keyword::Vertex => {
-                cursor.seek_word();
-                corners.push(draft.mesh.wide_positions.len() as u32);
-                draft.mesh.wide_positions.push(cursor.reals()?);
-                loader.progress.tick(draft.mesh.wide_positions.len(), cursor.offset(), text.len());
-                in_facet = true;
-            }
-            // The values are often missing or not numbers, so all up to `outer` or `vertex` goes.
-            Keyword::Normal => {
-                while { cursor }.word().first().is_some_and(|letter| !b"oOvV".contains(letter)) {
-                    cursor.word();
-                }
-            }
-            keyword @ (Keyword::Structure | Keyword::EndFacet) => {
-                match corners.len() {
-                    0 => {}
-                    1 | 2 => return Err(start.invalid("a facet has fewer than three vertices")),
-                    _ => draft.push_face(&corners),
-                }
-                corners.clear();
-                in_facet = matches!(keyword, Keyword::Structure);
-            }
-            keyword @ (Keyword::Solid | Keyword::EndSolid) if corners.is_empty() => {
-                (in_solid, in_facet) = (matches!(keyword, Keyword::Solid), false);
-                skip_name(&mut cursor);
-            }
-            Keyword::Color => cursor.next_line(),
-            _ if in_solid && cursor.is_done() => in_facet = true,
-            _ if in_solid || in_facet || draft.mesh.triangles.is_empty() => {
-                return Err(start.expected("an STL keyword such as `facet`, `vertex` or `endloop`"));
-            }
-            _ => loader.warn("text outside any solid is ignored"),
+/// How far ASCII has been read.
+#[derive(Default)]
+struct Text {
+    draft: Draft,
+    corners: Vec<u32>,
+    in_solid: bool,
+    in_facet: bool,
+    /// The word `vertex` has come, and its numbers have not.
+    in_vertex: bool,
+}
+
+fn read_ascii(source: &Source, loader: &mut Loader) -> Parsed<Draft> {
+    let mut text = Text::default();
+    for range @ Range { start, end } in source.pieces(0)? {
+        let piece = source.read(range)?;
+        text.read(Cursor::new(&piece), end == source.len(), loader)
+            .map_err(|fault| source.locate(start, fault))?;
+        loader.progress.report(end as f32 / source.len() as f32);
+        if start == 0 && end < source.len() {
+            // Nothing declares the count, so the first piece has to tell.
+            let triangles = text.draft.mesh.triangles.len() * source.len().div_ceil(end);
+            loader.afford(triangles, 2 * size_of::<[[f64; 3]; 3]>() * triangles)?;
         }
     }
-    if in_facet {
-        return Err(ErrorKind::Truncated("it ends inside a facet".into()).at(cursor.place()));
-    }
-    if in_solid {
+    if text.in_solid {
         loader.warn("the last solid has no `endsolid`, so the file may be truncated");
     }
-    Ok(draft)
+    Ok(text.draft)
+}
+
+impl Text {
+    fn read(&mut self, mut cursor: Cursor, is_last: bool, loader: &mut Loader) -> Parsed<()> {
+        let Text { draft, corners, in_solid, in_facet, in_vertex } = self;
+        while cursor.seek_word() || (*in_vertex && is_last) {
+            if std::mem::take(in_vertex) {
+                corners.push(draft.mesh.wide_positions.len() as u32);
+                draft.mesh.wide_positions.push(cursor.reals()?);
+                continue;
+            }
+            let start = cursor;
+            match Keyword::take(&mut cursor) {
+                Keyword::Vertex => (*in_vertex, *in_facet) = (true, true),
+                // The values are often missing or not numbers, so all up to `outer` or `vertex` goes.
+                Keyword::Normal => {
+                    while { cursor }.word().first().is_some_and(|letter| !b"oOvV".contains(letter))
+                    {
+                        cursor.word();
+                    }
+                }
+                keyword @ (Keyword::Structure | Keyword::EndFacet) => {
+                    match corners.len() {
+                        0 => {}
+                        1 | 2 => return Err(start.invalid("a facet has fewer than three vertices")),
+                        _ => draft.push_face(corners),
+                    }
+                    corners.clear();
+                    *in_facet = matches!(keyword, Keyword::Structure);
+                }
+                keyword @ (Keyword::Solid | Keyword::EndSolid) if corners.is_empty() => {
+                    (*in_solid, *in_facet) = (matches!(keyword, Keyword::Solid), false);
+                    skip_name(&mut cursor);
+                }
+                Keyword::Color => cursor.next_line(),
+                _ if *in_solid && cursor.is_done() => *in_facet = true,
+                _ if *in_solid || *in_facet || draft.mesh.triangles.is_empty() => {
+                    return Err(
+                        start.expected("an STL keyword such as `facet`, `vertex` or `endloop`")
+                    );
+                }
+                _ => loader.warn("text outside any solid is ignored"),
+            }
+        }
+        if *in_facet && is_last {
+            return Err(ErrorKind::Truncated("it ends inside a facet".into()).at(cursor.place()));
+        }
+        Ok(())
+    }
 }
 
 /// A name runs to the end of the line, unless the whole file is on that line.

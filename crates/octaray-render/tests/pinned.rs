@@ -140,11 +140,11 @@ fn parsed(text: &str, folder: &Path) -> Description {
 #[test]
 fn a_still_life_in_the_studio() {
     let pinned = [
-        (Integrator::Whitted, 0x6e7b_4740_b7b7_1f99),
-        (Integrator::Path, 0xccda_209f_005e_6bd4),
-        (Integrator::Ao, 0x41e8_ecd7_0a85_176d),
-        (Integrator::Normal, 0x6c5c_9339_c2d2_ccbe),
-        (Integrator::Depth, 0x89ae_6ec2_2ba2_0f6d),
+        (Integrator::Whitted, 0x7d42_67d8_5dde_a521),
+        (Integrator::Path, 0x53b8_16a3_6a1b_0582),
+        (Integrator::Ao, 0x257d_c8a1_6299_b008),
+        (Integrator::Normal, 0xe3a4_3395_e779_6949),
+        (Integrator::Depth, 0x6c1d_2483_838b_d23a),
     ];
     assert_pinned(|folder| parsed(STILL_LIFE, folder), &pinned);
 }
@@ -152,7 +152,7 @@ fn a_still_life_in_the_studio() {
 #[test]
 fn a_still_life_under_every_kind_of_light() {
     let pinned =
-        [(Integrator::Whitted, 0x510e_ee40_129d_0c99), (Integrator::Path, 0x19f7_f3fe_8837_070c)];
+        [(Integrator::Whitted, 0x33ef_fa93_e1d7_56ef), (Integrator::Path, 0xe023_f9fc_e3c8_2eba)];
     assert_pinned(|folder| parsed(&format!("{STILL_LIFE}{LIGHTS}"), folder), &pinned);
 }
 

@@ -4,11 +4,11 @@ use std::path::Path;
 use std::time::Instant;
 
 use glam::{DVec3, Vec3};
-use octaray::{Geometry, Object, Scene};
-use octaray_io::{RayArray, Region};
+use octaray::{Object, Scene};
+use octaray_io::Region;
 use rayon::prelude::*;
 
-use crate::contents::{Contents, Detail, Instance, Layout, Prototype};
+use crate::contents::{Built, Contents, Detail, Instance, Layout, Prototype};
 use crate::description::Invalid;
 use crate::{BuildOptions, Description, Error, Rays, Report, Stage, scene_file};
 
@@ -49,7 +49,7 @@ impl Assembly {
     pub fn build(description: &Description, options: &BuildOptions) -> Result<Assembly, Error> {
         let Contents { prototypes, mut layout, .. } =
             Contents::load(description, Detail::Geometry, options)?;
-        let geometries = layout.build(prototypes, options, |_, _, geometry| geometry)?;
+        let geometries = layout.build(prototypes, options, |_, _, built| built.geometry)?;
         layout.assemble(|instance| geometries[instance.prototype].clone().into())
     }
 
@@ -58,8 +58,8 @@ impl Assembly {
         (point.into() - self.origin).as_vec3()
     }
 
-    /// The user's rays, in the scene's coordinates.
-    pub fn narrow_rays(&self, rays: &RayArray) -> Rays {
+    /// The user's rays, each as origin, direction, `tmin` and `tmax`, in the scene's coordinates.
+    pub fn narrow_rays(&self, rays: &[[f64; 8]]) -> Rays {
         Rays::new(rays, self.origin, self.core)
     }
 
@@ -77,15 +77,15 @@ impl Layout<'_> {
         &mut self,
         prototypes: Vec<Prototype>,
         options: &BuildOptions,
-        keep: impl Fn(usize, Prototype, Geometry) -> T + Sync,
+        keep: impl Fn(usize, Prototype, Built) -> T + Sync,
     ) -> Result<Vec<T>, Error> {
         options.report(Stage::Building);
         let start = Instant::now();
         let build = |(index, mut prototype): (usize, Prototype)| {
             let (object, unrounded) = (prototype.object, std::mem::take(&mut prototype.unrounded));
-            let geometry = (prototype.form.geometry(&unrounded, options.quality))
+            let built = (prototype.form.build(&unrounded, options.quality))
                 .map_err(|cause| Error::Object { index: object, cause })?;
-            Ok(((object, geometry.left_out()), keep(index, prototype, geometry)))
+            Ok(((object, built.geometry.left_out()), keep(index, prototype, built)))
         };
         let built: Vec<Result<_, Error>> =
             prototypes.into_par_iter().enumerate().map(build).collect();

@@ -16,18 +16,17 @@ const GAIN: f64 = 64.0;
 pub struct Rays {
     /// The rays to trace.
     pub rays: Vec<Ray>,
-    /// The user's `t` at each new origin. Empty if no origin was moved.
+    /// The user's `t` at each new origin. It is zero if that was not moved.
     starts: Vec<f64>,
 }
 
 impl Rays {
     /// `core` is relative to `origin`.
-    pub(crate) fn new(array: &RayArray, origin: DVec3, core: Region) -> Rays {
-        let narrow = |row| narrow(row, origin, core);
-        let rays = array.rays().map(|row| narrow(row).0).collect();
-        let starts = || array.rays().map(|row| narrow(row).1);
-        let is_moved = starts().any(|start| start != 0.0);
-        Rays { rays, starts: if is_moved { starts().collect() } else { Vec::new() } }
+    pub(crate) fn new(given: &[[f64; 8]], origin: DVec3, core: Region) -> Rays {
+        let (mut rays, mut starts) = (Vec::new(), Vec::new());
+        let narrowed = given.par_iter().with_min_len(1 << 12).map(|&row| narrow(row, origin, core));
+        narrowed.unzip_into_vecs(&mut rays, &mut starts);
+        Rays { rays, starts }
     }
 
     /// The user's `t` for the `t` of a hit of the ray with this index.
@@ -46,13 +45,18 @@ pub(crate) fn is_f32(point: DVec3) -> bool {
 
 /// Whether f32 holds every ray's line, measured from `origin`.
 pub(crate) fn are_f32(array: &RayArray, origin: DVec3) -> bool {
-    array.rays().all(|row| {
+    !any(array, |row| {
         let start = DVec3::from_slice(&row);
         let local = start - origin;
-        is_f32(local)
+        !(is_f32(local)
             && is_f32(DVec3::from_slice(&row[3..]))
-            && (local + origin == start || !start.is_finite())
+            && (local + origin == start || !start.is_finite()))
     })
+}
+
+/// Whether any ray passes a test. A file that cannot be read is left for its tracing to report.
+fn any(array: &RayArray, test: impl Fn([f64; 8]) -> bool) -> bool {
+    array.batches().map_while(Result::ok).flatten().any(test)
 }
 
 /// A warning if the rays were saved as f32 where a scene around `origin` needs more.
@@ -60,7 +64,7 @@ pub(crate) fn coarseness(array: &RayArray, origin: DVec3) -> Option<String> {
     let distance = origin.abs().max_element();
     let is_there =
         |row: [f64; 8]| (DVec3::from_slice(&row) - origin).abs().max_element() < distance / 2.0;
-    (array.is_f32() && distance > 0.0 && array.rays().any(is_there)).then(|| {
+    (array.is_f32() && distance > 0.0 && any(array, is_there)).then(|| {
         let step = (distance as f32).next_up() - distance as f32;
         format!(
             "the rays are float32, which holds coordinates near {distance:.0} only to {step}; \

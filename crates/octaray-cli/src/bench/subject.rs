@@ -74,7 +74,10 @@ impl Subject {
     }
 
     pub(super) fn read_rays(&self, path: &Path, question: Question) -> Result<Workload> {
-        let rays = self.assembly.narrow_rays(&octaray_io::read_rays(path)?).rays;
+        let mut rays = Vec::new();
+        for batch in octaray_io::read_rays(path)?.batches() {
+            rays.extend(self.assembly.narrow_rays(&batch?).rays);
+        }
         ensure!(!rays.is_empty(), "{}: it holds no rays to time", path.display());
         Ok(Workload { name: path.display().to_string(), question, rays })
     }

@@ -42,3 +42,18 @@ fn a_merge_that_cannot_fit_is_refused() {
     let (status, message) = folder.run_within(512, "merge --unfinished part.exr -o a.png");
     assert!(status == Some(1) && message.contains("not enough memory"), "{message}");
 }
+
+#[test]
+fn a_mesh_that_cannot_fit_is_refused_before_it_is_read() {
+    const TRIANGLES: u32 = 40_000_000;
+    let folder = Folder::new();
+    folder.write("large.stl", [&[0; 80][..], &TRIANGLES.to_le_bytes()].concat());
+    // The rest is a hole, which takes no room on the disk.
+    let file = std::fs::File::options().write(true).open(folder.path("large.stl")).unwrap();
+    file.set_len(84 + 50 * u64::from(TRIANGLES)).unwrap();
+    for command in ["render large.stl", "info large.stl", "trace large.stl --ray 0,0,0,0,0,1"] {
+        let (status, message) = folder.run_within(1024, command);
+        let says = ["large.stl", "not enough memory", " GiB", "40000000 triangles"];
+        assert!(status == Some(1) && says.iter().all(|words| message.contains(words)), "{message}");
+    }
+}

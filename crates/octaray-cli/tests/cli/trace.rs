@@ -144,3 +144,36 @@ fn hit_files_are_identical_across_kernels_back_ends_and_threads() {
         }
     }
 }
+
+#[test]
+fn many_rays_keep_their_places_from_batch_to_batch() {
+    const COUNT: usize = 400_000;
+    let folder = Folder::new();
+    // Two in three go down through the cube, each from a height of its own.
+    let (passes, height) = (|ray: usize| ray % 3 > 0, |ray: usize| 2.0 + ray as f32 / 4096.0);
+    let ray = |ray| [if passes(ray) { 0.75 } else { 2.0 }, 0.25, height(ray), 0.0, 0.0, -1.0];
+    folder.write_npy(
+        "<f4",
+        &[COUNT as u64, 6],
+        (0..COUNT).flat_map(ray).flat_map(f32::to_le_bytes),
+    );
+    let through = || (0..COUNT).filter(|&ray| passes(ray));
+    let is_near = |(t, depth): (f32, f32)| t == depth || (t - depth).abs() < 1e-4;
+
+    let report = folder.run("trace cube.obj rays.npy -o hits.npz");
+    assert_eq!(json!([&report["rays"], &report["hits"]]), json!([COUNT, through().count()]));
+    let depths = (0..COUNT).map(|ray| if passes(ray) { height(ray) - 1.0 } else { f32::INFINITY });
+    assert!(folder.array("t").1.into_iter().zip(depths).all(is_near));
+    let normals = (0..COUNT).flat_map(|ray| [0.0, 0.0, f32::from(passes(ray))]);
+    assert!(folder.array::<f32>("normal").1.into_iter().eq(normals));
+
+    folder.run("trace cube.obj rays.npy -o hits.npz --query all");
+    let offsets = (0..=COUNT as i64).map(|ray| 2 * (ray - (ray + 2) / 3));
+    assert!(folder.array::<i64>("offsets").1.into_iter().eq(offsets));
+    let (shape, t) = folder.array("t");
+    assert_eq!(shape, [2 * through().count() as u64]);
+    assert!(
+        t.into_iter().zip(through().flat_map(|ray| [height(ray) - 1.0, height(ray)])).all(is_near)
+    );
+    assert_eq!(folder.names(), ["cube.obj", "hits.npz", "rays.npy", "scene.toml"]);
+}

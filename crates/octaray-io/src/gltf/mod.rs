@@ -13,7 +13,7 @@ mod scene;
 mod schema;
 mod store;
 
-use self::schema::Document;
+use self::schema::{Document, Whole};
 use self::store::Store;
 use crate::error::{Parsed, quote};
 use crate::loader::Loader;
@@ -59,7 +59,22 @@ pub(crate) fn read(bytes: &[u8], loader: &mut Loader) -> Parsed<Model> {
         loader.warn(format!("these extensions are ignored: {used}"));
     }
     let store = Store::open(&document, binary, bytes.len(), loader);
+    let [triangles, vertices] =
+        declared(&document).map(|count| count.min(store.allowance() / 12) as usize);
+    // Most vertices have a normal and texture coordinates.
+    loader.afford(triangles, 32 * vertices)?;
     scene::build(&store, loader)
+}
+
+/// About how many triangles and vertices the meshes have.
+fn declared(document: &Document) -> [u64; 2] {
+    let count = |index: Option<&Whole>| Some(document.accessors.get(index?.0)?.count.0 as u64);
+    let primitives = document.meshes.iter().flat_map(|mesh| &mesh.primitives);
+    primitives.fold([0u64; 2], |[triangles, vertices], primitive| {
+        let own = count(primitive.attributes.get("POSITION")).unwrap_or(0);
+        let corners = count(primitive.indices.as_ref()).unwrap_or(own);
+        [triangles.saturating_add(corners / 3), vertices.saturating_add(own)]
+    })
 }
 
 fn parse(json: &[u8]) -> Parsed<Document> {

@@ -1,16 +1,24 @@
 //! Reading rays.
 
 use std::fmt;
-use std::path::Path;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
 use super::header::{self, Header};
 use crate::error::{Parsed, invalid, quote};
 use crate::scalar::Scalar;
-use crate::{Error, ErrorKind, Place, gzip, input};
+use crate::source::Source;
+use crate::{Error, ErrorKind, Place, gzip};
 
-/// Rays in the precision in which they were given.
+/// The most rays in a batch.
+const BATCH: usize = 1 << 18;
+
+/// NumPy itself refuses a header of a hundredth of this.
+const LONGEST_HEADER: usize = 1 << 20;
+
+/// Rays in the precision in which they were given. Those of a file are read as they are asked for.
 #[derive(Clone)]
 pub struct RayArray {
     shape: Vec<u64>,
@@ -20,8 +28,9 @@ pub struct RayArray {
     scalar: Scalar,
     big_endian: bool,
     fortran_order: bool,
-    bytes: Vec<u8>,
-    /// Where the numbers start in the bytes.
+    path: PathBuf,
+    source: Source<'static>,
+    /// Where the numbers start in the source.
     start: usize,
 }
 
@@ -35,7 +44,8 @@ impl RayArray {
             scalar: Scalar::F64,
             big_endian: cfg!(target_endian = "big"),
             fortran_order: false,
-            bytes: bytemuck::cast_slice(rays).to_vec(),
+            path: PathBuf::new(),
+            source: Source::Bytes(bytemuck::cast_slice(rays).to_vec().into()),
             start: 0,
         }
     }
@@ -50,20 +60,52 @@ impl RayArray {
         self.scalar == Scalar::F32
     }
 
-    /// Origin, direction, `tmin` and `tmax` of each ray, in C order.
-    pub fn rays(&self) -> impl IndexedParallelIterator<Item = [f64; 8]> {
-        (0..self.count).into_par_iter().with_min_len(1 << 12).map(|index| {
-            let (first, stride) = match self.fortran_order {
-                true => (fortran_index(index, &self.shape), self.count),
-                false => (index * self.width, 1),
-            };
+    /// Origin, direction, `tmin` and `tmax` of each ray, in C order and up to 2^18 rays at a time.
+    pub fn batches(&self) -> impl Iterator<Item = Result<Vec<[f64; 8]>, Error>> {
+        (0..self.count).step_by(BATCH).map(|first| {
+            self.batch(first..self.count.min(first + BATCH))
+                .map_err(|fault| fault.in_file(&self.path))
+        })
+    }
+
+    fn batch(&self, rays: Range<usize>) -> Parsed<Vec<[f64; 8]>> {
+        let (size, record) = (self.scalar.size(), self.width * self.scalar.size());
+        let bytes = match self.fortran_order {
+            true => self.gather(rays)?.into(),
+            false => self
+                .source
+                .read(self.start + rays.start * record..self.start + rays.end * record)?,
+        };
+        let rays = bytes.par_chunks(record).with_min_len(1 << 12).map(|record| {
             let mut ray = [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, f64::INFINITY];
-            for (column, slot) in ray[..self.width].iter_mut().enumerate() {
-                let place = self.start + (first + column * stride) * self.scalar.size();
-                *slot = self.scalar.read(&self.bytes[place..], self.big_endian).unwrap_or_default();
+            for (slot, bytes) in ray.iter_mut().zip(record.chunks(size)) {
+                *slot = self.scalar.read(bytes, self.big_endian).unwrap_or_default();
             }
             ray
-        })
+        });
+        Ok(rays.collect())
+    }
+
+    /// The bytes of some rays in C order, from a file in Fortran order.
+    fn gather(&self, rays: Range<usize>) -> Parsed<Vec<u8>> {
+        /// Rays that lie this close are read in one go.
+        const GAP: usize = 16;
+        let (size, mut read) = (self.scalar.size(), self.source.reader()?);
+        let mut places = Vec::from_iter(rays.map(|ray| fortran_index(ray, &self.shape)).zip(0..));
+        places.sort_unstable();
+        let (mut bytes, mut piece) = (vec![0; places.len() * self.width * size], Vec::new());
+        for column in 0..self.width {
+            for run in places.chunk_by(|a, b| b.0 - a.0 <= GAP) {
+                let (first, last) = (run[0].0, run[run.len() - 1].0);
+                piece.resize((last + 1 - first) * size, 0);
+                read(self.start + (column * self.count + first) * size, &mut piece)?;
+                for &(place, ray) in run {
+                    let number = &piece[(place - first) * size..][..size];
+                    bytes[(ray * self.width + column) * size..][..size].copy_from_slice(number);
+                }
+            }
+        }
+        Ok(bytes)
     }
 }
 
@@ -73,16 +115,17 @@ impl fmt::Debug for RayArray {
     }
 }
 
-/// Reads rays from a `.npy` file of shape `(..., 6)` or `(..., 8)`.
+/// Opens a `.npy` file of rays, of shape `(..., 6)` or `(..., 8)`.
 pub fn read_rays(path: impl AsRef<Path>) -> Result<RayArray, Error> {
     let path = path.as_ref();
-    let bytes = input::read(path)?;
-    let bytes = if gzip::is_gzip(&bytes) { gzip::inflate(&bytes, |_| {}) } else { Ok(bytes) };
-    bytes.and_then(parse).map_err(|fault| fault.in_file(path))
+    let source = Source::open(path).and_then(|source| gzip::unpacked(source, |_| {}));
+    source.and_then(|source| parse(path, source)).map_err(|fault| fault.in_file(path))
 }
 
-fn parse(bytes: Vec<u8>) -> Parsed<RayArray> {
-    let (header, data) = Header::parse(&bytes)?;
+fn parse(path: &Path, source: Source<'static>) -> Parsed<RayArray> {
+    let head = source.read(0..LONGEST_HEADER)?;
+    let (header, start) =
+        Header::parse(&head).map(|(header, data)| (header, head.len() - data.len()))?;
     let scalar = match header.descr.trim_start_matches(['<', '>', '=', '|']) {
         "f4" => Scalar::F32,
         "f8" => Scalar::F64,
@@ -101,10 +144,10 @@ fn parse(bytes: Vec<u8>) -> Parsed<RayArray> {
         )));
     };
     let (width, size) = (width as usize, scalar.size());
-    let room = (data.len() / (width * size)) as u64;
+    let room = ((source.len() - start) / (width * size)) as u64;
     let Some(count) = header::count(shape).filter(|&count| count <= room) else {
         let text = format!("it holds {room} rays, too few for its shape {shown}");
-        return Err(ErrorKind::Truncated(text).at(Place::Offset(bytes.len() as u64)));
+        return Err(ErrorKind::Truncated(text).at(Place::Offset(source.len() as u64)));
     };
 
     Ok(RayArray {
@@ -114,8 +157,9 @@ fn parse(bytes: Vec<u8>) -> Parsed<RayArray> {
         scalar,
         big_endian: header.descr.starts_with('>'),
         fortran_order: header.fortran_order,
-        start: bytes.len() - data.len(),
-        bytes,
+        path: path.to_owned(),
+        source,
+        start,
     })
 }
 

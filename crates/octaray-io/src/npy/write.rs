@@ -7,6 +7,7 @@ use glam::DVec3;
 use zip::write::{SimpleFileOptions, StreamWriter};
 use zip::{CompressionMethod, ZipWriter};
 
+use super::Column;
 use super::header::{self, Header};
 use crate::{Error, ErrorKind, Output};
 
@@ -43,27 +44,27 @@ impl Element for bool {
     }
 }
 
+/// The header of an array of `count` values.
+fn header_of<T: Element>(shape: &[u64], count: u64) -> io::Result<Vec<u8>> {
+    if Some(count) != header::count(shape) {
+        let shape = header::tuple(shape);
+        return Err(io::Error::other(format!("{count} values do not fill shape {shape}")));
+    }
+    Ok(Header { descr: T::DESCR.into(), fortran_order: false, shape: shape.to_vec() }.to_bytes())
+}
+
 fn write_array<T: Element>(
     out: &mut impl Write,
-    shape: &[u64],
+    (shape, count): (&[u64], usize),
     values: impl IntoIterator<Item = T>,
 ) -> io::Result<()> {
-    let mut bytes =
-        Header { descr: T::DESCR.into(), fortran_order: false, shape: shape.to_vec() }.to_bytes();
-    let mut count = 0;
+    let mut bytes = header_of::<T>(shape, count as u64)?;
     for value in values {
         value.append_to(&mut bytes);
-        count += 1;
         if bytes.len() >= 1 << 16 {
             out.write_all(&bytes)?;
             bytes.clear();
         }
-    }
-    if Some(count) != header::count(shape) {
-        return Err(io::Error::other(format!(
-            "{count} values do not fill shape {}",
-            header::tuple(shape)
-        )));
     }
     out.write_all(&bytes)
 }
@@ -78,12 +79,12 @@ pub fn write_rays(
 ) -> Result<(), Error> {
     let (shape, values) = ([shape, &[8]].concat(), rays.as_flattened().iter().copied());
     let written = if origin == DVec3::ZERO {
-        write_array(&mut out, &shape, values)
+        write_array(&mut out, (&shape, 8 * rays.len()), values)
     } else {
         let shifts = [origin.x, origin.y, origin.z, 0.0, 0.0, 0.0, 0.0, 0.0].into_iter().cycle();
         write_array(
             &mut out,
-            &shape,
+            (&shape, 8 * rays.len()),
             values.zip(shifts).map(|(value, shift)| f64::from(value) + shift),
         )
     };
@@ -132,15 +133,32 @@ impl Npz {
         shape: &[u64],
         values: impl IntoIterator<Item = T>,
     ) -> Result<(), Error> {
-        let large =
-            header::count(shape).is_none_or(|count| count >= (1 << 31) / size_of::<T>() as u64);
+        let mut column = self.column();
+        column.extend(values)?;
+        self.add(name, shape, column)
+    }
+
+    /// An empty column, for an array whose values come a few at a time.
+    pub fn column<T: Element>(&self) -> Column<T> {
+        Column::new(self.path.clone())
+    }
+
+    /// Adds an array, whose values are in C order and fill `shape`.
+    pub fn add<T: Element>(
+        &mut self,
+        name: &str,
+        shape: &[u64],
+        values: Column<T>,
+    ) -> Result<(), Error> {
         let options = SimpleFileOptions::default()
             .compression_method(CompressionMethod::Stored)
-            .large_file(large);
-        let started = self.zip.start_file(format!("{name}.npy"), options).map_err(io::Error::from);
-        started
-            .and_then(|()| write_array(&mut self.zip, shape, values))
-            .map_err(|error| ErrorKind::Write(error).in_file(&self.path))
+            .large_file(values.count >= (1 << 31) / size_of::<T>() as u64);
+        let write = || {
+            self.zip.start_file(format!("{name}.npy"), options)?;
+            self.zip.write_all(&header_of::<T>(shape, values.count)?)?;
+            values.copy_to(&mut self.zip)
+        };
+        write().map_err(|error| ErrorKind::Write(error).in_file(&self.path))
     }
 
     /// Ends the archive and puts it in place. A write that failed on the way is reported here.

@@ -46,18 +46,23 @@ pub(super) struct Counts {
     pub(super) positions: usize,
     pub(super) texcoords: usize,
     pub(super) normals: usize,
-    pub(super) faces: usize,
+    /// About so many: faces are taken to be like the first of their chunk, up to four corners.
+    pub(super) triangles: usize,
 }
 
 impl Counts {
     pub(super) fn of(mut cursor: Cursor) -> Counts {
-        let mut counts = Counts::default();
+        let (mut counts, mut each) = (Counts::default(), None);
         while !cursor.is_done() {
             match Statement::take(&mut cursor) {
                 Statement::Position => counts.positions += 1,
                 Statement::Texcoord => counts.texcoords += 1,
                 Statement::Normal => counts.normals += 1,
-                Statement::Face => counts.faces += 1,
+                Statement::Face => {
+                    let words =
+                        std::iter::from_fn(|| Some(cursor.word()).filter(|word| !word.is_empty()));
+                    counts.triangles += *each.get_or_insert_with(|| words.count().clamp(3, 4) - 2);
+                }
                 _ => {}
             }
             cursor.next_line();
@@ -74,7 +79,7 @@ impl std::ops::Add for Counts {
             positions: self.positions + other.positions,
             texcoords: self.texcoords + other.texcoords,
             normals: self.normals + other.normals,
-            faces: self.faces + other.faces,
+            triangles: self.triangles + other.triangles,
         }
     }
 }
@@ -82,7 +87,7 @@ impl std::ops::Add for Counts {
 /// Indices count through the whole file, and places of triangles through the chunk. The lists of
 /// colours and of indices end at the last vertex or triangle that has any.
 #[derive(Default)]
-pub(super) struct Chunk<'a> {
+pub(super) struct Chunk {
     pub(super) draft: Draft,
     pub(super) colors: Vec<[f32; 4]>,
     pub(super) texcoords: Vec<[f32; 2]>,
@@ -90,9 +95,9 @@ pub(super) struct Chunk<'a> {
     pub(super) texcoord_indices: Vec<[u32; 3]>,
     pub(super) normal_indices: Vec<[u32; 3]>,
     /// What follows each `mtllib`.
-    pub(super) libraries: Vec<&'a [u8]>,
+    pub(super) libraries: Vec<Vec<u8>>,
     /// The first triangle and the name of each `usemtl`.
-    pub(super) uses: Vec<(usize, &'a [u8])>,
+    pub(super) uses: Vec<(usize, Vec<u8>)>,
 }
 
 /// The indices at the corners of one face.
@@ -103,13 +108,9 @@ struct Corners {
     normals: Vec<u32>,
 }
 
-impl<'a> Chunk<'a> {
+impl Chunk {
     /// `before` counts the statements ahead of this chunk, and `total` those of the file.
-    pub(super) fn parse(
-        mut cursor: Cursor<'a>,
-        before: Counts,
-        total: Counts,
-    ) -> Parsed<Chunk<'a>> {
+    pub(super) fn parse(mut cursor: Cursor, before: Counts, total: Counts) -> Parsed<Chunk> {
         let mut chunk = Chunk::default();
         let mut corners = Corners::default();
         while !cursor.is_done() {
@@ -123,9 +124,9 @@ impl<'a> Chunk<'a> {
                 Statement::Normal => chunk.normals.push(cursor.reals()?.map(|value| value as f32)),
                 Statement::Face => chunk.face(&mut cursor, &mut corners, &before, &total)?,
                 Statement::UseMaterial => {
-                    chunk.uses.push((chunk.draft.mesh.triangles.len(), cursor.name()))
+                    chunk.uses.push((chunk.draft.mesh.triangles.len(), cursor.name().to_vec()))
                 }
-                Statement::Library => chunk.libraries.push(cursor.name()),
+                Statement::Library => chunk.libraries.push(cursor.name().to_vec()),
                 Statement::NotFace => chunk.draft.skipped += 1,
                 Statement::Other => {}
             }

@@ -11,8 +11,8 @@ use crate::{Mesh, input};
 
 /// Gives each triangle the material of the last `usemtl` before it.
 pub(super) fn assign(
-    libraries: &[&[u8]],
-    uses: &[(usize, &[u8])],
+    libraries: &[Vec<u8>],
+    uses: &[(usize, Vec<u8>)],
     draft: &mut Draft,
     loader: &mut Loader,
 ) {
@@ -34,7 +34,7 @@ pub(super) fn assign(
     }
     // Scanners often define one material and never say `usemtl`.
     let implied = match (uses, &definitions[..]) {
-        ([], [only]) if only.has_color_map() => vec![(0, &only.name[..])],
+        ([], [only]) if only.has_color_map() => vec![(0, only.name.clone())],
         _ => Vec::new(),
     };
     let uses = if uses.is_empty() { &implied } else { uses };
@@ -46,7 +46,8 @@ pub(super) fn assign(
     let mut indices = HashMap::new();
     let mut of_triangles = Vec::new();
     let ends = uses.iter().skip(1).map(|&(first, _)| first).chain([triangles]);
-    for (&(first, name), end) in uses.iter().zip(ends).filter(|&(&(first, _), end)| first < end) {
+    let uses = uses.iter().map(|(first, name)| (*first, &name[..]));
+    for ((first, name), end) in uses.zip(ends).filter(|&((first, _), end)| first < end) {
         let index = *indices.entry(name).or_insert_with(|| {
             if let Some(definition) =
                 by_name.get(name).or_else(|| by_name.get(&name.to_ascii_lowercase()))
@@ -72,7 +73,7 @@ pub(super) fn assign(
 }
 
 /// The files that `mtllib` lines name, and whether all of them were found.
-fn find_libraries(lines: &[&[u8]], wanted: bool, loader: &mut Loader) -> (Vec<PathBuf>, bool) {
+fn find_libraries(lines: &[Vec<u8>], wanted: bool, loader: &mut Loader) -> (Vec<PathBuf>, bool) {
     let (mut files, mut missing) = (Vec::new(), Vec::new());
     let mut seen = HashSet::new();
     for line in lines.iter().filter(|&line| !line.is_empty() && seen.insert(line)) {

@@ -1,13 +1,13 @@
 //! Wavefront OBJ.
 //!
-//! The text is cut into chunks at line ends. A first pass counts each chunk's vertices, so that the
+//! The text is read in chunks, cut at line ends. A first pass counts each chunk's vertices, so that the
 //! second can resolve and check every index in parallel.
 
 mod chunk;
 mod library;
 mod mtl;
 
-use rayon::prelude::*;
+use std::ops::Range;
 
 use self::chunk::{Chunk, Counts, NONE};
 use crate::cursor::Cursor;
@@ -15,39 +15,45 @@ use crate::draft::Draft;
 use crate::error::{Parsed, invalid};
 use crate::loader::Loader;
 use crate::polygon::Polygon;
-use crate::{Attribute, Indexing, color, input, limits};
+use crate::source::Source;
+use crate::{Attribute, Indexing, color, limits};
 
-const CHUNK_BYTES: usize = 1 << 18;
-
-pub(crate) fn read(bytes: &[u8], loader: &mut Loader) -> Parsed<Draft> {
-    let text = input::ascii_compatible(bytes);
-    let cursors = split(&text);
-    let counts: Vec<Counts> = cursors.par_iter().map(|&cursor| Counts::of(cursor)).collect();
+pub(crate) fn read(source: &Source, loader: &mut Loader) -> Parsed<Draft> {
+    let text = source.ascii_compatible()?;
+    let pieces = text.pieces(0)?;
+    let count = |_, piece: &Range<usize>| Ok(Counts::of(Cursor::new(&text.read(piece.clone())?)));
+    let counts = loader.progress.part(0.0..0.2).each(&pieces, count)?;
     let mut total = Counts::default();
     let starts = counts.iter().map(|&counts| {
         let before = total;
         total = total + counts;
         before
     });
-    let chunks: Vec<_> = cursors.into_iter().zip(starts).collect();
+    let chunks: Vec<_> = pieces.into_iter().zip(starts).collect();
     limits::check_elements(total.positions.max(total.texcoords).max(total.normals), "vertices")?;
-    if total.positions == 0 && text[..text.len().min(1024)].contains(&0) {
+    if total.positions == 0 && text.read(0..1024)?.contains(&0) {
         return Err(invalid(
             "this is not Wavefront OBJ text, which is ASCII, UTF-8, or UTF-16 with a byte-order mark",
         ));
     }
 
+    let attributes = usize::from(total.normals > 0) + usize::from(total.texcoords > 0);
+    let values = 24 * total.positions + 12 * total.normals + 8 * total.texcoords;
+    loader.afford(total.triangles, values + 12 * attributes * total.triangles)?;
+
     let mut whole = Chunk::default();
     whole.draft.mesh.wide_positions.reserve_exact(total.positions);
-    whole.draft.mesh.triangles.reserve(total.faces);
+    whole.draft.mesh.triangles.reserve_exact(total.triangles);
     // A few chunks at a time, so that the mesh is never in memory twice.
     for wave in chunks.chunks(8 * rayon::current_num_threads()) {
-        loader.progress.report(wave[0].0.offset() as f32 / text.len() as f32);
-        let parts: Vec<_> =
-            wave.par_iter().map(|&(cursor, before)| Chunk::parse(cursor, before, total)).collect();
-        for part in parts {
-            append(&mut whole, part?);
-        }
+        let share = |at: usize| 0.2 + 0.8 * at as f32 / text.len() as f32;
+        let progress =
+            loader.progress.part(share(wave[0].0.start)..share(wave[wave.len() - 1].0.end));
+        let parts = progress.each(wave, |_, (piece, before)| {
+            Chunk::parse(Cursor::new(&text.read(piece.clone())?), *before, total)
+                .map_err(|fault| text.locate(piece.start, fault))
+        })?;
+        parts.into_iter().for_each(|part| append(&mut whole, part));
     }
     // Indices were checked against the first pass, which does not follow continued lines.
     if (whole.draft.mesh.wide_positions.len(), whole.texcoords.len(), whole.normals.len())
@@ -60,25 +66,7 @@ pub(crate) fn read(bytes: &[u8], loader: &mut Loader) -> Parsed<Draft> {
     Ok(finish(whole, loader))
 }
 
-/// Cursors that each cover whole statements.
-fn split(text: &[u8]) -> Vec<Cursor<'_>> {
-    let mut chunks = Vec::new();
-    let mut start = 0;
-    while start < text.len() {
-        let mut end = Cursor::starting_at(text, (start + CHUNK_BYTES).min(text.len()));
-        // The first line is seen only in part, so whether it continues is unknown.
-        end.next_line();
-        while end.rest_of_line().iter().rfind(|&&byte| byte > b' ') == Some(&b'\\') {
-            end.next_line();
-        }
-        end.next_line();
-        chunks.push(Cursor::starting_at(&text[..end.offset()], start));
-        start = end.offset();
-    }
-    chunks
-}
-
-fn append<'a>(whole: &mut Chunk<'a>, part: Chunk<'a>) {
+fn append(whole: &mut Chunk, part: Chunk) {
     /// For lists that stay empty until something has a value.
     fn extend_at<T: Copy>(list: &mut Vec<T>, start: usize, more: &[T], filler: T) {
         if !more.is_empty() {
@@ -94,7 +82,7 @@ fn append<'a>(whole: &mut Chunk<'a>, part: Chunk<'a>) {
     whole.texcoords.extend(part.texcoords);
     whole.normals.extend(part.normals);
     whole.libraries.extend(part.libraries);
-    whole.uses.extend(part.uses.iter().map(|&(first, name)| (triangles + first, name)));
+    whole.uses.extend(part.uses.into_iter().map(|(first, name)| (triangles + first, name)));
 
     let (whole, part) = (&mut whole.draft, part.draft);
     whole.mesh.wide_positions.extend(part.mesh.wide_positions);

@@ -1,5 +1,9 @@
 //! The `face` and `tristrips` elements.
 
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::binary::Binary;
 use super::body::Body;
 use super::header::{Element, Property};
 use crate::draft::{Draft, wrong_index};
@@ -44,45 +48,58 @@ fn roles(element: &Element) -> Parsed<Vec<Role>> {
     Ok(element.properties.iter().enumerate().map(role).collect())
 }
 
+/// The bytes of a triangle in the usual binary layout: a count, and three indices.
+const PLAIN: usize = 13;
+
+/// How many of the faces the rest of the file has room for, as a triangle takes at least four bytes.
+pub(super) fn most_triangles<'a>(element: &Element, body: &impl Body<'a>) -> usize {
+    let (done, total) = body.extent();
+    body.capacity(element).min((total - done) / 4)
+}
+
 impl Faces {
     pub(super) fn new(vertices: usize) -> Faces {
         Faces { vertices, texcoords: vec![[0.0; 2]], ..Faces::default() }
     }
 
     #[inline]
-    fn check(&self, index: f64, body: &impl Body) -> Parsed<u32> {
+    fn check<'a>(&self, index: f64, body: &impl Body<'a>) -> Parsed<u32> {
         if f64::from(index as u32) != index || index as usize >= self.vertices {
             return Err(body.invalid(wrong_index(index, self.vertices)));
         }
         Ok(index as u32)
     }
 
-    pub(super) fn read(
+    pub(super) fn read<'a>(
         &mut self,
         element: &Element,
-        body: &mut impl Body,
+        body: &mut impl Body<'a>,
         draft: &mut Draft,
         progress: Progress,
     ) -> Parsed<()> {
         let roles = roles(element)?;
         let (has_color, has_number) = (element.has_color(), roles.contains(&Role::TextureNumber));
         let plain = roles == [Role::Corners(Scalar::U8)]
-            && matches!(element.properties[0].scalar, Scalar::I32 | Scalar::U32);
-        // A triangle takes at least four bytes.
-        let (done, total) = body.extent();
-        draft.mesh.triangles.reserve(body.capacity(element).min((total - done) / 4));
+            && matches!(element.properties[0].scalar, Scalar::I32 | Scalar::U32)
+            && body.binary().is_some_and(|body| !body.big_endian);
+        let (first_triangle, mut record) = (draft.mesh.triangles.len(), 0);
+        if let Some(body) = body.binary().filter(|_| plain && first_triangle == 0) {
+            draft.mesh.triangles = self.take_triangles(element.count, body, progress)?;
+            record = draft.mesh.triangles.len();
+        }
+        draft
+            .mesh
+            .triangles
+            .reserve_exact(most_triangles(element, body).min(element.count - record));
 
         let (mut corners, mut texcoords, mut colors) = (Vec::new(), Vec::new(), Vec::new());
-        let (first_triangle, mut rgba, mut number) =
-            (draft.mesh.triangles.len(), [color::ABSENT; 4], 0);
-        let mut record = 0;
+        let (mut rgba, mut number) = ([color::ABSENT; 4], 0);
         while record < element.count {
-            if plain {
-                let run = self.take_triangles(
-                    (element.count - record).min(1 << 16),
-                    body,
-                    &mut draft.mesh,
-                );
+            if let Some(body) = body.binary().filter(|_| plain) {
+                let mut push =
+                    |record: &_| self.triangle(record).map(|own| draft.mesh.triangles.push(own));
+                let run =
+                    body.take_records(element.count - record, |record| push(record).is_some())?;
                 if run > 0 {
                     record += run;
                     body.tick(record - 1, progress);
@@ -131,18 +148,46 @@ impl Faces {
         Ok(())
     }
 
-    /// Takes a run of faces in the usual binary layout, up to any that is not a valid triangle.
-    fn take_triangles(&self, most: usize, body: &mut impl Body, mesh: &mut Mesh) -> usize {
+    /// A face in the usual binary layout, if it is a valid triangle.
+    #[inline]
+    fn triangle(&self, &[length, indices @ ..]: &[u8; PLAIN]) -> Option<[u32; 3]> {
         // Past this, a signed index is negative.
         let vertices = self.vertices.min(1 << 31) as u32;
-        body.take_records(most, |&[length, indices @ ..]: &[u8; 13]| {
-            let triangle = bytemuck::cast::<_, [[u8; 4]; 3]>(indices).map(u32::from_le_bytes);
-            let valid = length == 3 && triangle.iter().all(|&index| index < vertices);
-            if valid {
-                mesh.triangles.push(triangle);
-            }
-            valid
-        })
+        let triangle = bytemuck::cast::<_, [[u8; 4]; 3]>(indices).map(u32::from_le_bytes);
+        (length == 3 && triangle.iter().all(|&index| index < vertices)).then_some(triangle)
+    }
+
+    /// Takes up to `most` such faces on all threads, as far as they come without another between.
+    fn take_triangles(
+        &self,
+        most: usize,
+        body: &mut Binary,
+        progress: Progress,
+    ) -> Parsed<Vec<[u32; 3]>> {
+        let ((done, total), run) = (body.extent(), Binary::run_of(PLAIN));
+        let mut triangles = vec![[0; 3]; most.min((total - done) / PLAIN)];
+        // What comes after another face is not where it is looked for.
+        let end = AtomicUsize::new(triangles.len());
+        body.each_run(
+            (PLAIN, triangles.chunks_mut(run).zip((0..).step_by(run))),
+            progress,
+            |body, (own, first)| {
+                if first < end.load(Relaxed) {
+                    let (count, mut slots) = (own.len(), own.iter_mut());
+                    let taken = body.take_records(count, |record| {
+                        self.triangle(record)
+                            .zip(slots.next())
+                            .map(|(own, slot)| *slot = own)
+                            .is_some()
+                    })?;
+                    end.fetch_min(if taken < count { first + taken } else { usize::MAX }, Relaxed);
+                }
+                Ok(())
+            },
+        )?;
+        triangles.truncate(end.into_inner());
+        body.advance(PLAIN * triangles.len())?;
+        Ok(triangles)
     }
 
     fn push_texcoords(&mut self, numbers: &[f32], first_triangle: usize) -> Parsed<()> {
@@ -156,10 +201,10 @@ impl Faces {
     }
 
     /// Reads strips, in which -1 starts a new one.
-    pub(super) fn read_strips(
+    pub(super) fn read_strips<'a>(
         &self,
         element: &Element,
-        body: &mut impl Body,
+        body: &mut impl Body<'a>,
         draft: &mut Draft,
     ) -> Parsed<()> {
         let roles = roles(element)?;

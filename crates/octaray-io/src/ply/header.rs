@@ -1,9 +1,10 @@
 //! The header of a PLY file.
 
-use crate::ErrorKind;
 use crate::cursor::Cursor;
 use crate::error::Parsed;
 use crate::scalar::Scalar;
+use crate::source::Source;
+use crate::{ErrorKind, limits};
 
 pub(super) struct Header {
     pub(super) encoding: Encoding,
@@ -65,7 +66,19 @@ impl Element {
 }
 
 impl Header {
-    pub(super) fn parse(bytes: &[u8]) -> Parsed<Header> {
+    pub(super) fn read(source: &Source) -> Parsed<Header> {
+        let mut reach = 1 << 16;
+        loop {
+            // A fault, or the header's end, may be no more than the end of what has been read.
+            match Header::parse(&source.read(0..reach)?) {
+                Ok(header) if header.length < reach => return Ok(header),
+                outcome if reach >= source.len().min(limits::HEADER_BYTES) => return outcome,
+                _ => reach *= 16,
+            }
+        }
+    }
+
+    fn parse(bytes: &[u8]) -> Parsed<Header> {
         let mut cursor = Cursor::new(bytes);
         cursor.seek_word();
         let start = cursor;

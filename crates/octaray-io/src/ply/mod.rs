@@ -1,32 +1,44 @@
 //! Stanford PLY (Turk 1994), in ASCII and both byte orders.
 
+mod ascii;
+mod binary;
 mod body;
 mod faces;
 mod header;
 mod vertices;
 
-use body::{Ascii, Binary, Body};
+use ascii::Ascii;
+use binary::Binary;
+use body::Body;
 use faces::Faces;
 use header::{Encoding, Header};
 
 use crate::draft::Draft;
 use crate::error::{Parsed, quote};
 use crate::loader::Loader;
+use crate::source::Source;
 use crate::textures::Recipe;
-use crate::{Material, Mesh, Texture, color, input};
+use crate::{Material, Mesh, Texture, color};
 
-pub(crate) fn read(bytes: &[u8], loader: &mut Loader) -> Parsed<Draft> {
-    let bytes = input::ascii_compatible(bytes);
-    let header = Header::parse(&bytes)?;
+pub(crate) fn read(source: &Source, loader: &mut Loader) -> Parsed<Draft> {
+    let source = &source.ascii_compatible()?;
+    let header = Header::read(source)?;
     match header.encoding {
-        Encoding::Ascii => read_body(&header, Ascii::new(&bytes, &header), loader),
+        Encoding::Ascii => {
+            read_body(&header, Ascii::new(source, &header, loader.progress)?, loader)
+        }
         Encoding::Binary { big_endian } => {
-            read_body(&header, Binary::new(&bytes, header.length, big_endian), loader)
+            read_body(&header, Binary::new(source, header.length, big_endian), loader)
         }
     }
 }
 
-fn read_body(header: &Header, mut body: impl Body, loader: &mut Loader) -> Parsed<Draft> {
+fn read_body<'a>(header: &Header, mut body: impl Body<'a>, loader: &mut Loader) -> Parsed<Draft> {
+    let named = |name: &[u8]| header.elements.iter().find(|element| element.name == name);
+    let bytes = named(b"vertex").map_or(0, |element| vertices::bytes(element, &body));
+    loader
+        .afford(named(b"face").map_or(0, |element| faces::most_triangles(element, &body)), bytes)?;
+
     let mut draft = Draft::default();
     let mut faces = Faces::new(header.vertices());
     let mut vertex_colors = Vec::new();
@@ -40,7 +52,7 @@ fn read_body(header: &Header, mut body: impl Body, loader: &mut Loader) -> Parse
         }
         .map_err(|fault| fault.within(format!("element {}", quote(&element.name))))?;
     }
-    if let Some(place) = body.surplus() {
+    if let Some(place) = body.surplus()? {
         loader.warn(format!("data from {place} on is ignored, as the header does not declare it"));
     }
 

@@ -2,7 +2,6 @@ use std::io::Read;
 
 use glam::DVec3;
 use octaray_io::{Error, Npz};
-use rayon::prelude::*;
 
 use crate::support::*;
 
@@ -13,8 +12,9 @@ fn npy(descr: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
 
 /// The shape and the rays.
 fn read(bytes: &[u8]) -> Result<(Vec<u64>, Vec<[f64; 8]>), Error> {
-    let array = octaray_io::read_rays(Folder::new().write("rays.npy", bytes))?;
-    Ok((array.shape().to_vec(), array.rays().collect()))
+    let folder = Folder::new();
+    let array = octaray_io::read_rays(folder.write("rays.npy", bytes))?;
+    Ok((array.shape().to_vec(), array.batches().collect::<Result<Vec<_>, _>>()?.concat()))
 }
 
 #[test]
@@ -37,6 +37,17 @@ fn rays_come_in_c_order_from_any_layout() {
         }
     }
     assert_eq!(read(&npy("<f4", "False", "(0, 8)", &[])).unwrap().0, [0]);
+}
+
+#[test]
+fn batches_of_a_long_array_in_fortran_order_follow_each_other() {
+    const ROWS: usize = 4001;
+    const COLUMNS: usize = 70;
+    let value = |ray: usize, number: usize| (8 * ray + number) as f32;
+    let at = |n: usize| value(n % ROWS * COLUMNS + n / ROWS % COLUMNS, n / ROWS / COLUMNS);
+    let data = Vec::from_iter((0..8 * ROWS * COLUMNS).flat_map(|n| at(n).to_le_bytes()));
+    let (_, rays) = read(&npy("<f4", "True", &format!("({ROWS}, {COLUMNS}, 8)"), &data)).unwrap();
+    assert!(rays.as_flattened().iter().copied().eq((0..8 * ROWS * COLUMNS).map(|n| n as f64)));
 }
 
 #[test]

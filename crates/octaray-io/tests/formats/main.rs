@@ -10,6 +10,7 @@ mod measure;
 mod mtl;
 mod obj;
 mod off;
+mod pieces;
 mod ply;
 mod polygon;
 mod stl;

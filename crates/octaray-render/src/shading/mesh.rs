@@ -1,43 +1,73 @@
 //! What shading keeps of a mesh once its tree holds the positions.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use glam::{Vec2, Vec3A, Vec4};
+use glam::{Vec2, Vec3, Vec3A, Vec4};
 use octaray_io::{Attribute, Indexing, Mesh};
+use octaray_scene::contents::Built;
+use rayon::prelude::*;
 
 use super::material::{CLAY, FIRST_DESCRIBED, PAINTED};
 use super::smooth::smooth_normals;
 
+/// A unit vector, or zero, in steps of 1/32767.
+type Normal = [i16; 3];
+
+/// Linear RGBA, in steps of 1/65535.
+type Color = [u16; 4];
+
 pub(crate) struct MeshShading {
-    /// Without positions, and without triangles unless an attribute is indexed by them.
-    mesh: Mesh,
+    /// Empty unless an attribute is indexed by them.
+    triangles: Arc<Vec<[u32; 3]>>,
+    normals: Option<Attribute<Normal>>,
     /// Normals for each crease angle that an instance asks for.
-    smoothed: Vec<(f32, Attribute<[f32; 3]>)>,
-    /// Where the models' materials start among the world's.
-    first_material: usize,
+    smoothed: Vec<(f32, Attribute<Normal>)>,
+    texcoords: Vec<Attribute<[f32; 2]>>,
+    colors: Option<Attribute<Color>>,
+    /// An index into the world's materials for each triangle. The last serves all that follow.
+    materials: Vec<u32>,
     pub(super) used_materials: Vec<usize>,
 }
 
 impl MeshShading {
     /// Also smooths the normals once for each of the `creases`, in degrees. The description has
     /// `described` materials.
-    pub(crate) fn new(mut mesh: Mesh, described: usize, creases: &[f32]) -> MeshShading {
-        let first_material = FIRST_DESCRIBED + described;
-        let smoothed =
-            creases.iter().map(|&crease| (crease, smooth_normals(&mesh, crease))).collect();
-        let mut indexings = (mesh.normals.iter().map(|normals| &normals.indexing))
-            .chain(mesh.colors.iter().map(|colors| &colors.indexing))
-            .chain(mesh.texcoords.iter().map(|texcoords| &texcoords.indexing));
-        if !indexings.any(|indexing| *indexing == Indexing::PerVertex) {
-            mesh.triangles = Vec::new();
+    pub(crate) fn new(mesh: Mesh, built: &Built, described: usize, creases: &[f32]) -> MeshShading {
+        let Mesh { normals, texcoords, colors, mut materials, .. } = mesh;
+        let pack = |normals| {
+            packed(normals, |normal| {
+                let unit = Vec3::from(normal).as_dvec3().normalize_or_zero();
+                (unit * f64::from(i16::MAX)).to_array().map(|x| (x + 0.5_f64.copysign(x)) as i16)
+            })
+        };
+        let smooth =
+            |&crease| (crease, pack(smooth_normals(&built.positions, &built.triangles, crease)));
+        let (normals, smoothed) = (normals.map(pack), creases.iter().map(smooth).collect());
+        let colors = colors.map(|colors| {
+            packed(colors, |color| color.map(|x| (x * f32::from(u16::MAX) + 0.5) as u16))
+        });
+        let mut indexings = (normals.iter().map(|normals| &normals.indexing))
+            .chain(colors.iter().map(|colors| &colors.indexing))
+            .chain(texcoords.iter().map(|texcoords| &texcoords.indexing));
+        let is_indexed = indexings.any(|indexing| *indexing == Indexing::PerVertex);
+        let triangles = if is_indexed { built.triangles.clone() } else { Arc::default() };
+
+        let last = materials.last().copied().unwrap_or(Mesh::NO_MATERIAL);
+        materials
+            .resize(materials.iter().rposition(|&own| own != last).map_or(1, |at| at + 2), last);
+        materials.shrink_to_fit();
+        for material in &mut materials {
+            *material = match *material {
+                Mesh::NO_MATERIAL if colors.is_some() => PAINTED as u32,
+                Mesh::NO_MATERIAL => CLAY as u32,
+                index => (FIRST_DESCRIBED + described) as u32 + index,
+            };
         }
-        mesh.positions = Vec::new();
-        let mut shading =
-            MeshShading { mesh, smoothed, first_material, used_materials: Vec::new() };
         let mut used = BTreeSet::new();
-        used.extend((0..shading.mesh.materials.len().max(1)).map(|index| shading.material(index)));
-        shading.used_materials = used.into_iter().collect();
-        shading
+        used.extend(materials.chunk_by(PartialEq::eq).map(|run| run[0] as usize));
+        let used_materials = used.into_iter().collect();
+        MeshShading { triangles, normals, smoothed, texcoords, colors, materials, used_materials }
     }
 
     /// Which set of normals is smoothed by this crease angle.
@@ -48,32 +78,36 @@ impl MeshShading {
     /// An index into the world's materials.
     #[inline]
     pub(super) fn material(&self, triangle: usize) -> usize {
-        match self.mesh.material(triangle) {
-            Some(index) => self.first_material + index,
-            None if self.mesh.colors.is_some() => PAINTED,
-            None => CLAY,
-        }
+        self.materials[triangle.min(self.materials.len() - 1)] as usize
     }
 
+    /// They all have about one length, or are zero.
     #[inline]
     pub(super) fn normals(&self, smoothed: Option<u32>, triangle: usize) -> Option<[Vec3A; 3]> {
         let normals =
-            smoothed.map(|set| &self.smoothed[set as usize].1).or(self.mesh.normals.as_ref())?;
-        Some(normals.corners(&self.mesh.triangles, triangle).map(Vec3A::from))
+            smoothed.map(|set| &self.smoothed[set as usize].1).or(self.normals.as_ref())?;
+        let unpack = |normal: Normal| Vec3A::from(normal.map(f32::from)) * (1.0 / 32768.0);
+        Some(normals.corners(&self.triangles, triangle).map(unpack))
     }
 
     #[inline]
     pub(super) fn texcoord_sets(&self) -> usize {
-        self.mesh.texcoords.len()
+        self.texcoords.len()
     }
 
     #[inline]
     pub(super) fn texcoords(&self, set: usize, triangle: usize) -> Option<[Vec2; 3]> {
-        Some(self.mesh.texcoords.get(set)?.corners(&self.mesh.triangles, triangle).map(Vec2::from))
+        Some(self.texcoords.get(set)?.corners(&self.triangles, triangle).map(Vec2::from))
     }
 
     #[inline]
     pub(super) fn colors(&self, triangle: usize) -> Option<[Vec4; 3]> {
-        Some(self.mesh.colors.as_ref()?.corners(&self.mesh.triangles, triangle).map(Vec4::from))
+        let unpack = |color: Color| Vec4::from(color.map(f32::from)) / f32::from(u16::MAX);
+        Some(self.colors.as_ref()?.corners(&self.triangles, triangle).map(unpack))
     }
+}
+
+fn packed<T: Copy + Sync, U: Send>(wide: Attribute<T>, pack: fn(T) -> U) -> Attribute<U> {
+    let values = wide.values.par_iter().with_min_len(1 << 14).map(|&value| pack(value)).collect();
+    Attribute { values, indexing: wide.indexing }
 }

@@ -1,7 +1,7 @@
 //! Shading normals from a mesh's own triangles.
 
 use glam::Vec3;
-use octaray_io::{Attribute, Indexing, Mesh};
+use octaray_io::{Attribute, Indexing};
 use rayon::prelude::*;
 
 /// At most about this many faces around a vertex are averaged, so that a huge fan stays linear.
@@ -9,9 +9,13 @@ const MAX_FAN: usize = 256;
 
 /// Gives each corner the mean normal of the faces at its position that turn from its own face by
 /// at most `crease` degrees. Faces weigh by their angle there (Thürmer and Wüthrich, 1998).
-pub(super) fn smooth_normals(mesh: &Mesh, crease: f32) -> Attribute<[f32; 3]> {
+pub(super) fn smooth_normals(
+    positions: &[[f32; 3]],
+    triangles: &[[u32; 3]],
+    crease: f32,
+) -> Attribute<[f32; 3]> {
     let position =
-        |corner: usize| Vec3::from(mesh.positions[mesh.triangles[corner / 3][corner % 3] as usize]);
+        |corner: usize| Vec3::from(positions[triangles[corner / 3][corner % 3] as usize]);
     // The face's unit normal and its angle at this corner.
     let face = |&corner: &usize| {
         let [a, b, c] = [0, 1, 2].map(|i| position(corner / 3 * 3 + (corner + i) % 3).as_dvec3());
@@ -21,12 +25,12 @@ pub(super) fn smooth_normals(mesh: &Mesh, crease: f32) -> Attribute<[f32; 3]> {
     };
     // Adding zero makes the two zeros one.
     let place = |corner: usize| (position(corner) + 0.0).to_array().map(f32::to_bits);
-    let mut corners: Vec<usize> = (0..3 * mesh.triangles.len()).collect();
+    let mut corners: Vec<usize> = (0..3 * triangles.len()).collect();
     corners.par_sort_unstable_by_key(|&corner| (place(corner), corner));
 
     let limit = libm::cosf(crease.to_radians()) - 1e-6;
     let mut values: Vec<[f32; 3]> = Vec::new();
-    let mut indices = vec![[0; 3]; mesh.triangles.len()];
+    let mut indices = vec![[0; 3]; triangles.len()];
     let mut faces = Vec::new();
     for fan in corners.chunk_by(|&a, &b| place(a) == place(b)) {
         faces.clear();
@@ -53,9 +57,10 @@ mod tests {
     fn an_edge_is_kept_only_if_it_is_sharper_than_the_crease_angle() {
         // Two unwelded faces that meet at a right angle along the X axis.
         let [o, x, y, z] = [Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::Z].map(|p| p.to_array());
-        let positions = vec![o, x, y, [-0.0; 3], z, x];
-        let mesh = Mesh { positions, triangles: vec![[0, 1, 2], [3, 4, 5]], ..Mesh::default() };
-        let at_origin = |crease| Vec3::from(smooth_normals(&mesh, crease).corners(&[], 0)[0]);
+        let positions = [o, x, y, [-0.0; 3], z, x];
+        let triangles = [[0, 1, 2], [3, 4, 5]];
+        let at_origin =
+            |crease| Vec3::from(smooth_normals(&positions, &triangles, crease).corners(&[], 0)[0]);
         assert!(at_origin(80.0).abs_diff_eq(Vec3::Z, 1e-6));
         assert!(at_origin(100.0).abs_diff_eq((Vec3::Y + Vec3::Z).normalize(), 1e-6));
     }

@@ -43,25 +43,18 @@ impl World {
             let known = &mut creases[instance.prototype];
             known.extend(instance.smooth.filter(|crease| !known.contains(crease)));
         }
-        let built = layout.build(prototypes, options, |index, mut prototype, geometry| {
-            let outline = Outline::new(&prototype, geometry.bounds());
+        let built = layout.build(prototypes, options, |index, mut prototype, built| {
+            let outline = Outline::new(&prototype, &built);
             let mesh = match &mut prototype.form {
                 Form::Mesh(mesh) => {
                     let (mesh, described) =
                         (std::mem::take(&mut **mesh), description.materials.len());
-                    Some(Box::new(MeshShading::new(mesh, described, &creases[index])))
+                    Some(Box::new(MeshShading::new(mesh, &built, described, &creases[index])))
                 }
                 _ => None,
             };
-            (
-                Prototype {
-                    geometry,
-                    axes: flat_axes(&prototype.form),
-                    form: prototype.form,
-                    mesh,
-                },
-                outline,
-            )
+            let (axes, form) = (flat_axes(&prototype.form), prototype.form);
+            (Prototype { geometry: built.geometry, axes, form, mesh }, outline)
         })?;
         let (prototypes, outlines): (_, Vec<_>) = built.into_iter().unzip();
         let mut shading = Shading {

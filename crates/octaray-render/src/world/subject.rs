@@ -1,9 +1,10 @@
 //! What a camera frames: a few points that stand for the scene, without any stray parts.
 
-use glam::{BVec3, DVec3, Vec3};
+use glam::{BVec3, DVec3, Vec3, Vec3A};
 use octaray::{Aabb, Ray, Scene};
 use octaray_io::Region;
-use octaray_scene::contents::{Form, Prototype};
+use octaray_scene::contents::{Built, Form, Prototype};
+use rayon::prelude::*;
 
 use crate::shading::{BOUNDED, Shading, flat_axes};
 use crate::warp::circle;
@@ -59,22 +60,27 @@ impl Subject {
 }
 
 impl Outline {
-    pub(super) fn new(&Prototype { ref form, core, .. }: &Prototype, bounds: Aabb) -> Outline {
+    pub(super) fn new(&Prototype { ref form, core, .. }: &Prototype, built: &Built) -> Outline {
         let ring = |count: u32| (0..count).map(move |step| circle(step as f32 / count as f32));
+        let (bounds, Built { positions, triangles, .. }) = (built.geometry.bounds(), built);
         let points = match *form {
-            Form::Mesh(ref mesh) => {
-                let corners =
-                    |triangle: &[u32; 3]| triangle.map(|i| Vec3::from(mesh.positions[i as usize]));
+            Form::Mesh(_) => {
+                let position = |vertex: u32| Vec3::from(positions[vertex as usize]);
+                let corners = |triangle: &[u32; 3]| triangle.map(position);
                 // The tree leaves out triangles that no ray can hit.
-                let points =
-                    mesh.triangles.iter().flat_map(corners).filter(|&point| holds(bounds, point));
-                let triangles = mesh.triangles.iter().map(|triangle| {
+                let is_in = |point: &Vec3| holds(bounds, *point);
+                let points = triangles.iter().flat_map(corners).filter(is_in);
+                let thinned = triangles.par_chunks(1 << 16).map(|run| {
+                    thin(fresh(run.as_flattened()).into_iter().map(position).filter(is_in), bounds)
+                });
+                let thinned = thinned.collect::<Vec<_>>().concat();
+                let triangles = triangles.iter().map(|triangle| {
                     // A spike can have a large area, and still be too thin to see.
                     let [a, b, c] = corners(triangle).map(DVec3::from);
                     let region = Region::between(a.min(b).min(c), a.max(b).max(c));
                     (region, (b - a).cross(c - a).length_squared() / (region.size * region.size))
                 });
-                return Outline::of_many(points, triangles, core, bounds);
+                return Outline::of_many(thinned.into_iter(), points, triangles, core, bounds);
             }
             Form::Sphere(_) | Form::Spheres(_) => {
                 let ball: Vec<Vec3> = if form.spheres().len() > 1000 {
@@ -90,12 +96,8 @@ impl Outline {
                     let [x, y, z, radius] = sphere.map(f64::from);
                     (Region { center: DVec3::new(x, y, z), size: 2.0 * radius }, radius * radius)
                 });
-                return Outline::of_many(
-                    points.filter(|point| point.is_finite()),
-                    spheres,
-                    core,
-                    bounds,
-                );
+                let points = points.filter(|point| point.is_finite());
+                return Outline::of_many(points.clone(), points, spheres, core, bounds);
             }
             Form::Quad { corner, u, v } => vec![corner, corner + u, corner + v, corner + u + v],
             Form::Disk { center, radius, .. } => {
@@ -108,14 +110,16 @@ impl Outline {
         Outline { points, core }
     }
 
-    /// Thins the points of many primitives, most of which lie in the `core`.
+    /// Thins the points of many primitives, most of which lie in the `core`. The `likely` ones include
+    /// all that a grid over the bounds keeps.
     fn of_many(
+        likely: impl Iterator<Item = Vec3>,
         points: impl Iterator<Item = Vec3> + Clone,
         primitives: impl Iterator<Item = (Region, f64)> + Clone,
         core: Region,
         bounds: Aabb,
     ) -> Outline {
-        let mut outline = Outline { points: thin(points.clone(), bounds), core };
+        let mut outline = Outline { points: thin(likely, bounds), core };
         if is_spread(core, bounds) {
             outline.core = visible_core(primitives);
             // A grid over all the bounds would reduce the cluster to a dot.
@@ -125,6 +129,18 @@ impl Outline {
         }
         outline
     }
+}
+
+/// The vertices, without most of those that have come shortly before.
+fn fresh(vertices: &[u32]) -> Vec<u32> {
+    let (mut recent, mut fresh, mut count) = ([u32::MAX; 1024], vec![0; vertices.len()], 0);
+    for &vertex in vertices {
+        fresh[count] = vertex;
+        count +=
+            usize::from(std::mem::replace(&mut recent[vertex as usize % 1024], vertex) != vertex);
+    }
+    fresh.truncate(count);
+    fresh
 }
 
 /// The core of regions that each weigh as much as can be seen of them.
@@ -197,14 +213,21 @@ fn thin(points: impl Iterator<Item = Vec3>, bounds: Aabb) -> Vec<Vec3> {
     let scale = CELLS as f32 / bounds.size().max_element();
     let mut taken = vec![0_u64; CELLS * CELLS];
     let mut kept = Vec::new();
-    let mut extremes = None;
+    let (mut extremes, mut reach) = (None, [Vec3A::INFINITY, Vec3A::NEG_INFINITY]);
     for point in points {
-        let cell = ((point - bounds.min) * scale).to_array().map(|c| (c as usize).min(CELLS - 1));
-        let row = &mut taken[cell[0] * CELLS + cell[1]];
+        let own = Vec3A::from(point);
+        let cell = ((own - Vec3A::from(bounds.min)) * scale)
+            .to_array()
+            .map(|c| (c as u8).min(CELLS as u8 - 1));
+        let row = &mut taken[usize::from(cell[0]) * CELLS + usize::from(cell[1])];
         if *row & 1 << cell[2] == 0 {
             *row |= 1 << cell[2];
             kept.push(point);
         }
+        if !(own.cmplt(reach[0]) | own.cmpgt(reach[1])).any() {
+            continue;
+        }
+        reach = [reach[0].min(own), reach[1].max(own)];
         for (axis, [low, high]) in extremes.get_or_insert([[point; 2]; 3]).iter_mut().enumerate() {
             if point[axis] < low[axis] {
                 *low = point;

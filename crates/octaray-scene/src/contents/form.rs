@@ -1,5 +1,8 @@
 //! The geometry of a prototype, before and after its coordinates are narrowed.
 
+use std::mem::take;
+use std::sync::Arc;
+
 use glam::{DVec3, Vec3};
 use octaray::{Geometry, Quality};
 use octaray_io::{Mesh, Region};
@@ -45,18 +48,25 @@ impl Form {
         }
     }
 
-    /// `unrounded` replaces a mesh's positions, unless it is empty.
-    pub(crate) fn geometry(
-        &self,
+    /// Takes a mesh's positions and triangles out of it. `unrounded` replaces the positions, unless it is
+    /// empty.
+    pub(crate) fn build(
+        &mut self,
         unrounded: &[[f64; 3]],
         quality: Quality,
-    ) -> Result<Geometry, octaray::Error> {
-        match *self {
-            Form::Mesh(ref mesh) if !unrounded.is_empty() => {
-                Geometry::mesh_f64(unrounded, &mesh.triangles, quality)
+    ) -> Result<Built, octaray::Error> {
+        let (positions, triangles) = match self {
+            Form::Mesh(mesh) => {
+                (take(&mut mesh.positions).into(), take(&mut mesh.triangles).into())
             }
-            Form::Mesh(ref mesh) => {
-                Geometry::mesh_with_quality(&mesh.positions, &mesh.triangles, quality)
+            _ => <(Arc<Vec<_>>, Arc<Vec<_>>)>::default(),
+        };
+        let geometry = match *self {
+            Form::Mesh(_) if !unrounded.is_empty() => {
+                Geometry::mesh_f64(unrounded, &triangles, quality)
+            }
+            Form::Mesh(_) => {
+                Geometry::mesh_from_vecs(positions.clone(), triangles.clone(), quality)
             }
             Form::Sphere([x, y, z, radius]) => Geometry::sphere([x, y, z], radius),
             Form::Spheres(ref spheres) => Geometry::spheres(spheres),
@@ -67,8 +77,19 @@ impl Form {
             Form::Implicit { ref f, anchor, min, max } => {
                 Geometry::implicit_around(anchor, f, min, max)
             }
-        }
+        }?;
+        Ok(Built { geometry, positions, triangles })
     }
+}
+
+/// The geometry of a [`Form`].
+pub struct Built {
+    /// What rays hit.
+    pub geometry: Geometry,
+    /// Those of a mesh, which the geometry shares until it has its tree.
+    pub positions: Arc<Vec<[f32; 3]>>,
+    /// The same for its triangles.
+    pub triangles: Arc<Vec<[u32; 3]>>,
 }
 
 /// Geometry in the user's coordinates.

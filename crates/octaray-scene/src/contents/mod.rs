@@ -13,7 +13,7 @@ use std::time::Instant;
 
 use octaray_io::{Camera, Image, Material, Measures, Placed, Region};
 
-pub use self::form::Form;
+pub use self::form::{Built, Form};
 pub use self::layout::{Instance, Layout};
 use crate::description::Light;
 use crate::{BuildOptions, Description, Error, Survey, require_memory};

@@ -13,8 +13,11 @@ use super::{Appearance, Detail, Layout};
 use crate::description::{Generator, Light, Object, Shape, Sky, Texture};
 use crate::{BuildOptions, Description, Error, Report, Stage, require_memory};
 
-/// The most memory that a generated triangle takes, from here to its tree.
-const GENERATED_BYTES: u64 = 100;
+/// The most memory that a generated triangle takes.
+const GENERATED_BYTES: u64 = 40;
+
+/// The address space that building its tree takes, for a triangle of a usual mesh.
+const TREE_BYTES: u64 = 56;
 
 /// A prototype whose coordinates are still the user's.
 pub(super) struct Source<'a> {
@@ -75,6 +78,13 @@ pub(super) fn all<'a>(
     Ok((reader.sources, reader.layout, reader.appearance))
 }
 
+/// Refuses a mesh file at once if there is no room for it and its tree.
+fn budget(triangles: u64, bytes: u64) -> Result<(), String> {
+    let remedy = "raise the limit on memory, or simplify the mesh";
+    require_memory(bytes + TREE_BYTES * triangles, &format!("its {triangles} triangles"), remedy)
+        .map_err(|error| error.to_string())
+}
+
 fn key((index, object): (usize, &Object)) -> Key {
     match &object.shape {
         // Paths compare equal whatever `.` they have, but for one at the start.
@@ -119,13 +129,16 @@ impl Reader<'_> {
                     skip_textures: !is_textured,
                     keep_f64: true,
                     progress: Some(&progress),
+                    budget: Some(&budget),
                 };
                 self.add_model(octaray_io::load(file, &options)?, object);
                 return Ok(());
             }
             &Shape::Generated { generator, triangles } => {
-                let (bytes, what) =
-                    (u64::from(triangles) * GENERATED_BYTES, format!("{triangles} triangles"));
+                let (bytes, what) = (
+                    u64::from(triangles) * (GENERATED_BYTES + TREE_BYTES),
+                    format!("{triangles} triangles"),
+                );
                 require_memory(bytes, &what, "generate fewer")?;
                 Wide::Mesh(Box::new(generator.mesh(triangles)))
             }
