@@ -16,6 +16,7 @@ pub(crate) enum Tree {
     Embree,
     EmbreeHigh,
     EmbreeRobust,
+    EmbreeCompact,
     Obvhs,
     Bvh,
 }
@@ -30,6 +31,7 @@ impl Tree {
             Tree::Embree => "Embree",
             Tree::EmbreeHigh => "Embree high",
             Tree::EmbreeRobust => "Embree robust",
+            Tree::EmbreeCompact => "Embree compact",
             Tree::Obvhs => "obvhs",
             Tree::Bvh => "bvh",
         }
@@ -50,7 +52,7 @@ impl Tree {
     }
 
     pub(crate) fn is_embree(self) -> bool {
-        matches!(self, Tree::Embree | Tree::EmbreeHigh | Tree::EmbreeRobust)
+        matches!(self, Tree::Embree | Tree::EmbreeHigh | Tree::EmbreeRobust | Tree::EmbreeCompact)
     }
 }
 
@@ -96,6 +98,8 @@ pub(crate) enum Contender {
     Fast,
     /// `auto` over Embree's robust mode
     Robust,
+    /// `auto` over Embree's compact mode
+    Compact,
     /// `auto` over the obvhs crate
     Obvhs,
     /// `auto` over the bvh crate
@@ -115,7 +119,7 @@ pub(crate) struct Comparison {
 }
 
 #[rustfmt::skip]
-pub(crate) static COMPARISONS: [Comparison; 15] = {
+pub(crate) static COMPARISONS: [Comparison; 16] = {
     use Contender as C;
     const AUTO: Entrant = (Tree::Octaray, Calls::Default);
     const HIGH: Entrant = (Tree::OctarayHigh, Calls::Default);
@@ -133,6 +137,7 @@ pub(crate) static COMPARISONS: [Comparison; 15] = {
         row(C::Single, "one ray a call / Embree's one ray", (Tree::Octaray, Calls::Single), ONE_RAY, 4),
         row(C::Small, "64 rays a call / Embree", (Tree::Octaray, Calls::Small), EMBREE, 4),
         row(C::Robust, "Octaray / Embree robust", AUTO, (Tree::EmbreeRobust, Calls::Default), 4),
+        row(C::Compact, "Octaray / Embree compact", AUTO, (Tree::EmbreeCompact, Calls::Default), 4),
         row(C::High, "high quality / Embree high", HIGH, (Tree::EmbreeHigh, Calls::Default), 4),
         row(C::High, "high quality / standard", HIGH, AUTO, 4),
         row(C::Fast, "fast quality / standard", (Tree::OctarayFast, Calls::Default), AUTO, 4),

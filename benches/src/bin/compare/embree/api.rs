@@ -29,6 +29,7 @@ pub(super) const QUALITY_MEDIUM: u32 = 1;
 pub(super) const QUALITY_HIGH: u32 = 2;
 pub(super) const QUALITY_REFIT: u32 = 3;
 pub(super) const SCENE_DYNAMIC: u32 = 1;
+pub(super) const SCENE_COMPACT: u32 = 1 << 1;
 pub(super) const SCENE_ROBUST: u32 = 1 << 2;
 const QUERY_COHERENT: u32 = 1 << 16;
 

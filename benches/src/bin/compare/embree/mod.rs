@@ -89,7 +89,8 @@ impl Embree {
     }
 
     /// The bytes leave out the copy of the mesh that Embree is given, which its leaves repeat.
-    /// Spheres are traced from their buffer, so that does count.
+    /// Spheres are traced from their buffer, so that does count. Compact mode reads the vertices from
+    /// theirs too, which is left out in its favour.
     pub(crate) fn build(&self, content: &Content, tree: Tree, clock: Clock) -> Result<Build<'_>> {
         let (mut seconds, mut bytes) = (0.0, 0);
         let mut commit = |scene: &Scene| {
@@ -99,7 +100,11 @@ impl Embree {
         };
         let quality =
             if tree == Tree::EmbreeHigh { api::QUALITY_HIGH } else { api::QUALITY_MEDIUM };
-        let flags = if tree == Tree::EmbreeRobust { api::SCENE_ROBUST } else { 0 };
+        let flags = match tree {
+            Tree::EmbreeRobust => api::SCENE_ROBUST,
+            Tree::EmbreeCompact => api::SCENE_COMPACT,
+            _ => 0,
+        };
         let scene = Scene::new(self, quality, flags);
         let add = |scene: &Scene, mesh: &Mesh| {
             scene.add_mesh(
