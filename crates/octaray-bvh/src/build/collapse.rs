@@ -35,9 +35,10 @@ impl Plan {
         (leaf, leaf_cost): (Option<usize>, f32),
         children: Option<[&Costs; 2]>,
     ) -> (Self, Costs) {
-        let unit = spread.bounds.size().max_element().max(f32::MIN_POSITIVE).min(f32::MAX);
-        // No cost is subnormal, infinite or NaN.
-        let area = spread.bounds.area(1.0 / unit).min(3.0).max(1e-9);
+        // Unlike `clamp`, this takes NaN too. So no cost is subnormal, infinite or NaN.
+        let within = |value: f32, low: f32, high: f32| value.min(high).max(low);
+        let unit = within(spread.bounds.size().max_element(), f32::MIN_POSITIVE, f32::MAX);
+        let area = within(spread.bounds.area(1.0 / unit), 1e-9, 3.0);
         let cost = |count: usize| area * leaf_cost * (1.0 + PRIMITIVE_COST * count as f32);
         let as_leaf = leaf.map_or(f32::INFINITY, cost);
         match children {

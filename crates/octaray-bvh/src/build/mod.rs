@@ -24,11 +24,6 @@ use self::reference::Spread;
 use crate::slab::PADDING;
 use crate::{Buffer, Leaf, Tree};
 
-/// Where a ray meets so many boxes on average, as among long diagonal slivers, splits get more room.
-const CROWDED: f32 = 200.0;
-const SPARE_IN_A_CROWD: usize = 24;
-const MOST_SPARE_IN_A_CROWD: usize = 1 << 20;
-
 /// Cuts primitives in two, so that long ones can go to several leaves.
 pub trait Clip: Sync {
     /// Boxes around the parts of a primitive below and above a plane. Either may be empty.
@@ -70,8 +65,8 @@ impl Settings<'_> {
     }
 }
 
-/// Builds a tree over the first `count` references, on the current rayon pool. Splits use the rest of
-/// the [capacity](Settings::capacity).
+/// Builds a tree over the first `count` references, on the current rayon pool. Splits use the rest,
+/// for which [`Settings::capacity`] gives a length.
 ///
 /// A primitive whose box is empty or has a NaN may never be found, and nor may those near it.
 ///
@@ -88,16 +83,8 @@ pub fn build(
     assert!(count <= references.len() && references.len() <= Leaf::MAX_PLACES);
     assert!(settings.slack >= 0.0 && settings.slack.is_finite());
     assert!((1..=Leaf::CAPACITY).contains(&settings.leaf_size));
-    let (mut larger, mut references) = (None, references);
     let root = Spread::of(&references[..count]);
     let cutter = Cutter::new(settings.splits, &root);
-    if cutter.is_some() && reference::crowding(&references[..count], &root) > CROWDED {
-        let spare = (SPARE_IN_A_CROWD * count).min(MOST_SPARE_IN_A_CROWD);
-        let larger =
-            larger.insert(Buffer::zeroed((references.len() + spare).min(Leaf::MAX_PLACES)));
-        larger[..count].copy_from_slice(&references[..count]);
-        references = larger;
-    }
     let outlines = collapse::outlines(&binary::build(references, (count, &root), settings, cutter));
     lay_out(&outlines, Ordered { references, keys: &[] }, PADDING + settings.slack)
 }

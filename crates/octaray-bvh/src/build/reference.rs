@@ -259,13 +259,3 @@ pub(super) fn gather<T: Send>(
         merge(summary, &part);
     }
 }
-
-/// How many of the boxes a random line through all of them meets, on average.
-pub(super) fn crowding(references: &[Reference], spread: &Spread) -> f32 {
-    let mut sum = 0.0;
-    let add = |sum: &mut f32, chunk: &[Reference]| {
-        *sum += chunk.iter().map(|reference| reference.extent().area(spread.scale())).sum::<f32>();
-    };
-    gather(references, &mut sum, || 0.0, add, |all, part| *all += part);
-    sum / spread.bounds.area(spread.scale())
-}

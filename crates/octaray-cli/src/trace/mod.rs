@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{ArgGroup, ValueEnum, value_parser};
 use octaray_io::{Npz, Outputs};
-use octaray_scene::{BuildOptions, Description, RayArray};
+use octaray_scene::{BuildOptions, Description, RayArray, require_memory};
 use serde_json::json;
 
 use self::arrays::Arrays;
@@ -24,6 +24,9 @@ Examples:
   octaray trace bunny.ply --ray 0,0.1,1,0,0,-1
   octaray trace bunny.ply rays.npy -o hits.npz
   octaray trace city.glb sun.npy -o shade.npz --query any --repeat 5 --json";
+
+/// The most memory that a ray of a batch takes, with a hit or two.
+const RAY_BYTES: u64 = 400;
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, group = ArgGroup::new("source").args(["rays", "ray"]).required(true))]
@@ -94,6 +97,7 @@ pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
         archive.map(|archive| Arrays::new(Npz::new(archive), args.query)).transpose()?;
 
     let (spinner, total) = (console.spinner("Tracing"), given.shape().iter().product::<u64>());
+    require_memory(RAY_BYTES * total.min(1 << 18), "a batch of rays", "raise the limit on memory")?;
     let (mut rays, mut hits, mut seconds) = (0, 0, 0.0);
     for given in given.batches() {
         let given = given?;

@@ -150,7 +150,8 @@ fn many_rays_keep_their_places_from_batch_to_batch() {
     const COUNT: usize = 400_000;
     let folder = Folder::new();
     // Two in three go down through the cube, each from a height of its own.
-    let (passes, height) = (|ray: usize| ray % 3 > 0, |ray: usize| 2.0 + ray as f32 / 4096.0);
+    let (passes, height) =
+        (|ray: usize| !ray.is_multiple_of(3), |ray: usize| 2.0 + ray as f32 / 4096.0);
     let ray = |ray| [if passes(ray) { 0.75 } else { 2.0 }, 0.25, height(ray), 0.0, 0.0, -1.0];
     folder.write_npy(
         "<f4",

@@ -88,21 +88,17 @@ impl RayArray {
 
     /// The bytes of some rays in C order, from a file in Fortran order.
     fn gather(&self, rays: Range<usize>) -> Parsed<Vec<u8>> {
-        /// Rays that lie this close are read in one go.
-        const GAP: usize = 16;
-        let (size, mut read) = (self.scalar.size(), self.source.reader()?);
-        let mut places = Vec::from_iter(rays.map(|ray| fortran_index(ray, &self.shape)).zip(0..));
-        places.sort_unstable();
-        let (mut bytes, mut piece) = (vec![0; places.len() * self.width * size], Vec::new());
+        let size = self.scalar.size();
+        let places = Vec::from_iter(rays.map(|ray| fortran_index(ray, &self.shape)));
+        let (first, last) =
+            places.iter().fold((usize::MAX, 0), |(low, high), &at| (low.min(at), high.max(at)));
+        let mut bytes = vec![0; places.len() * self.width * size];
         for column in 0..self.width {
-            for run in places.chunk_by(|a, b| b.0 - a.0 <= GAP) {
-                let (first, last) = (run[0].0, run[run.len() - 1].0);
-                piece.resize((last + 1 - first) * size, 0);
-                read(self.start + (column * self.count + first) * size, &mut piece)?;
-                for &(place, ray) in run {
-                    let number = &piece[(place - first) * size..][..size];
-                    bytes[(ray * self.width + column) * size..][..size].copy_from_slice(number);
-                }
+            let offset = |place: usize| self.start + (column * self.count + place) * size;
+            let numbers = self.source.read(offset(first)..offset(last + 1))?;
+            for (ray, place) in bytes.chunks_mut(self.width * size).zip(&places) {
+                ray[column * size..][..size]
+                    .copy_from_slice(&numbers[(place - first) * size..][..size]);
             }
         }
         Ok(bytes)
@@ -150,6 +146,10 @@ fn parse(path: &Path, source: Source<'static>) -> Parsed<RayArray> {
         return Err(ErrorKind::Truncated(text).at(Place::Offset(source.len() as u64)));
     };
 
+    // In Fortran order, several axes spread each batch over the whole file.
+    let is_spread = header.fortran_order && shape.iter().filter(|&&axis| axis > 1).count() > 1;
+    let source =
+        if is_spread { Source::Bytes(source.whole()?.into_owned().into()) } else { source };
     Ok(RayArray {
         shape: shape.to_vec(),
         count: count as usize,

@@ -46,8 +46,35 @@ fn batches_of_a_long_array_in_fortran_order_follow_each_other() {
     let value = |ray: usize, number: usize| (8 * ray + number) as f32;
     let at = |n: usize| value(n % ROWS * COLUMNS + n / ROWS % COLUMNS, n / ROWS / COLUMNS);
     let data = Vec::from_iter((0..8 * ROWS * COLUMNS).flat_map(|n| at(n).to_le_bytes()));
-    let (_, rays) = read(&npy("<f4", "True", &format!("({ROWS}, {COLUMNS}, 8)"), &data)).unwrap();
-    assert!(rays.as_flattened().iter().copied().eq((0..8 * ROWS * COLUMNS).map(|n| n as f64)));
+    let count = ROWS * COLUMNS;
+    let flat =
+        Vec::from_iter((0..8 * count).flat_map(|n| value(n % count, n / count).to_le_bytes()));
+    for (shape, data) in
+        [(format!("({ROWS}, {COLUMNS}, 8)"), data), (format!("({count}, 8)"), flat)]
+    {
+        let (_, rays) = read(&npy("<f4", "True", &shape, &data)).unwrap();
+        assert!(rays.as_flattened().iter().copied().eq((0..8 * count).map(|n| n as f64)));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn rays_come_from_the_file_as_it_was_opened_or_not_at_all() {
+    let (folder, file) = (Folder::new(), |value: f32| {
+        npy("<f4", "False", "(6,)", [value.to_le_bytes(); 6].as_flattened())
+    });
+    let first =
+        |array: &octaray_io::RayArray| array.batches().next().unwrap().map(|rays| rays[0][0]);
+    let path = folder.write("a.npy", file(1.0));
+    let replaced = octaray_io::read_rays(&path).unwrap();
+    std::fs::rename(folder.write("b.npy", file(2.0)), &path).unwrap();
+    assert_eq!(first(&replaced).unwrap(), 1.0);
+
+    let rewritten = octaray_io::read_rays(&path).unwrap();
+    std::fs::write(&path, file(3.0)).unwrap();
+    let handle = std::fs::File::options().write(true).open(&path).unwrap();
+    handle.set_modified(std::time::UNIX_EPOCH).unwrap();
+    assert!(first(&rewritten).unwrap_err().to_string().contains("changed while it was being read"));
 }
 
 #[test]

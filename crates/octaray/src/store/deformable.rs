@@ -7,6 +7,7 @@ use glam::Vec3;
 use octaray_bvh::{Leaf, Splits, parallel_map};
 use octaray_kernel::Label;
 
+use super::boxed::Boxed;
 use super::indexed::View;
 use super::pairs::{IndexedPair, Pair, Pairs, Rule};
 use super::set::Builder;
@@ -36,7 +37,7 @@ impl Deformable {
             if bounds.is_empty() { bounds.include(Vec3::ZERO) } else { bounds }
         };
         let builder = Builder::SurfaceArea(Splits::Never);
-        let boxed = Pairs::find(mesh, Rule::Deformable)?.0.boxed(mesh, builder, bounds)?;
+        let boxed = Boxed::new(Pairs::find(mesh, Rule::Deformable)?.0, mesh, builder, bounds)?;
         let runs = Mutex::new(BTreeMap::new());
         let note = |leaves: &[Leaf], ids: &[u64], _: &mut [f32]| {
             let pairs = Vec::from_iter(ids.iter().map(|&id| Pair::of_id(id).indexed(mesh)));

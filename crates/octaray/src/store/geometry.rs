@@ -66,7 +66,8 @@ impl Geometry {
     }
 
     /// [`mesh_with_quality`](Self::mesh_with_quality) without the copy, for a large mesh. It takes
-    /// each `Vec`, or shares it if it comes in an `Arc`, and lets go once it has a tree of its own.
+    /// each `Vec`, or shares it if it comes in an `Arc`, and lets go once it has a tree of its own. Where
+    /// most positions are unused, it copies the others instead.
     pub fn mesh_from_vecs(
         positions: impl Into<Arc<Vec<[f32; 3]>>>,
         triangles: impl Into<Arc<Vec<[u32; 3]>>>,

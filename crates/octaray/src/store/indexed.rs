@@ -15,13 +15,15 @@ use crate::{Aabb, Error};
 /// An array of ours, or of the user's.
 type Shared<T> = Arc<dyn Deref<Target = [T]> + Send + Sync + RefUnwindSafe>;
 
+/// None if the triangles take the positions in turn, as those of an STL file do.
+type Indices = Option<Shared<[u32; 3]>>;
+
 /// A mesh whose indices are all in range.
 pub(super) struct Indexed {
     positions: Shared<[f32; 3]>,
     /// The positions before they were rounded, if they were given in `f64`.
     pub unrounded: Option<Buffer<[f64; 3]>>,
-    /// None if the triangles take the positions in turn, as those of an STL file do.
-    indices: Option<Shared<[u32; 3]>>,
+    indices: Indices,
 }
 
 /// The same, borrowed.
@@ -88,7 +90,7 @@ fn are_in_turn(vertices: usize, triangles: &[[u32; 3]]) -> bool {
 fn copy<T: Pod + Send + Sync>(
     positions: &[T],
     triangles: &[[u32; 3]],
-) -> Result<(Buffer<T>, Option<Shared<[u32; 3]>>), Error> {
+) -> Result<(Buffer<T>, Indices), Error> {
     let ((low, end), corners) = (span(positions.len(), triangles)?, triangles.as_flattened());
     let used = &positions[low as usize..end];
     if used.len() >= corners.len() {
@@ -115,7 +117,11 @@ impl Indexed {
         positions: Arc<Vec<[f32; 3]>>,
         triangles: Arc<Vec<[u32; 3]>>,
     ) -> Result<Self, Error> {
-        span(positions.len(), &triangles)?;
+        // Each merged copy would repeat the positions that no triangle uses.
+        let (low, end) = span(positions.len(), &triangles)?;
+        if positions.len() > (2 * (end - low as usize)).min(3 * triangles.len()) {
+            return Self::new(&positions, &triangles);
+        }
         let indices = (!are_in_turn(positions.len(), &triangles)).then_some(triangles as Shared<_>);
         Ok(Self { positions, unrounded: None, indices })
     }

@@ -2,6 +2,8 @@
 
 mod analytic;
 mod block;
+mod boxed;
+mod clip;
 mod deformable;
 mod geometry;
 mod indexed;

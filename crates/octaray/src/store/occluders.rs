@@ -3,8 +3,9 @@
 use glam::{Mat3, Vec3, Vec3Swizzles};
 use octaray_bvh::{Reference, Splits, parallel_map};
 
+use super::boxed::Boxed;
 use super::indexed::View;
-use super::pairs::{Boxed, Pair, Pairs};
+use super::pairs::{Pair, Pairs};
 use super::set::Builder;
 use super::triangles::pair_bounds;
 use super::{CHUNK, Primitive, Triangle, TriangleSet, Words};
@@ -69,7 +70,8 @@ impl Occluders {
         }
         let few = Pairs(vec![large.iter().map(|&(_, pair)| pair).collect()]);
         let builder = Builder::SurfaceArea(Splits::Never);
-        let set = TriangleSet::of_pairs(mesh, few.boxed(mesh, builder, pair_bounds)?, builder);
+        let set =
+            TriangleSet::of_pairs(mesh, Boxed::new(few, mesh, builder, pair_bounds)?, builder);
 
         let singles = set.tree.leaves().flat_map(|leaf| set.leaf(leaf));
         let mut walls = Vec::from_iter(

@@ -69,12 +69,16 @@ impl<'a> Builder<'a> {
         Settings { leaf_size: P::LEAF_SIZE, slack: P::SLACK, splits }
     }
 
-    /// Room for the references to so many items, in memory that can then hold their leaves.
+    /// Room for the references to so many items and `spare` more, in memory that can then hold their leaves.
     ///
     /// # Errors
     /// If the system would refuse the memory for that and the rest of the build.
-    pub fn room<P: Primitive>(self, items: usize) -> Result<Buffer<Reference>, Error> {
-        let capacity = self.settings::<P>().capacity(items);
+    pub fn room<P: Primitive>(
+        self,
+        items: usize,
+        spare: usize,
+    ) -> Result<Buffer<Reference>, Error> {
+        let capacity = (self.settings::<P>().capacity(items) + spare).min(Leaf::MAX_PLACES);
         let reserve = (4 * block::words::<P>(capacity)).max(capacity * size_of::<Reference>());
         Error::check_memory(reserve + OTHER_BYTES * capacity)?;
         Ok(Buffer::with_reserve(capacity, reserve))
@@ -83,6 +87,10 @@ impl<'a> Builder<'a> {
 
 /// What a build takes for each reference besides that room: its id, and its share of the nodes.
 const OTHER_BYTES: usize = 32;
+
+/// Fills the blocks of consecutive leaves, given the id at each of their places, and counts their
+/// primitives.
+type Write<'a> = dyn Fn(&[Leaf], &[u64], &mut [f32]) -> usize + Sync + 'a;
 
 /// Primitives under a tree.
 #[derive(Clone)]
@@ -101,13 +109,12 @@ pub(crate) struct Set<P> {
 
 impl<P: Primitive> Set<P> {
     /// Builds a set of `primitives` from the first `count` references in the builder's
-    /// [room](Builder::room). `write` fills the blocks of consecutive leaves, given the id at each of
-    /// their places, and counts their primitives.
+    /// [room](Builder::room).
     pub(super) fn build(
         primitives: usize,
         (mut references, count): (Buffer<Reference>, usize),
         builder: Builder<'_>,
-        write: &(dyn Fn(&[Leaf], &[u64], &mut [f32]) -> usize + Sync),
+        write: &Write<'_>,
     ) -> Self {
         let (tree, ids) = match builder {
             Builder::Morton => octaray_bvh::build_fast(&references[..count], P::LEAF_SIZE),

@@ -76,7 +76,7 @@ impl Spheres {
             bounds.ok_or(if finite { Flaw::NoArea } else { Flaw::NotFinite })
         };
         let builder = Builder::SurfaceArea(Splits::Never);
-        let mut references = builder.room::<Ball>(spheres.len())?;
+        let mut references = builder.room::<Ball>(spheres.len(), 0)?;
         let fill = |(index, chunk): (usize, &mut [Reference])| {
             let (mut kept, mut left_out) = (0, LeftOut::default());
             for primitive in (index * CHUNK..).take(chunk.len()) {

@@ -11,8 +11,9 @@ use octaray_kernel::triangle::{self, Filtered, Shear, Triangles};
 use octaray_math::{Aabb, Lanes, Rays, Vector};
 
 use super::block::label;
+use super::boxed::Boxed;
 use super::indexed::View;
-use super::pairs::{Boxed, Flawed, Pair, Pairs, Rule};
+use super::pairs::{Flawed, Pair, Pairs, Rule};
 use super::set::Builder;
 use super::stats::Flaw;
 use super::{Block, Lookup, Occluders, Primitive, Rows, Set, Single, Words, leaves};
@@ -117,7 +118,7 @@ impl TriangleSet {
             Quality::High => Builder::SurfaceArea(Splits::Spatial(&mesh)),
         };
         let (pairs, Flawed { left_out, collinear }) = Pairs::find(mesh, rule)?;
-        let boxed = pairs.boxed(mesh, builder, pair_bounds)?;
+        let boxed = Boxed::new(pairs, mesh, builder, pair_bounds)?;
         let occluders = match quality {
             Quality::Fast => None,
             _ => Occluders::choose(mesh, &boxed)?.map(Box::new),

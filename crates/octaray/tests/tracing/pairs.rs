@@ -65,6 +65,9 @@ fn a_mesh_from_vecs_is_not_copied_and_is_let_go_for_its_tree() {
             assert_eq!(scene.triangle(0, number), Some(triangles[first as usize / 3]));
         }
     }
+    let many = Arc::new(meshes::positions(&triangles));
+    let few = Geometry::mesh_from_vecs(many.clone(), vec![[3, 4, 5]], Quality::Standard).unwrap();
+    assert_eq!((Arc::strong_count(&many), few.triangle(0)), (1, Some(triangles[1])));
     let beyond = Geometry::mesh_from_vecs(vec![[0.0; 3]; 2], vec![[0, 1, 2]], Quality::Standard);
     assert!(matches!(beyond, Err(Error::IndexOutOfRange { index: 2, .. })));
 }

@@ -89,8 +89,7 @@ impl Embree {
     }
 
     /// The bytes leave out the copy of the mesh that Embree is given, which its leaves repeat.
-    /// Spheres are traced from their buffer, so that does count. Compact mode reads the vertices from
-    /// theirs too, which is left out in its favour.
+    /// Spheres are traced from their buffer, and so are the vertices in compact mode, so those count.
     pub(crate) fn build(&self, content: &Content, tree: Tree, clock: Clock) -> Result<Build<'_>> {
         let (mut seconds, mut bytes) = (0.0, 0);
         let mut commit = |scene: &Scene| {
@@ -116,7 +115,10 @@ impl Embree {
         let mut buffers = 0;
         match content {
             Content::Mesh(mesh) | Content::Terrain(mesh) | Content::Cutouts(mesh) => {
-                add(&scene, mesh)?
+                add(&scene, mesh)?;
+                if tree == Tree::EmbreeCompact {
+                    buffers = size_of_val(&*mesh.positions);
+                }
             }
             // With their transforms applied beforehand, they get one tree.
             Content::Parts(parts) => {
