@@ -66,7 +66,7 @@ impl Group {
     pub(super) fn new((merged, members): Members, group: u8, objects: &mut [Instance]) -> Self {
         let Merged { firsts, shift, set } = &*merged;
         let is_whole = members.len() == firsts.len() - 1;
-        let mut table = vec![Owner::default(); set.primitives >> shift];
+        let mut table = vec![Owner::default(); (firsts[firsts.len() - 1] >> shift) as usize];
         let (mut common_mask, mut any_mask) = (if is_whole { u32::MAX } else { 0 }, 0);
         let mut bounds = if is_whole { set.tree.bounds() } else { Aabb::EMPTY };
         for (piece, object) in members {

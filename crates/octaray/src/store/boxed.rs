@@ -1,6 +1,6 @@
 //! Pairs as references for a builder.
 
-use glam::{Vec3, Vec3A, Vec3Swizzles};
+use glam::{Vec3A, Vec3Swizzles};
 use octaray_bvh::{Buffer, Reference, Splits, parallel_map};
 
 use super::Triangle;
@@ -60,7 +60,7 @@ impl Boxed {
         Pairs(runs): Pairs,
         mesh: View<'_>,
         builder: Builder<'_>,
-        bounds: impl Fn([Vec3; 4]) -> Aabb + Sync,
+        bounds: impl Fn([Vec3A; 4]) -> Aabb + Sync,
     ) -> Result<Self, Error> {
         let count = runs.iter().map(Vec::len).sum();
         let mut references = builder.room::<Triangle>(count, 0)?;

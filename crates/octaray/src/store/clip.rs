@@ -10,7 +10,7 @@ use crate::Aabb;
 
 impl Clip for View<'_> {
     fn clip(&self, id: u64, axis: usize, position: f32) -> [Aabb; 2] {
-        let [a, b, c, d] = Pair::of_id(id).corners(*self).map(Vec3A::from);
+        let [a, b, c, d] = Pair::of_id(id).corners(*self);
         let (low, high) = (a.min(b).min(c.min(d)), a.max(b).max(c.max(d)));
         let (mut parts, mut cut) = ([NOTHING; 2], NOTHING);
         let along = |corner: Vec3A| Vec3A::splat(corner.to_array()[axis]);

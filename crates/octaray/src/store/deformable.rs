@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 use octaray_bvh::{Leaf, Splits, parallel_map};
 use octaray_kernel::Label;
 
@@ -31,8 +31,8 @@ struct Topology {
 impl Deformable {
     pub(super) fn new(positions: &[[f32; 3]], triangles: &[[u32; 3]]) -> Result<Self, Error> {
         let mesh = View::new(positions, triangles)?;
-        let bounds = |corners: [Vec3; 4]| {
-            let finite = corners.into_iter().filter(|corner| corner.is_finite());
+        let bounds = |corners: [Vec3A; 4]| {
+            let finite = corners.into_iter().map(Vec3::from).filter(|corner| corner.is_finite());
             let bounds = finite.fold(Aabb::EMPTY, Aabb::include);
             if bounds.is_empty() { bounds.include(Vec3::ZERO) } else { bounds }
         };

@@ -185,8 +185,8 @@ impl<'a> View<'a> {
     /// The vertices of the triangle with a [new](Label::new) label, in their order of storage.
     #[inline(always)]
     pub fn turned(&self, label: Label) -> [u32; 3] {
-        let (primitive, first) = (label.primitive() as usize, label.place());
-        let turns = [first % 3, (first + 1) % 3, (first + 2) % 3];
+        let (primitive, first) = (label.primitive() as usize, label.place().min(2));
+        let turns = [first, if first == 2 { 0 } else { first + 1 }, first.wrapping_sub(1).min(2)];
         match self.indices.get(primitive) {
             Some(vertices) => [vertices[turns[0]], vertices[turns[1]], vertices[turns[2]]],
             None => turns.map(|turn| (3 * primitive + turn) as u32),

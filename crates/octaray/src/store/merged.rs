@@ -8,7 +8,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3, Vec3};
 use octaray_bvh::{Buffer, parallel_map};
 
-use super::indexed::{Indexed, View};
+use super::indexed::{Indexed, View, tabulate};
 use super::{CHUNK, Mesh, TriangleSet};
 use crate::{Error, Quality};
 
@@ -119,6 +119,16 @@ impl<'a> Piece<'a> {
         4 * kept >= 3 * all
     }
 
+    /// Its tree, if it is the only piece, as a large scan with a turn is. Its indices serve as they are.
+    fn alone(&self, rounding: Rounding) -> Result<TriangleSet, Error> {
+        let (mut mesh, position) = (self.indexed.view(), self.indexed.exact_positions());
+        let place = |vertex| rounding.narrow(self.place(position(vertex))).to_array();
+        let positions = tabulate(mesh.positions.len(), place)?;
+        mesh.positions = &positions;
+        self.mesh.keep();
+        Ok(TriangleSet::new(mesh, self.mesh.quality)?.0)
+    }
+
     /// Writes its positions, which start at `base` among those of all pieces, and its triangles.
     fn write(
         &self,
@@ -161,6 +171,12 @@ impl Merged {
         // The gaps take at most an eighth of the numbers.
         let shift = (count / pieces.len().max(1) / 8).max(1).ilog2();
         let numbers = |piece: &Piece| piece.mesh.triangles.next_multiple_of(1 << shift);
+        if let ([piece], Some(rounding)) = (pieces, rounding)
+            && !Piece::is_mirror(piece.transform)
+        {
+            let firsts = vec![0, numbers(piece) as u32];
+            return Ok(Self { set: piece.alone(rounding)?, firsts, shift });
+        }
         let vertices = |piece: &Piece| piece.indexed.view().positions.len();
         let lengths =
             [1 + pieces.iter().map(vertices).sum::<usize>(), pieces.iter().map(numbers).sum()];

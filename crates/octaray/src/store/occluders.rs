@@ -57,7 +57,7 @@ impl Occluders {
                 references.iter().filter(|own| may_be_large(own.bounds().size().max_element()));
             let areas = long.map(|reference| {
                 let pair = Pair::of_id(reference.id());
-                let [a, b, c, d] = pair.corners(mesh);
+                let [a, b, c, d] = pair.corners(mesh).map(Vec3::from);
                 (area([a, b, c]) + area([d, c, b]), pair)
             });
             Vec::from_iter(areas.filter(|&(area, _)| area > LEAST_AREA))

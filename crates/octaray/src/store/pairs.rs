@@ -5,7 +5,7 @@
 
 use std::hint::select_unpredictable;
 
-use glam::Vec3;
+use glam::Vec3A;
 use octaray_bvh::{Buffer, along_curve, parallel_map};
 use octaray_kernel::Label;
 
@@ -57,9 +57,10 @@ impl Pair {
 
     /// An apex, the ends of the common edge, and the other apex.
     #[inline(always)]
-    pub fn corners(self, mesh: View<'_>) -> [Vec3; 4] {
+    pub fn corners(self, mesh: View<'_>) -> [Vec3A; 4] {
         let IndexedPair { apexes: [a, d], ends: [b, c], .. } = self.indexed(mesh);
-        [mesh.position(a), mesh.position(b), mesh.position(c), mesh.position(d)]
+        let at = |vertex| Vec3A::from(mesh.position(vertex));
+        [at(a), at(b), at(c), at(d)]
     }
 
     #[inline(always)]

@@ -148,8 +148,7 @@ impl Lookup<'_, Triangle> {
 
 /// The box around the corners of a pair.
 #[inline(always)]
-pub(super) fn pair_bounds(corners: [Vec3; 4]) -> Aabb {
-    let [a, b, c, d] = corners.map(Vec3A::from);
+pub(super) fn pair_bounds([a, b, c, d]: [Vec3A; 4]) -> Aabb {
     Aabb { min: a.min(b).min(c.min(d)).into(), max: a.max(b).max(c.max(d)).into() }
 }
 

@@ -34,7 +34,8 @@ pub(super) fn descend<'a, B: Backend, C: Counter>(
                 return group.list(Child::ROOT, &[B::F8::splat(0.0); PACKETS], list);
             }
             let faces = match &cone::<B>(run) {
-                Some(cone) if cone.spread() < NARROW => {
+                // From afar the cone's padding is wider than the rays, which have come nearer.
+                Some(cone) if cone.spread() < NARROW && !tree.is_far(run[0].origin) => {
                     let mut beam = Beam::new::<B>(tree, cone, &run[0], group);
                     beam.descend::<B>(near_first, slots, list, counter);
                     if !beam.is_done() {
