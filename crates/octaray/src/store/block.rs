@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 
 use octaray_bvh::{Leaf, LeafData};
 use octaray_kernel::Label;
-use octaray_math::{Lanes, Mask, Vector, prefetch_four_lines};
+use octaray_math::{Lanes, Mask, Vector, prefetch, prefetch_four_lines};
 
 use super::{CHUNK, Primitive};
 
@@ -96,6 +96,8 @@ impl Block<'_> {
     #[inline(always)]
     pub fn prefetch(self) {
         prefetch_four_lines(self.window.as_ptr());
+        // A load of the labels of triangles can end in a fifth.
+        prefetch(self.window.as_ptr().wrapping_add(6 * self.lanes + LANES - 1).cast());
     }
 
     /// The same block, in a form that spares its loads their bounds checks after it has been in memory.

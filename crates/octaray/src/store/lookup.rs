@@ -7,7 +7,7 @@ use std::sync::{Once, OnceLock};
 
 use octaray_bvh::LeafRun;
 use octaray_kernel::Label;
-use octaray_math::{Backend, Lanes, Mask, Portable, prefetch};
+use octaray_math::{Backend, Mask, Octet, Portable, prefetch};
 
 use super::{Block, Blocks, Primitive, Set, Single};
 
@@ -110,12 +110,15 @@ pub(crate) struct Found<'a> {
 impl<'a> Found<'a> {
     /// Finds its lane by the labels.
     #[inline(always)]
-    pub fn single<P: Primitive>(self) -> Single<'a> {
-        type Eight = <Portable as Backend>::F8;
+    pub fn in_lanes<F: Octet, P: Primitive>(self) -> Single<'a> {
         let block = self.block.bounded();
-        let labels = block.row::<Eight>(P::ROWS - 1, 0);
-        let numbers = labels.and_bits(Eight::splat_bits(Label::NUMBER));
-        let lanes = numbers.bits_eq(Eight::splat_bits(self.number)).bits();
-        Single(block, lanes.trailing_zeros() as usize)
+        let numbers = block.row::<F>(P::ROWS - 1, 0).and_bits(F::splat_bits(Label::NUMBER));
+        Single(block, numbers.bits_eq(F::splat_bits(self.number)).bits().trailing_zeros() as usize)
+    }
+
+    /// The same, for code that is not compiled for each back end.
+    #[inline(always)]
+    pub fn single<P: Primitive>(self) -> Single<'a> {
+        self.in_lanes::<<Portable as Backend>::F8, P>()
     }
 }

@@ -120,7 +120,7 @@ impl Given {
         for (first, hits) in (0..BLOCK).step_by(8).zip(hits.chunks(8)) {
             let mut rows = [F::splat(0.0); 8];
             for (lane, Located { index, triangle, instance }) in (0..8).zip(hits) {
-                let words = triangle.single::<Triangle>().words::<Triangle>();
+                let words = triangle.in_lanes::<F, Triangle>().words::<Triangle>();
                 let place = first + lane;
                 for (column, word) in self.corners.iter_mut().zip(words) {
                     column[place] = word;
