@@ -84,8 +84,7 @@ pub(crate) fn finish<F: Octet>(node: &mut Node, bounds: &Aabb, padding: f32) {
 #[inline(always)]
 pub(crate) fn falling<F: Lanes>(values: F) -> u32 {
     // The slot in the lowest bits makes the keys distinct.
-    let slots = F::load(&[0, 1, 2, 3, 4, 5, 6, 7].map(f32::from_bits));
-    let keys = values.and_bits(F::splat_bits(!7)).or_bits(slots);
+    let keys = values.and_bits(F::splat_bits(!7)).or_bits(F::numbered());
     let mut order = 0;
     for slot in 0..WIDTH {
         order |= (slot as u32) << (4 * F::splat(keys.lane(slot)).bits_lt(keys).bits().count_ones());

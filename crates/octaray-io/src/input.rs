@@ -35,9 +35,9 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>, Error> {
     bytes.map_err(|fault| fault.in_file(path))
 }
 
-pub(crate) fn regular_length(path: &Path) -> Parsed<u64> {
+pub(crate) fn require_regular(path: &Path) -> Parsed<()> {
     match fs::metadata(path).map_err(ErrorKind::Read)? {
-        about if about.is_file() => Ok(about.len()),
+        about if about.is_file() => Ok(()),
         about if about.is_dir() => Err(invalid("this is a directory, not a file")),
         _ => Err(invalid("this is a device, pipe or socket; only regular files are read")),
     }

@@ -63,7 +63,7 @@ impl<'a> Source<'a> {
     pub(crate) fn open(path: &Path) -> Parsed<Self> {
         // Asked before opening, because opening a pipe can block for ever. Files under /proc claim to
         // be regular and empty, and some never end, so the length decides.
-        input::regular_length(path)?;
+        input::require_regular(path)?;
         let file = File::open(path).map_err(ErrorKind::Read)?;
         let about = file.metadata().map_err(ErrorKind::Read)?;
         let (length, modified) = (about.len(), about.modified().ok());

@@ -98,9 +98,8 @@ pub(super) fn joined<F: Octet>(all: F, cell: F) -> F {
 /// Costs with a name in their lowest seven bits, which then comes along with the least.
 #[inline(always)]
 pub(super) fn named<F: Octet>(costs: F, first: u32) -> F {
-    let lanes = F::load(&[0, 1, 2, 3, 4, 5, 6, 7].map(f32::from_bits));
     let finite = costs.min(F::splat(f32::MAX)).and_bits(F::splat_bits(!127));
-    finite.or_bits(lanes).or_bits(F::splat_bits(first))
+    finite.or_bits(F::numbered()).or_bits(F::splat_bits(first))
 }
 
 /// The least of [`named`] costs and its name, if it is finite.

@@ -4,7 +4,7 @@ use octaray_math::{Backend, Isa, Lanes, WithBackend};
 
 use super::bins::{Prices, joined, least, named};
 use super::partition::Division;
-use super::reference::{Cell, Reference, Spread};
+use super::reference::{Cell, Reference};
 
 /// The most references.
 pub(super) const FEW: usize = 4;
@@ -47,9 +47,7 @@ impl WithBackend for Few<'_> {
             Reference::swap::<B::F8>(references, below, index);
             below += !lane >> (index - 1) & 1;
         }
-        let (first, second) = references.split_at(below);
-        let spreads = [Spread::in_lanes::<B::F8>(first), Spread::in_lanes::<B::F8>(second)];
-        Some(Division { below, spreads })
+        Some(Division::in_lanes::<B::F8>(references, below))
     }
 }
 
@@ -59,6 +57,7 @@ mod tests {
     use octaray_math::Aabb;
 
     use super::*;
+    use crate::build::Spread;
 
     #[test]
     fn no_subset_costs_less() {

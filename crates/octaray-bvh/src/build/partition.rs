@@ -1,6 +1,6 @@
 //! Dividing references in place.
 
-use octaray_math::{Backend, Isa, WithBackend};
+use octaray_math::{Backend, Isa, Octet, WithBackend};
 
 use super::reference::{CHUNK, PARALLEL, Reference, Spread};
 use crate::parallel_map;
@@ -17,6 +17,13 @@ impl Division {
     pub fn at(references: &[Reference], below: usize) -> Self {
         let (first, second) = references.split_at(below);
         Self { below, spreads: [Spread::of(first), Spread::of(second)] }
+    }
+
+    /// The same on this thread, for a caller that has its backend.
+    #[inline(always)]
+    pub fn in_lanes<F: Octet>(references: &[Reference], below: usize) -> Self {
+        let (first, second) = references.split_at(below);
+        Self { below, spreads: [Spread::in_lanes::<F>(first), Spread::in_lanes::<F>(second)] }
     }
 }
 
@@ -47,9 +54,7 @@ impl<T: Fn(&Reference) -> bool> WithBackend for Partition<'_, T> {
             Reference::swap::<B::F8>(references, below, index);
             below += usize::from(passes);
         }
-        let (first, second) = references.split_at(below);
-        let spreads = [Spread::in_lanes::<B::F8>(first), Spread::in_lanes::<B::F8>(second)];
-        Division { below, spreads }
+        Division::in_lanes::<B::F8>(references, below)
     }
 }
 

@@ -14,8 +14,8 @@ const HITS: usize = 1 << 16;
 pub(super) struct Arrays {
     archive: Npz,
     kind: Kind,
-    /// The rays and the records of hits so far.
-    counts: [u64; 2],
+    /// The hits that `offsets` covers so far.
+    hits: u64,
     occluded: Column<bool>,
     offsets: Column<i64>,
     t: Column<f32>,
@@ -32,7 +32,7 @@ impl Arrays {
         offsets.extend([0])?;
         Ok(Arrays {
             kind,
-            counts: [0; 2],
+            hits: 0,
             occluded: archive.column(),
             offsets,
             t: archive.column(),
@@ -50,9 +50,9 @@ impl Arrays {
             Answers::Any(occluded) => Ok(self.occluded.extend(occluded.iter().copied())?),
             Answers::Closest(hits) => self.add_hits(batch, hits, &mut (0..)),
             Answers::All(hits, offsets) => {
-                let [rays, earlier] = self.counts;
-                self.offsets.extend(offsets[1..].iter().map(|&end| earlier as i64 + end as i64))?;
-                self.counts = [rays + offsets.len() as u64 - 1, earlier + hits.len() as u64];
+                let earlier = self.hits as i64;
+                self.offsets.extend(offsets[1..].iter().map(|&end| earlier + end as i64))?;
+                self.hits += hits.len() as u64;
                 let runs = offsets.windows(2).enumerate();
                 let mut rays =
                     runs.flat_map(|(ray, ends)| std::iter::repeat_n(ray, ends[1] - ends[0]));
@@ -84,7 +84,6 @@ impl Arrays {
 
     /// Writes the archive, for rays of this shape.
     pub(super) fn commit(mut self, shape: &[u64]) -> Result<()> {
-        let [rays, hits] = self.counts;
         let shape = match self.kind {
             Kind::Any => {
                 self.archive.add("occluded", shape, self.occluded)?;
@@ -92,8 +91,8 @@ impl Arrays {
             }
             Kind::Closest => shape,
             Kind::All => {
-                self.archive.add("offsets", &[rays + 1], self.offsets)?;
-                &[hits]
+                self.archive.add("offsets", &[shape.iter().product::<u64>() + 1], self.offsets)?;
+                &[self.hits]
             }
         };
         self.archive.add("t", shape, self.t)?;

@@ -97,7 +97,11 @@ pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
         archive.map(|archive| Arrays::new(Npz::new(archive), args.query)).transpose()?;
 
     let (spinner, total) = (console.spinner("Tracing"), given.shape().iter().product::<u64>());
-    require_memory(RAY_BYTES * total.min(1 << 18), "a batch of rays", "raise the limit on memory")?;
+    require_memory(
+        RAY_BYTES * total.min(RayArray::BATCH as u64),
+        "a batch of rays",
+        "raise the limit on memory",
+    )?;
     let (mut rays, mut hits, mut seconds) = (0, 0, 0.0);
     for given in given.batches() {
         let given = given?;

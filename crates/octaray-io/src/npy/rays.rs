@@ -12,9 +12,6 @@ use crate::scalar::Scalar;
 use crate::source::Source;
 use crate::{Error, ErrorKind, Place, gzip};
 
-/// The most rays in a batch.
-const BATCH: usize = 1 << 18;
-
 /// NumPy itself refuses a header of a hundredth of this.
 const LONGEST_HEADER: usize = 1 << 20;
 
@@ -35,6 +32,9 @@ pub struct RayArray {
 }
 
 impl RayArray {
+    /// The most rays in a batch.
+    pub const BATCH: usize = 1 << 18;
+
     /// A list of rays, each as origin, direction, `tmin` and `tmax`.
     pub fn new(rays: &[[f64; 8]]) -> RayArray {
         RayArray {
@@ -60,10 +60,10 @@ impl RayArray {
         self.scalar == Scalar::F32
     }
 
-    /// Origin, direction, `tmin` and `tmax` of each ray, in C order and up to 2^18 rays at a time.
+    /// Origin, direction, `tmin` and `tmax` of each ray, in C order and a batch at a time.
     pub fn batches(&self) -> impl Iterator<Item = Result<Vec<[f64; 8]>, Error>> {
-        (0..self.count).step_by(BATCH).map(|first| {
-            self.batch(first..self.count.min(first + BATCH))
+        (0..self.count).step_by(Self::BATCH).map(|first| {
+            self.batch(first..self.count.min(first + Self::BATCH))
                 .map_err(|fault| fault.in_file(&self.path))
         })
     }

@@ -63,7 +63,7 @@ fn text_is_read_across_pieces_and_a_fault_has_its_line() {
     }
 }
 
-/// Its last two triangles are one quad, which comes after `early` of the others.
+/// Triangles, and one quad that comes after `early` of them.
 fn binary_ply(early: usize) -> Vec<u8> {
     let properties = "property uchar red\nproperty uchar green\nproperty uchar blue\n";
     let mut bytes = ply_header("binary_little_endian", properties, VERTICES - 3).into_bytes();

@@ -152,6 +152,12 @@ pub trait Lanes:
         Self::splat(f32::from_bits(bits))
     }
 
+    /// Each lane's index as its bit pattern.
+    #[inline(always)]
+    fn numbered() -> Self {
+        Self::load(&[0, 1, 2, 3, 4, 5, 6, 7].map(f32::from_bits))
+    }
+
     /// One lane. The index wraps around.
     #[inline(always)]
     fn lane(&self, index: usize) -> f32 {

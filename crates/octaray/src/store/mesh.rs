@@ -94,6 +94,11 @@ impl Mesh {
         given.ok_or_else(|| self.own.get().expect("they are let go only for a tree"))
     }
 
+    /// The tree if there is one, which takes no lock.
+    fn tree_or_source(&self) -> Result<Arc<Indexed>, &Own> {
+        self.own.get().map_or_else(|| self.source(), Err)
+    }
+
     /// Notes that it has been merged.
     pub(super) fn keep(&self) {
         if let Some(given) = &*self.given() {
@@ -111,7 +116,7 @@ impl Mesh {
         if let Some(&survey) = self.survey.get() {
             return survey;
         }
-        let survey = match self.own.get().map_or_else(|| self.source(), Err) {
+        let survey = match self.tree_or_source() {
             Ok(given) => given.view().survey(),
             Err(Own { set, .. }) => (set.tree.bounds(), set.stats.left_out()),
         };
@@ -123,7 +128,7 @@ impl Mesh {
         let primitive = Some(primitive).filter(|&index| (index as usize) < self.triangles)?;
         let corners = match self.kept.get() {
             Some(kept) => kept.view().corners(primitive as usize),
-            None => match self.own.get().map_or_else(|| self.source(), Err) {
+            None => match self.tree_or_source() {
                 Ok(given) => given.view().corners(primitive as usize),
                 Err(own) => return own.set.lookup().corners(primitive),
             },

@@ -46,7 +46,8 @@ impl Occluders {
         let size = all.bounds.size() * scale;
         let sides = 4.0 * size.dot(size.yzx());
         let area = |[a, b, c]: [Vec3; 3]| ((b - a) * scale).cross((c - a) * scale).length() / sides;
-        // No triangle has more than the area of a side of a cube around it.
+        // No triangle has more than the area of a side of a cube around it. A pair has two, and
+        // `area` doubles each.
         let may_be_large =
             |length: f32| 4.0 * (length * scale) * (length * scale) > LEAST_AREA * sides;
         if !may_be_large(all.longest) {

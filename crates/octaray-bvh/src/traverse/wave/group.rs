@@ -25,9 +25,8 @@ impl Group {
     /// Lists a pair for each ray, given where they enter the child.
     #[inline(always)]
     pub fn list<F: Octet>(self, child: Child, entries: &Entries<F>, list: &mut List) {
-        let lanes = F::load(&[0, 1, 2, 3, 4, 5, 6, 7].map(f32::from_bits));
         let (lanes, mut list) =
-            (lanes.or_bits(F::splat_bits(self.first as u32)), list.appender(RAYS));
+            (F::numbered().or_bits(F::splat_bits(self.first as u32)), list.appender(RAYS));
         for (packet, bits) in self.active.to_le_bytes().into_iter().enumerate() {
             let slots = lanes.or_bits(F::splat_bits(8 * packet as u32));
             list.eight(F::splat_bits(child.0), entries[packet].with_low_bytes(slots), bits.into());

@@ -54,7 +54,6 @@ impl Work {
             #[inline(always)]
             || {
                 let pairs = self.nodes.take(STEP);
-
                 let mut fresh = self.fresh.appender(WIDTH * pairs.length);
                 let address = |child: Child, key: u32| {
                     let nodes = slots.nodes[usize::from(slot(key))];
