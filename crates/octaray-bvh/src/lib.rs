@@ -8,6 +8,7 @@
 mod buffer;
 mod build;
 mod enclose;
+mod fold;
 mod node;
 mod parallel;
 mod refit;
@@ -22,5 +23,5 @@ pub use build::{Clip, Reference, Settings, Splits, along_curve, build, build_fas
 pub use node::Leaf;
 pub use parallel::parallel_map;
 pub use slab::{Boxes, Slabs, widened};
-pub use traverse::{LeafData, bundle, packet, single, wave};
+pub use traverse::{LeafData, bundle, packet, points, single, wave};
 pub use tree::{LeafRun, Tree};

@@ -128,6 +128,16 @@ impl Node {
         }
     }
 
+    /// The lowest and the highest corners of all boxes.
+    #[inline(always)]
+    pub fn corners<F: Lanes>(&self) -> [Vector<F>; 2] {
+        let rows = &self.rows;
+        [
+            Vector::new(F::load(&rows[0]), F::load(&rows[2]), F::load(&rows[4])),
+            Vector::new(F::load(&rows[1]), F::load(&rows[3]), F::load(&rows[5])),
+        ]
+    }
+
     /// The boxes from slot `first` on, for a ray with the given heading.
     #[inline(always)]
     pub fn boxes<F: Lanes>(&self, heading: &Heading, first: usize) -> Boxes<F> {

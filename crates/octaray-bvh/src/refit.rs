@@ -56,9 +56,7 @@ impl WithBackend for Refit<'_> {
 /// Pads the boxes of a node that lie within `bounds`, and orders them.
 #[inline(always)]
 pub(crate) fn finish<F: Octet>(node: &mut Node, bounds: &Aabb, padding: f32) {
-    let rows = &node.rows;
-    let min = Vector::new(F::load(&rows[0]), F::load(&rows[2]), F::load(&rows[4]));
-    let max = Vector::new(F::load(&rows[1]), F::load(&rows[3]), F::load(&rows[5]));
+    let [min, max] = node.corners::<F>();
 
     // How far each centre is from the corner where the rays of an octant come in.
     let center = min * F::splat(0.5) + max * F::splat(0.5);

@@ -8,10 +8,10 @@
 mod bench;
 mod completions;
 mod console;
-mod flags;
 mod info;
 mod input;
 mod merge;
+mod nearest;
 mod output;
 mod render;
 mod shell;
@@ -22,6 +22,7 @@ mod units;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use octaray_flags as flags;
 
 use crate::console::Console;
 
@@ -29,6 +30,7 @@ const EXAMPLES: &str = "\
 Examples:
   octaray render bunny.ply -o bunny.png
   octaray trace bunny.ply rays.npy -o hits.npz
+  octaray nearest bunny.ply points.npy -o distances.npz
   octaray info bunny.ply
   octaray bench bunny.ply --quick --report report.html
 
@@ -51,6 +53,8 @@ enum Command {
     Render(render::Args),
     /// Find where rays hit a mesh or scene
     Trace(trace::Args),
+    /// Find how far points are from a mesh or scene, and whether they are inside
+    Nearest(nearest::Args),
     /// Report what a mesh or scene holds, and the size of its tree
     Info(info::Args),
     /// Time the SIMD kernels against the scalar one
@@ -69,6 +73,7 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Render(args) => render::run(&args, &console),
         Command::Trace(args) => trace::run(&args, &console),
+        Command::Nearest(args) => nearest::run(&args, &console),
         Command::Info(args) => info::run(&args, &console),
         Command::Bench(args) => bench::run(&args, &console),
         Command::Merge(args) => merge::run(&args, &console),

@@ -6,28 +6,13 @@
 use std::path::{Path, PathBuf};
 
 use octaray_job::Error;
-use octaray_scene::description::{Shape, Sky, Texture};
 use octaray_scene::{Description, Report};
 
 use crate::flags;
 
 /// The input itself and the files that its description names, whether or not they will be read.
 pub(crate) fn named_inputs(input: Option<&Path>, description: &Description) -> Vec<PathBuf> {
-    let mut files: Vec<&Path> = input.into_iter().collect();
-    for object in &description.objects {
-        if let Shape::File(file) = &object.shape {
-            files.push(file);
-        }
-    }
-    for material in &description.materials {
-        if let Texture::Image { file, .. } = material.texture() {
-            files.push(file);
-        }
-    }
-    if let Some(Sky::Map { file, .. }) = &description.sky {
-        files.push(file);
-    }
-    files.into_iter().map(PathBuf::from).collect()
+    input.into_iter().map(PathBuf::from).chain(description.files()).collect()
 }
 
 /// The files that only loading finds: a model's material libraries, buffers and textures.

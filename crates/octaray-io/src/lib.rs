@@ -1,7 +1,7 @@
 //! Mesh, model and array files for Octaray.
 //!
 //! [`load`] reads OBJ, PLY, STL, OFF, glTF and GLB, plain or gzipped, into one [`Model`]. The crate
-//! also reads rays and writes hits as NumPy arrays, and knows nothing of tracing or rendering.
+//! also reads rays and points and writes results as NumPy arrays, and knows nothing of tracing or rendering.
 //! `docs/formats.md` says what is read and states the limits.
 //!
 //! ```
@@ -51,6 +51,8 @@ pub use material::{AlphaMode, Material, Texture, Wrap};
 pub use measure::{Measures, Placed, open_edges};
 pub use mesh::{Attribute, Indexing, Mesh};
 pub use model::{Camera, Format, Instance, Light, LightKind, Model, Projection};
-pub use npy::{Column, Element, Npz, RayArray, read_rays, write_rays};
+pub use npy::{
+    Column, Element, Npz, PointArray, RayArray, Rows, read_points, read_rays, write_rays,
+};
 pub use output::{Output, Outputs};
 pub use region::Region;

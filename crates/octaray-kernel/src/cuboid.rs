@@ -1,8 +1,9 @@
 //! Axis-aligned boxes as shapes, by the slab test of Kay and Kajiya (1986).
 
-use glam::{DVec3, Vec3};
+use glam::{DAffine3, DVec3, Vec3};
 use octaray_math::{Aabb, Hits, Lanes, Mask, ROUNDOFF, Ray, Rays, Vector};
 
+use crate::point::{Foot, Nearest};
 use crate::shape::{Intersection, Shape, SurfacePoint, point_on_ray, saturate};
 
 /// The six faces of an axis-aligned box, edges included.
@@ -56,6 +57,11 @@ impl Cuboid {
         (has_area && (max - min).is_finite()).then_some(Self { min, max })
     }
 
+    /// Whether a point is in it or on it.
+    pub fn contains(&self, point: DVec3) -> bool {
+        point.cmpge(self.min.into()).all() && point.cmple(self.max.into()).all()
+    }
+
     /// The nearest point of the same face that is `margin` from its edges, if it is that wide.
     pub fn inset(&self, point: &SurfacePoint, margin: f64) -> DVec3 {
         let (min, max) = (self.min.as_dvec3(), self.max.as_dvec3());
@@ -89,6 +95,15 @@ impl Cuboid {
             saturate(F::select(across_x, share.z, share.x)),
             saturate(F::select(across_y, share.z, share.y)),
         ]
+    }
+}
+
+impl Nearest for Cuboid {
+    fn foot(&self, transform: &DAffine3, point: DVec3) -> Foot {
+        let (min, max) = (self.min.as_dvec3(), self.max.as_dvec3());
+        let [x, y, z] = DVec3::AXES.map(|axis| axis * (max - min));
+        let faces = [[x, y], [y, z], [z, x]].map(|[u, v]| [[min, u, v], [max, -u, -v]]);
+        Foot::on_faces(faces.as_flattened(), transform, point)
     }
 }
 

@@ -1,9 +1,10 @@
 //! Disks.
 
-use glam::Vec3;
+use glam::{DAffine3, DVec3, Vec3};
 use octaray_math::{Aabb, Hits, Lanes, Mask, Ray, Rays};
 
 use crate::plane::{Chart, tangents};
+use crate::point::{Foot, Nearest};
 use crate::shape::{Intersection, Shape, SurfacePoint, enclosing, turns};
 
 /// A disk. `u` is the share of a turn about the normal, and `v` the share of the radius.
@@ -11,6 +12,7 @@ use crate::shape::{Intersection, Shape, SurfacePoint, enclosing, turns};
 pub struct Disk {
     /// Its unit of length is the radius.
     chart: Chart,
+    radius: f64,
     bounds: Aabb,
 }
 
@@ -25,7 +27,16 @@ impl Disk {
         let chart = Chart::new(center, normal, [first / radius, second / radius])?;
         let reach = radius * (first * first + second * second).map(f64::sqrt);
         let center = center.as_dvec3();
-        Some(Self { chart, bounds: enclosing(center - reach, center + reach)? })
+        Some(Self { chart, radius, bounds: enclosing(center - reach, center + reach)? })
+    }
+}
+
+impl Nearest for Disk {
+    fn foot(&self, transform: &DAffine3, point: DVec3) -> Foot {
+        let center = transform.transform_point3(self.chart.origin.into());
+        let local = transform.matrix3.inverse() * (point - center);
+        let along = local.reject_from(self.chart.normal.into()).clamp_length_max(self.radius);
+        Foot::at(center + transform.matrix3 * along, point)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Intersection tests of Octaray, written once for every SIMD width.
+//! Intersection and distance tests of Octaray, written once for every SIMD width.
 //!
 //! This crate is internal: any release may change its API. Depend on `octaray` instead.
 
@@ -10,6 +10,7 @@ mod disk;
 mod implicit;
 mod label;
 mod plane;
+pub mod point;
 mod quad;
 mod shape;
 mod sphere;

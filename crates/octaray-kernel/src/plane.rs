@@ -1,8 +1,9 @@
 //! Planes, on which quads and disks build.
 
-use glam::{DVec3, Vec3};
+use glam::{DAffine3, DVec3, Vec3};
 use octaray_math::{Aabb, Hits, Lanes, Mask, ROUNDOFF, Ray, Rays, Vector};
 
+use crate::point::{Foot, Nearest};
 use crate::shape::{Intersection, Shape, SurfacePoint, point_on_ray};
 
 /// A plane. `u` and `v` are distances from its point along two perpendicular directions.
@@ -16,6 +17,19 @@ impl Plane {
     pub fn new(point: Vec3, normal: Vec3) -> Option<Self> {
         let normal = normal.as_dvec3();
         Some(Self { chart: Chart::new(point, normal, tangents(normal))? })
+    }
+
+    /// Whether a point is on it or behind it.
+    pub fn contains(&self, point: DVec3) -> bool {
+        (point - self.chart.origin.as_dvec3()).dot(self.chart.normal.into()) <= 0.0
+    }
+}
+
+impl Nearest for Plane {
+    fn foot(&self, transform: &DAffine3, point: DVec3) -> Foot {
+        let normal = transform.matrix3.inverse().transpose() * self.chart.normal.as_dvec3();
+        let origin = transform.transform_point3(self.chart.origin.into());
+        Foot::at(point + (origin - point).project_onto(normal.normalize()), point)
     }
 }
 
@@ -41,7 +55,7 @@ impl Shape for Plane {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Chart {
     pub origin: Vec3,
-    normal: Vec3,
+    pub normal: Vec3,
     /// A point's coordinates are the dot products of these with its offset from the origin.
     pub gradients: [Vec3; 2],
 }

@@ -1,9 +1,10 @@
 //! Parallelograms.
 
-use glam::{DVec3, Vec3};
+use glam::{DAffine3, DVec3, Vec3};
 use octaray_math::{Aabb, Hits, Lanes, Mask, ROUNDOFF, Ray, Rays, Vector};
 
 use crate::plane::Chart;
+use crate::point::{Foot, Nearest};
 use crate::shape::{Intersection, Shape, SurfacePoint, enclosing, saturate};
 
 /// The points `corner + u * side_u + v * side_v` for `u` and `v` from 0 to 1, edges included.
@@ -40,6 +41,11 @@ impl Quad {
         })
     }
 
+    /// Its corner and its two sides.
+    pub fn face(&self) -> [DVec3; 3] {
+        [self.chart.origin, self.sides[0], self.sides[1]].map(DVec3::from)
+    }
+
     /// A point of the quad near the given one that is `margin` from its edges, if it is that wide.
     pub fn inset(&self, point: &SurfacePoint, margin: f64) -> DVec3 {
         // A quad across the edge needs its own clearance, which grows with its size.
@@ -51,6 +57,12 @@ impl Quad {
             (share.clamp(least, 1.0 - least) - share) * side.as_dvec3()
         });
         point.position + shifts.sum::<DVec3>()
+    }
+}
+
+impl Nearest for Quad {
+    fn foot(&self, transform: &DAffine3, point: DVec3) -> Foot {
+        Foot::on_faces(&[self.face()], transform, point)
     }
 }
 

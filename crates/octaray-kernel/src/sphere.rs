@@ -1,8 +1,9 @@
 //! Spheres.
 
-use glam::Vec3;
+use glam::{DAffine3, DVec3, Vec3};
 use octaray_math::{Aabb, Hits, Lanes, Mask, ROUNDOFF, Ray, Rays, Vector, power_of_two};
 
+use crate::point::{Foot, Nearest};
 use crate::shape::{Intersection, Shape, SurfacePoint, enclosing, point_on_ray, turns};
 
 /// The share of the radius by which a point may be off before its normal is too rough to use.
@@ -22,6 +23,20 @@ impl Sphere {
         let sphere = Self { center, radius };
         let sound = center.is_finite() && radius > 0.0 && (radius * radius).is_normal();
         (sound && sphere.bounds().is_some()).then_some(sphere)
+    }
+
+    /// Whether a point is in the ball.
+    pub fn contains(&self, point: DVec3) -> bool {
+        let radius = f64::from(self.radius);
+        point.distance_squared(self.center.into()) <= radius * radius
+    }
+}
+
+impl Nearest for Sphere {
+    fn foot(&self, transform: &DAffine3, point: DVec3) -> Foot {
+        let center = transform.transform_point3(self.center.into());
+        let outwards = (transform.matrix3.inverse() * (point - center)).normalize_or(DVec3::X);
+        Foot::at(center + transform.matrix3 * (outwards * f64::from(self.radius)), point)
     }
 }
 

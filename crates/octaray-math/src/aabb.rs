@@ -1,6 +1,6 @@
 //! Axis-aligned boxes.
 
-use glam::{Affine3A, BVec3, DVec3, Vec3};
+use glam::{Affine3A, BVec3, DVec3, Vec3, Vec3A};
 
 /// An axis-aligned box that includes its faces.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,6 +33,14 @@ impl Aabb {
     #[must_use]
     pub fn include(self, point: Vec3) -> Self {
         self.union(Self { min: point, max: point })
+    }
+
+    /// Whether the boxes have a point in common.
+    #[doc(hidden)]
+    #[inline]
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let [min, max, from, to] = [self.min, self.max, other.min, other.max].map(Vec3A::from);
+        (min.cmple(to) & from.cmple(max)).all()
     }
 
     /// The midpoint.

@@ -4,13 +4,15 @@ use std::path::Path;
 use std::time::Instant;
 
 use glam::{DVec3, Vec3};
-use octaray::{Object, Scene};
-use octaray_io::Region;
+use octaray::{Change, Geometry, Kind, Object, Scene};
+use octaray_io::{PointArray, Region};
 use rayon::prelude::*;
 
-use crate::contents::{Built, Contents, Detail, Instance, Layout, Prototype};
+use crate::contents::{Built, Contents, Detail, Form, Instance, Layout, Prototype};
 use crate::description::Invalid;
-use crate::{BuildOptions, Description, Error, Rays, Report, Stage, scene_file};
+use crate::{
+    BuildOptions, Description, Error, Rays, Report, Stage, rays, require_memory, scene_file,
+};
 
 /// Reads a mesh, a glTF model or a scene file, and builds its trees on the current rayon pool.
 pub fn load(path: impl AsRef<Path>) -> Result<Assembly, Error> {
@@ -53,7 +55,35 @@ impl Assembly {
         layout.assemble(|instance| geometries[instance.prototype].clone().into())
     }
 
+    /// The assembly of a description of one mesh, which has this one's triangles with other positions.
+    ///
+    /// The first call builds a tree that can deform. On its result, the next only refits a copy of that.
+    /// Hits are those of [`build`](Self::build).
+    pub fn moved(&self, description: &Description) -> Result<Assembly, Error> {
+        let Contents { prototypes, layout, .. } =
+            Contents::load(description, Detail::Geometry, &BuildOptions::default())?;
+        let [Prototype { form: Form::Mesh(mesh), .. }] = &prototypes[..] else {
+            return Assembly::build(description, &BuildOptions::default());
+        };
+        let failed = |cause| Error::Object { index: 0, cause };
+        let earlier = self.scene.object(0).map(|own| own.geometry);
+        let Some(earlier) = earlier.filter(|own| own.kind() == Kind::DeformableMesh) else {
+            let new =
+                Geometry::deformable_mesh(&mesh.positions, &mesh.triangles).map_err(failed)?;
+            return layout.assemble(|_| new.clone().into());
+        };
+        require_memory(
+            earlier.stats().bytes as u64,
+            "a copy of the tree",
+            "raise the limit on memory",
+        )?;
+        let mut assembly = layout.assemble(|_| earlier.clone().into())?;
+        assembly.scene.update([Change::Vertices(0, &mesh.positions)]).map_err(failed)?;
+        Ok(assembly)
+    }
+
     /// A point of the user's, in the scene's coordinates.
+    #[inline]
     pub fn narrow(&self, point: impl Into<DVec3>) -> Vec3 {
         (point.into() - self.origin).as_vec3()
     }
@@ -63,10 +93,35 @@ impl Assembly {
         Rays::new(rays, self.origin, self.core)
     }
 
+    /// The same on the calling thread, after those that `rays` already has.
+    pub fn append_rays(&self, given: &[[f64; 8]], rays: &mut Rays) {
+        rays.append(given, self.origin, self.core);
+    }
+
+    /// A point of the scene, in the user's coordinates.
+    #[inline]
+    pub fn widen(&self, point: impl Into<DVec3>) -> DVec3 {
+        point.into() + self.origin
+    }
+
+    /// A warning if these points were saved too coarsely for a scene so far from zero.
+    pub fn coarseness(&self, points: &PointArray) -> Option<String> {
+        rays::coarseness("points", points, self.origin)
+    }
+
     /// The user's number for the `object` of a hit. They differ where one object of a scene file
     /// is a model with several instances. A number past the last stays as it is.
+    #[inline]
     pub fn object(&self, object: u32) -> u32 {
         self.numbers.get(object as usize).copied().unwrap_or(object)
+    }
+
+    /// The error of a query, with the user's number for the object that it names.
+    pub fn renumber(&self, mut error: octaray::Error) -> octaray::Error {
+        if let octaray::Error::Unsupported { object, .. } = &mut error {
+            *object = self.object(*object);
+        }
+        error
     }
 }
 

@@ -35,7 +35,7 @@ pub use assembly::{Assembly, load};
 pub use description::Description;
 pub use digest::Digest;
 pub use error::{Error, require_memory};
-pub use octaray_io::{Mesh, RayArray};
+pub use octaray_io::{Mesh, PointArray, RayArray};
 pub use options::{BuildOptions, Stage};
 pub use rays::Rays;
 pub use report::{Report, Survey};

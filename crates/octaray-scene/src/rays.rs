@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 use octaray::Ray;
-use octaray_io::{RayArray, Region};
+use octaray_io::{RayArray, Region, Rows};
 use rayon::prelude::*;
 
 /// A ray's origin is moved along it if that makes its coordinates so many times smaller.
@@ -12,7 +12,7 @@ const GAIN: f64 = 64.0;
 ///
 /// Rounding a ray that starts far away would swing it off its target. Such a ray is first given an
 /// origin near the scene, on the same line. It keeps its span, so its `tmin` becomes negative.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Rays {
     /// The rays to trace.
     pub rays: Vec<Ray>,
@@ -29,7 +29,23 @@ impl Rays {
         Rays { rays, starts }
     }
 
+    /// Adds some on the calling thread.
+    #[inline]
+    pub(crate) fn append(&mut self, given: &[[f64; 8]], origin: DVec3, core: Region) {
+        let narrowed = given.iter().map(|&row| narrow(row, origin, core));
+        let mut both = (std::mem::take(&mut self.rays), std::mem::take(&mut self.starts));
+        both.extend(narrowed);
+        (self.rays, self.starts) = both;
+    }
+
+    /// Removes all, and keeps the memory.
+    pub fn clear(&mut self) {
+        self.rays.clear();
+        self.starts.clear();
+    }
+
     /// The user's `t` for the `t` of a hit of the ray with this index.
+    #[inline]
     pub fn t(&self, ray: usize, t: f32) -> f32 {
         match self.starts.get(ray) {
             Some(&start) if start != 0.0 => (start + f64::from(t)) as f32,
@@ -54,20 +70,24 @@ pub(crate) fn are_f32(array: &RayArray, origin: DVec3) -> bool {
     })
 }
 
-/// Whether any ray passes a test. A file that cannot be read is left for its tracing to report.
-fn any(array: &RayArray, test: impl Fn([f64; 8]) -> bool) -> bool {
+/// Whether any row passes a test. A file that cannot be read is left for its query to report.
+fn any<const N: usize>(array: &Rows<N>, test: impl Fn([f64; N]) -> bool) -> bool {
     array.batches().map_while(Result::ok).flatten().any(test)
 }
 
-/// A warning if the rays were saved as f32 where a scene around `origin` needs more.
-pub(crate) fn coarseness(array: &RayArray, origin: DVec3) -> Option<String> {
+/// A warning if rays or points were saved as f32 where a scene around `origin` needs more.
+pub(crate) fn coarseness<const N: usize>(
+    what: &str,
+    array: &Rows<N>,
+    origin: DVec3,
+) -> Option<String> {
     let distance = origin.abs().max_element();
     let is_there =
-        |row: [f64; 8]| (DVec3::from_slice(&row) - origin).abs().max_element() < distance / 2.0;
+        |row: [f64; N]| (DVec3::from_slice(&row) - origin).abs().max_element() < distance / 2.0;
     (array.is_f32() && distance > 0.0 && any(array, is_there)).then(|| {
         let step = (distance as f32).next_up() - distance as f32;
         format!(
-            "the rays are float32, which holds coordinates near {distance:.0} only to {step}; \
+            "the {what} are float32, which holds coordinates near {distance:.0} only to {step}; \
              make and save them as float64"
         )
     })

@@ -1,6 +1,6 @@
 //! What can go wrong. No ray makes a query fail.
 
-/// Why a geometry or a scene could not be made or changed, results not written, or a name not understood.
+/// Why a geometry or a scene could not be made or changed, a query not answered, or a name not understood.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -66,6 +66,14 @@ pub enum Error {
         /// The object's place in the scene.
         object: u32,
         /// The cause, and the remedy.
+        why: &'static str,
+    },
+    /// A query of points has no answer for one of the objects.
+    #[error("object {object} is {why}")]
+    Unsupported {
+        /// The object's place in the scene.
+        object: u32,
+        /// What it is, and the remedy.
         why: &'static str,
     },
     /// A slice has another length than those that go with it.

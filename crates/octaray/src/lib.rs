@@ -17,12 +17,14 @@
 //!
 //! A [`Scene`] holds [`Object`]s, each of which places a shared [`Geometry`]. [`Scene::merged`] makes one
 //! of many parts, and [`Scene::update`] moves them. [`Scene::query`] gives further options, such as a
-//! filter, and [`Scene::surface`] the position and normal of a hit.
+//! filter, and [`Scene::surface`] the position and normal of a hit. [`Scene::point_query`] finds how far
+//! points are from the surfaces, and whether they are inside.
 
 #![forbid(unsafe_code)]
 
 mod error;
 mod options;
+mod points;
 mod query;
 mod scene;
 mod store;
@@ -32,6 +34,7 @@ pub use error::Error;
 pub use glam;
 pub use octaray_math::{Aabb, Isa, IsaError, Ray};
 pub use options::{Choices, Kernel, Quality};
+pub use points::{Nearest, PointQuery};
 #[cfg(feature = "counters")]
 pub use query::Counts;
 pub use query::{Candidate, Hit, Query};

@@ -2,7 +2,7 @@
 //! `cargo xtask arm-test` checks. A change to one of them belongs in the changelog.
 
 use octaray::glam::{Affine3A, Mat3, Vec3};
-use octaray::{Geometry, Hit, Isa, Kernel, Object, Ray, Scene};
+use octaray::{Geometry, Hit, Isa, Kernel, Nearest, Object, Ray, Scene};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// Points of the cube from -1 to 1, from a hash whose definition is published.
@@ -108,4 +108,24 @@ fn sheared_instances() {
         Object::new(geometry).transform(Affine3A::from_mat3_translation(matrix, shift))
     });
     assert_pinned(&Scene::new(objects).unwrap(), &scattered_rays(), 0x4f1b_2fba_58eb_f86e);
+}
+
+#[test]
+fn points_around_open_meshes_and_shapes() {
+    let turned = Affine3A::from_mat3(Mat3::from_cols(Vec3::Z, Vec3::X, Vec3::Y) * 0.7);
+    let solids = shapes().into_iter().enumerate().filter(|(index, _)| ![2, 5].contains(index));
+    let objects = solids.map(|(_, geometry)| geometry).chain([sheet()]).map(Object::new);
+    let scene = Scene::new(objects.chain([Object::new(sheet()).transform(turned)])).unwrap();
+    let points = Vec::from_iter(points(6).take(1500).chain(posts()));
+    for isa in Isa::available() {
+        let query = scene.point_query().isa(isa);
+        let (mut nearest, mut numbers) =
+            (vec![Nearest::NONE; points.len()], vec![0.0; points.len()]);
+        query.write_nearest(&points, &mut nearest).unwrap();
+        query.write_winding_numbers(&points, &mut numbers).unwrap();
+        let found = xxh3_64(
+            &[bytemuck::cast_slice(&nearest), bytemuck::cast_slice::<_, u8>(&numbers)].concat(),
+        );
+        assert!(found == 0xd39b_14ad_d1a4_de16, "{isa} gives {found:#018x}");
+    }
 }

@@ -1,9 +1,11 @@
-//! The four ways through a tree. Each is right for any rays; only its speed depends on them.
+//! The ways through a tree: four for rays, each right for any of them, and those for points.
 
 pub mod bundle;
 mod cone;
+mod list;
 mod memory;
 pub mod packet;
+pub mod points;
 pub mod single;
 mod stack;
 pub mod wave;

@@ -1,6 +1,5 @@
 //! `octaray render`: a picture, a turntable, or one shard of either.
 
-mod picture;
 mod signals;
 
 use std::path::PathBuf;
@@ -14,10 +13,9 @@ use octaray_render::{Renderer, World};
 use octaray_scene::Description;
 use serde_json::json;
 
-use self::picture::Picture;
 use self::signals::Signals;
 use crate::console::Console;
-use crate::flags::{self, Tracing};
+use crate::flags::{self, Picture, Tracing};
 use crate::{input, output, units};
 
 const EXAMPLES: &str = "\

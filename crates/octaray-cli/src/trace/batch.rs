@@ -97,7 +97,7 @@ impl<'a> Batch<'a> {
             .map(|hit| {
                 let Hit { t, u, v, object, primitive } = self.own(0, hit);
                 let surface = self.assembly.scene.surface(&self.rays.rays[0], &hit);
-                let (position, normal) = (surface.position.as_dvec3() + origin, surface.normal);
+                let (position, normal) = (self.assembly.widen(surface.position), surface.normal);
                 let value = json!({
                     "t": t, "u": u, "v": v, "object": object, "primitive": primitive,
                     "position": position.to_array(),

@@ -7,6 +7,7 @@ mod folder;
 mod geometry;
 mod info;
 mod memory;
+mod nearest;
 mod outputs;
 mod pictures;
 mod render;

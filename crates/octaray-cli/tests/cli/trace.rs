@@ -31,6 +31,7 @@ impl Folder {
         let header = str::from_utf8(header).unwrap();
         let kind = match std::any::type_name::<T>() {
             "f32" => "<f4",
+            "f64" => "<f8",
             "u32" => "<u4",
             "i64" => "<i8",
             _ => "|b1",

@@ -1,10 +1,10 @@
-//! NumPy arrays, as `numpy.lib.format` defines them: rays in, hits out.
+//! NumPy arrays, as `numpy.lib.format` defines them: rays and points in, results out.
 
 mod column;
 mod header;
-mod rays;
+mod rows;
 mod write;
 
 pub use column::Column;
-pub use rays::{RayArray, read_rays};
+pub use rows::{PointArray, RayArray, Rows, read_points, read_rays};
 pub use write::{Element, Npz, write_rays};

@@ -49,6 +49,16 @@ impl Implicit {
         self.bounds
     }
 
+    /// Whether a point is within the bounds, and the function has a value there that is not positive.
+    pub fn contains(&self, point: DVec3) -> bool {
+        let Aabb { min, max } = self.bounds;
+        point.cmpge(min.into()).all() && point.cmple(max.into()).all() && {
+            let mut evaluator = Evaluator::new(&self.program);
+            evaluator.enclose(point.to_array().map(Interval::point)).is_some()
+                && evaluator.value(point) <= 0.0
+        }
+    }
+
     /// How many searches for hits have reached a limit of work, and so may have missed some.
     pub fn incomplete_searches(&self) -> u64 {
         self.incomplete_searches.load(Ordering::Relaxed)

@@ -6,7 +6,7 @@ use glam::{DMat3, DVec3, Vec3};
 use octaray_math::{Expansion, Ray};
 
 /// As in the filter, eight roundings and some to spare. Nothing can underflow or overflow here.
-pub(super) const ERROR: f64 = 9.0 * f64::EPSILON / 2.0;
+pub(crate) const ERROR: f64 = 9.0 * f64::EPSILON / 2.0;
 
 /// A sum of triple products, with the right sign and a relative error of a few roundings.
 fn exact_sum(triples: &[[Vec3; 3]]) -> f64 {
@@ -14,13 +14,13 @@ fn exact_sum(triples: &[[Vec3; 3]]) -> f64 {
 }
 
 /// The unscaled weight of the corner opposite the edge from `p` to `q`: `d . ((q - o) x (p - o))`.
-pub(super) fn exact_weight(ray: &Ray, p: Vec3, q: Vec3) -> f64 {
+pub(crate) fn exact_weight(ray: &Ray, p: Vec3, q: Vec3) -> f64 {
     let (o, d) = (ray.origin, ray.direction);
     exact_sum(&[[d, q, p], [d, p, o], [d, o, q]])
 }
 
 /// `(o - a) . ((b - a) x (c - a))`, multiplied out so that no difference is rounded.
-pub(super) fn exact_scaled_t(o: Vec3, [a, b, c]: [Vec3; 3]) -> f64 {
+pub(crate) fn exact_scaled_t(o: Vec3, [a, b, c]: [Vec3; 3]) -> f64 {
     exact_sum(&[[o, a, b], [o, b, c], [o, c, a], [a, c, b]])
 }
 
@@ -55,7 +55,7 @@ pub fn rounded_det(d: DVec3, [a, b, c]: [DVec3; 3]) -> (f64, bool) {
 
 /// [`exact_det`], or a rounded value that has its sign.
 #[inline]
-fn signed_det(direction: Vec3, corners: [Vec3; 3]) -> f64 {
+pub(crate) fn signed_det(direction: Vec3, corners: [Vec3; 3]) -> f64 {
     match rounded_det(direction.into(), corners.map(DVec3::from)) {
         (det, true) => det,
         _ => exact_det(direction, corners),

@@ -5,12 +5,12 @@
 //! function of the ray and the triangle, whatever the width. `docs/exactness.md` derives the bounds.
 
 mod edge_planes;
-mod exact;
+pub(crate) mod exact;
 mod fallback;
 mod filter;
 mod screen;
 mod stored;
-mod triple;
+pub(crate) mod triple;
 mod zeros;
 
 pub use edge_planes::EdgePlanes;

@@ -58,7 +58,7 @@ pub(super) fn narrow(
     let core = core(&sources, &usages, layout);
     let mut origin = core.origin();
     if let Some(rays) = rays.filter(|_| origin != DVec3::ZERO) {
-        layout.report.warnings.extend(rays::coarseness(rays, origin));
+        layout.report.warnings.extend(rays::coarseness("rays", rays, origin));
         let is_exact = |(source, usage): (&Source, &Usage)| {
             usage.stands_as_it_is() && source.geometry.is_f32(DVec3::ZERO)
         };

@@ -52,6 +52,25 @@ impl Description {
         let objects = vec![Object::new(Shape::Mesh(mesh.into()))];
         Description { objects, bare: true, ..Description::default() }
     }
+
+    /// The files that it names, whether or not they will be read.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let mut files = Vec::new();
+        for object in &self.objects {
+            if let Shape::File(file) = &object.shape {
+                files.push(file.clone());
+            }
+        }
+        for material in &self.materials {
+            if let Texture::Image { file, .. } = material.texture() {
+                files.push(file.clone());
+            }
+        }
+        if let Some(Sky::Map { file, .. }) = &self.sky {
+            files.push(file.clone());
+        }
+        files
+    }
 }
 
 /// Radiance that arrives from infinitely far. It is seen behind the scene, and lights it.

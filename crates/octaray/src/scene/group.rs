@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use octaray_math::set_bits;
+
 use super::instance::{Home, Instance};
 use crate::Aabb;
-use crate::store::{Merged, Piece};
+use crate::store::{Block, Merged, Piece, Primitive, Single};
 
 /// A merged tree, and the object that each of its pieces is.
 pub(crate) struct Group {
@@ -35,6 +37,17 @@ impl Owners {
     /// The owner of the triangle with this number.
     pub fn of(&self, number: u32) -> Owner {
         self.table[(number >> self.shift) as usize]
+    }
+
+    /// Those of some lanes of a leaf whose owners a mask sees.
+    pub fn seen<P: Primitive>((owners, mask): (&Self, u32), block: Block<'_>, lanes: u32) -> u32 {
+        let owner = |lane| owners.of(Single(block, lane).label::<P>().primitive());
+        set_bits(lanes).filter(|&lane| owner(lane).mask & mask != 0).map(|lane| 1 << lane).sum()
+    }
+
+    /// These with a mask, if that hides some of them.
+    pub fn partly_hidden(&self, mask: u32) -> Option<(&Self, u32)> {
+        (self.common_mask & mask == 0).then_some((self, mask))
     }
 }
 

@@ -50,12 +50,25 @@ impl Transform {
     /// A ray in the coordinates that a transform starts from, with the same `t`.
     #[inline(always)]
     pub fn localise(transform: Option<&Self>, ray: &Ray) -> Ray {
-        let Some(Self { inverse, forward }) = transform else { return *ray };
+        let Some(Self { inverse, .. }) = transform else { return *ray };
         Ray {
-            origin: (*inverse * (ray.origin.as_dvec3() - forward.translation)).as_vec3(),
+            origin: Self::unplace(transform, ray.origin.into()).as_vec3(),
             direction: (*inverse * ray.direction.as_dvec3()).as_vec3(),
             ..*ray
         }
+    }
+
+    /// The map to the scene's coordinates.
+    #[inline(always)]
+    pub fn map(transform: Option<&Self>) -> &DAffine3 {
+        transform.map_or(&DAffine3::IDENTITY, |transform| &transform.forward)
+    }
+
+    /// A point in the coordinates that a transform starts from.
+    #[inline(always)]
+    pub fn unplace(transform: Option<&Self>, point: DVec3) -> DVec3 {
+        let Some(Self { inverse, forward }) = transform else { return point };
+        *inverse * (point - forward.translation)
     }
 
     /// A point in the scene's coordinates.

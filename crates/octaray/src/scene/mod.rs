@@ -21,6 +21,7 @@ use octaray_bvh::parallel_map;
 use top::Top;
 pub use update::Change;
 
+use crate::points::Surveys;
 use crate::store::TriangleSet;
 use crate::{Error, Geometry, Hit, Query, Ray};
 
@@ -34,6 +35,7 @@ pub struct Scene {
     /// The objects of the latter.
     movers: Vec<u32>,
     sole: Option<Sole>,
+    pub(crate) surveys: Surveys,
 }
 
 /// What a scene of one tree consists of. Single rays take a shorter way through it.
@@ -92,7 +94,8 @@ impl Scene {
         let (movers, fixed): (Vec<_>, Vec<_>) =
             rest.partition(|&index| objects[index as usize].moving);
         let (fixed, moving) = (Top::new(&objects, &fixed), Top::new(&objects, &movers));
-        let mut scene = Self { objects, groups, fixed, moving, movers, sole: None };
+        let surveys = Surveys::default();
+        let mut scene = Self { objects, groups, fixed, moving, movers, sole: None, surveys };
         scene.find_sole_tree();
         Ok(scene)
     }

@@ -94,6 +94,7 @@ impl Scene {
             }
         }
         self.moving = Top::new(&self.objects, &self.movers);
+        self.surveys = Default::default();
         self.find_sole_tree();
     }
 }

@@ -1,5 +1,7 @@
 //! The shapes with a closed formula, as one type.
 
+use glam::{DAffine3, DVec3};
+use octaray_kernel::point::{Foot, Nearest};
 use octaray_kernel::{Cuboid, Disk, Intersection, Plane, Quad, Shape, Sphere, SurfacePoint};
 use octaray_math::{Hits, Lanes, ROUNDOFF, Rays};
 
@@ -28,6 +30,24 @@ macro_rules! with_shape {
             Analytic::Cuboid($shape) => $result,
         }
     };
+}
+
+impl Analytic {
+    /// Whether a point is in a solid. That of a plane is all behind it.
+    pub fn contains(&self, point: DVec3) -> bool {
+        match self {
+            Self::Sphere(sphere) => sphere.contains(point),
+            Self::Plane(plane) => plane.contains(point),
+            Self::Cuboid(cuboid) => cuboid.contains(point),
+            Self::Quad(_) | Self::Disk(_) => false,
+        }
+    }
+}
+
+impl Nearest for Analytic {
+    fn foot(&self, transform: &DAffine3, point: DVec3) -> Foot {
+        with_shape!(self, shape => shape.foot(transform, point))
+    }
 }
 
 impl Shape for Analytic {

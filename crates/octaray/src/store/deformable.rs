@@ -76,6 +76,7 @@ impl Deformable {
             left_out = left_out.and(run.left_out);
         }
         set.tree.refit(&boxes);
+        set.rim.take();
         set.stats = set.stats.over(set.primitives, left_out);
     }
 }

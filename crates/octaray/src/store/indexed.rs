@@ -157,6 +157,11 @@ impl Indexed {
 }
 
 impl<'a> View<'a> {
+    /// Three corners for each triangle.
+    pub fn of_corners(positions: &'a [[f32; 3]]) -> Self {
+        Self { positions, indices: &[], count: positions.len() / 3 }
+    }
+
     pub fn new(positions: &'a [[f32; 3]], triangles: &'a [[u32; 3]]) -> Result<Self, Error> {
         span(positions.len(), triangles).map(|_| Self::checked(positions, triangles))
     }

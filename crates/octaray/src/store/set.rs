@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 use std::ops::Add;
+use std::sync::{Arc, OnceLock};
 
 use octaray_bvh::{Buffer, Leaf, LeafRun, Reference, Settings, Splits, Tree, parallel_map, wave};
 use octaray_kernel::triangle::Filtered;
@@ -9,7 +10,7 @@ use octaray_math::{Lanes, Rays};
 
 use super::block::{self, Block, Blocks, LANES, Rows, Single, Words};
 use super::lookup::Index;
-use super::{Occluders, TreeStats};
+use super::{Occluders, Rim, TreeStats};
 use crate::Error;
 
 /// A kind of primitive.
@@ -104,6 +105,8 @@ pub(crate) struct Set<P> {
     /// Some of the same primitives, which block most rays that anything does.
     pub occluders: Option<Box<Occluders>>,
     pub(super) index: Index,
+    /// That of triangles, from when it is first asked for.
+    pub(super) rim: OnceLock<Arc<Rim>>,
     kind: PhantomData<P>,
 }
 
@@ -144,13 +147,19 @@ impl<P: Primitive> Set<P> {
 
         let stats =
             TreeStats { primitives, bytes: size_of_val(&*words), ..stats } + TreeStats::of(&tree);
-        let (occluders, index) = (None, Index::default());
-        Self { tree, words, primitives, stats, occluders, index, kind: PhantomData }
+        let (occluders, index, rim) = (None, Index::default(), OnceLock::new());
+        Self { tree, words, primitives, stats, occluders, index, rim, kind: PhantomData }
     }
 
     #[inline(always)]
     pub fn blocks(&self) -> Blocks<'_, P> {
         Blocks::new(&self.words)
+    }
+
+    /// Whether a primitive can be in several leaves.
+    #[inline(always)]
+    pub fn has_repeats(&self) -> bool {
+        self.stats.references > self.stats.primitives
     }
 
     /// What is in each lane of a leaf.

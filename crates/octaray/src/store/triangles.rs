@@ -130,6 +130,17 @@ impl TriangleSet {
         Ok((set, collinear))
     }
 
+    /// A set of the library's own, with each triangle in one leaf. They take the corners in turn.
+    pub fn of_corners(corners: &[[Vec3; 3]]) -> Result<Self, Error> {
+        Error::check_count("triangles", corners.len())?;
+        let mesh = View::of_corners(bytemuck::cast_slice(corners));
+        let (pairs, Flawed { left_out, .. }) = Pairs::find(mesh, Rule::Static)?;
+        let builder = Builder::SurfaceArea(Splits::Never);
+        let mut set = Self::of_pairs(mesh, Boxed::new(pairs, mesh, builder, pair_bounds)?, builder);
+        set.stats = set.stats.over(set.primitives, left_out);
+        Ok(set)
+    }
+
     pub(super) fn of_pairs(mesh: View<'_>, boxed: Boxed, builder: Builder<'_>) -> Self {
         Self::build(mesh.count, (boxed.references, boxed.count), builder, &|leaves, ids, blocks| {
             let at = |place: usize| Pair::of_id(ids[place - leaves[0].first()]).indexed(mesh);

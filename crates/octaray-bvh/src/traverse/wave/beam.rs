@@ -9,12 +9,12 @@ use std::hint::select_unpredictable;
 use octaray_math::{Backend, Counter, Lanes, Mask, Octet, Ray, prefetch_four_lines, set_bits};
 
 use super::group::{Group, MOST_PAIRS, Packets};
-use super::list::List;
 use super::slots::Slots;
 use crate::Tree;
 use crate::node::{Child, Heading, Node, WIDTH};
 use crate::traverse::bundle::{PACKETS, RAYS};
 use crate::traverse::cone::{Cone, Faces};
+use crate::traverse::list::List;
 
 /// The widest [spread](Cone::spread) of a beam.
 pub(super) const NARROW: f32 = 0.25;

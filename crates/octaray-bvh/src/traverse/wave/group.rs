@@ -2,11 +2,11 @@
 
 use octaray_math::{Aabb, Mask, Octet};
 
-use super::list::List;
 use super::slots::Slots;
 use crate::node::Child;
 use crate::slab::Unordered;
 use crate::traverse::bundle::{PACKETS, RAYS};
+use crate::traverse::list::List;
 
 /// Packets go no further once a run has listed so many pairs.
 pub(super) const MOST_PAIRS: usize = 24 * RAYS;

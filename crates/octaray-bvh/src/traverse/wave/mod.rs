@@ -9,7 +9,6 @@
 mod approach;
 mod beam;
 mod group;
-mod list;
 mod slots;
 mod top;
 mod work;
@@ -19,9 +18,9 @@ pub use slots::{SLOTS, Slots, WORDS};
 
 use self::beam::Beam;
 use self::group::Group;
-use self::list::Pairs;
 use self::work::Work;
 use super::bundle::{PACKETS, RAYS};
+use super::list::{self, Pairs};
 use crate::node::Child;
 use crate::{Leaf, Tree, spare};
 

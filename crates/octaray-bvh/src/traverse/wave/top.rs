@@ -4,12 +4,12 @@ use octaray_math::{Backend, Counter, Lanes, Mask, Octet, Ray, set_bits};
 
 use super::beam::{Beam, NARROW};
 use super::group::{Group, MOST_PAIRS, Packets};
-use super::list::List;
 use super::slots::Slots;
 use crate::Tree;
 use crate::node::{Child, Node, WIDTH};
 use crate::traverse::bundle::{PACKETS, RAYS};
 use crate::traverse::cone::{Cone, Faces};
+use crate::traverse::list::List;
 
 /// Packets go no further while so many nodes wait for them.
 const MOST_WAITING: usize = 32;

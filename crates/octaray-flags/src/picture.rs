@@ -11,12 +11,13 @@ use octaray_scene::description::{
     self, Aov, Integrator, Invalid, Projection, Section, Settings, Sky, ToneMap,
 };
 
-use crate::flags::{self, finite, one_of, real};
+use crate::values::{finite, numbers, one_of, real, usage};
 
 #[derive(clap::Args)]
-pub(crate) struct Picture {
+#[allow(missing_docs, reason = "clap would show them")]
+pub struct Picture {
     #[command(flatten)]
-    pub(crate) image: Image,
+    pub image: Image,
     #[command(flatten)]
     camera: Camera,
     #[command(flatten)]
@@ -25,7 +26,8 @@ pub(crate) struct Picture {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Picture")]
-pub(crate) struct Image {
+#[allow(missing_docs, reason = "clap would show them")]
+pub struct Image {
     /// Width and height in pixels [default: 1280x720]
     #[arg(long, value_name = "WxH", value_parser = size)]
     size: Option<[u32; 2]>,
@@ -58,13 +60,13 @@ pub(crate) struct Image {
     aov: Vec<Aov>,
     /// Render only these pixels, counted from the top left
     #[arg(long, value_name = "X,Y,W,H", value_parser = crop)]
-    pub(crate) crop: Option<Rect>,
+    pub crop: Option<Rect>,
     /// Circle the scene in this many frames: numbered files, or one .gif or .apng
     #[arg(long, value_name = "FRAMES")]
-    pub(crate) turntable: Option<u32>,
+    pub turntable: Option<u32>,
     /// Frames a second in a .gif or .apng
     #[arg(long, value_name = "N", default_value = "25", value_parser = value_parser!(u32).range(1..=100))]
-    pub(crate) fps: u32,
+    pub fps: u32,
 }
 
 #[derive(clap::Args)]
@@ -134,15 +136,19 @@ struct Light {
 
 impl Picture {
     /// The input, or else the built-in scene, with these flags applied.
-    pub(crate) fn describe(&self, input: Option<&Path>) -> Result<Description> {
+    pub fn describe(&self, input: Option<&Path>) -> Result<Description> {
         let mut description =
             input.map_or_else(|| Ok(Description::builtin()), Description::read)?;
+        self.apply(&mut description)?;
+        Ok(description)
+    }
+
+    /// Changes a valid description by these flags.
+    pub fn apply(&self, description: &mut Description) -> Result<()> {
         self.image.apply(&mut description.settings);
         self.camera.apply(&mut description.camera);
-        self.light.apply(&mut description)?;
-        // The input was valid on its own, so the flags are to blame.
-        description.validate().map_err(|invalid| flags::usage(blame(&invalid)))?;
-        Ok(description)
+        self.light.apply(description)?;
+        description.validate().map_err(|invalid| usage(blame(&invalid)))
     }
 }
 
@@ -201,7 +207,7 @@ impl Light {
             set(strength, narrow(self.environment_strength));
             set(rotation, narrow(self.environment_rotation));
         } else if self.environment_strength.or(self.environment_rotation).is_some() {
-            return Err(flags::usage("the scene has no environment image; add --environment FILE"));
+            return Err(usage("the scene has no environment image; add --environment FILE"));
         }
         description.settings.ground &= !self.no_ground;
         for object in &mut description.objects {
@@ -229,7 +235,7 @@ fn size(text: &str) -> Result<[u32; 2], &'static str> {
 }
 
 fn crop(text: &str) -> Result<Rect, String> {
-    match flags::numbers(text) {
+    match numbers(text) {
         Ok([x, y, width, height]) if width > 0 && height > 0 => Ok(Rect { x, y, width, height }),
         _ => Err("expected four whole numbers, with W and H above 0".into()),
     }

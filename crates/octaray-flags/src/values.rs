@@ -14,36 +14,38 @@ const MAX_THREADS: u64 = 4096;
 /// How trees are built.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Speed (hits are the same whatever is chosen)")]
-pub(crate) struct Building {
+pub struct Building {
     /// Worker threads [default: one for each core]
     #[arg(long, value_name = "N", value_parser = thread_count())]
-    pub(crate) threads: Option<usize>,
+    pub threads: Option<usize>,
     /// `fast` for a quicker build and slower rays; `high` for the reverse
     #[arg(long, default_value = "standard", value_parser = quality(), ignore_case = true)]
-    pub(crate) quality: Quality,
+    pub quality: Quality,
 }
 
 impl Building {
     /// Starts the global pool and returns its size.
-    pub(crate) fn start_threads(&self) -> Result<usize> {
+    pub fn start_threads(&self) -> Result<usize> {
         start_threads(self.threads)
     }
 }
 
 /// How trees are built and rays are traced.
 #[derive(clap::Args)]
-pub(crate) struct Tracing {
+pub struct Tracing {
     #[command(flatten)]
-    pub(crate) building: Building,
+    #[allow(missing_docs, reason = "clap would show them")]
+    pub building: Building,
     /// The traversal; `auto` picks one for each run of rays
     #[arg(long, default_value = "auto", value_parser = kernel(), ignore_case = true)]
-    pub(crate) kernel: Kernel,
+    pub kernel: Kernel,
     /// The instruction set; `auto` picks the best that the processor has
     #[arg(long, default_value = "auto", value_parser = isa(), ignore_case = true)]
-    pub(crate) isa: Isa,
+    pub isa: Isa,
 }
 
-pub(crate) fn start_threads(threads: Option<usize>) -> Result<usize> {
+/// Starts the global pool and returns its size.
+pub fn start_threads(threads: Option<usize>) -> Result<usize> {
     rayon::ThreadPoolBuilder::new()
         .num_threads(threads.unwrap_or(0))
         .build_global()
@@ -60,29 +62,33 @@ where
         .try_map(|name| name.to_lowercase().parse().map_err(|error: T::Err| error.to_string()))
 }
 
-pub(crate) fn kernel() -> impl TypedValueParser<Value = Kernel> {
+/// Parses the name of a kernel.
+pub fn kernel() -> impl TypedValueParser<Value = Kernel> {
     one_of(&Kernel::ALL.map(Kernel::name))
 }
 
-pub(crate) fn isa() -> impl TypedValueParser<Value = Isa> {
+/// Parses the name of an instruction set.
+pub fn isa() -> impl TypedValueParser<Value = Isa> {
     one_of(&["auto", "portable", "avx2"])
 }
 
-pub(crate) fn quality() -> impl TypedValueParser<Value = Quality> {
+/// Parses the name of a quality.
+pub fn quality() -> impl TypedValueParser<Value = Quality> {
     one_of(&Quality::ALL.map(Quality::name))
 }
 
-pub(crate) fn thread_count() -> RangedU64ValueParser<usize> {
+/// Parses a number of threads.
+pub fn thread_count() -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..=MAX_THREADS)
 }
 
 /// An error for flags that do not go together, which exits with status 2.
-pub(crate) fn usage(message: impl Display) -> anyhow::Error {
+pub fn usage(message: impl Display) -> anyhow::Error {
     clap::Error::raw(ErrorKind::ArgumentConflict, format!("{message}\n")).into()
 }
 
 /// Parses `N` numbers with commas between them.
-pub(crate) fn numbers<T: FromStr, const N: usize>(text: &str) -> Result<[T; N], String> {
+pub fn numbers<T: FromStr, const N: usize>(text: &str) -> Result<[T; N], String> {
     let parse = |item: &str| item.parse().map_err(|_| format!("cannot read `{item}` as a number"));
     let values: Vec<T> = text.split(',').map(str::trim).map(parse).collect::<Result<_, _>>()?;
     let found = values.len();
@@ -93,7 +99,7 @@ pub(crate) fn numbers<T: FromStr, const N: usize>(text: &str) -> Result<[T; N], 
 }
 
 /// Parses `N` finite numbers, such as a point's `X,Y,Z`.
-pub(crate) fn finite<const N: usize>(text: &str) -> Result<[f64; N], String> {
+pub fn finite<const N: usize>(text: &str) -> Result<[f64; N], String> {
     let values: [f64; N] = numbers(text)?;
     if values.iter().all(|&value| (value as f32).is_finite()) {
         Ok(values)
@@ -103,6 +109,6 @@ pub(crate) fn finite<const N: usize>(text: &str) -> Result<[f64; N], String> {
 }
 
 /// Parses one finite number.
-pub(crate) fn real(text: &str) -> Result<f64, String> {
+pub fn real(text: &str) -> Result<f64, String> {
     finite(text).map(|[value]| value)
 }

@@ -1,0 +1,43 @@
+//! Summing a tree up from its leaves, and going down it by those sums.
+
+use octaray_math::set_bits;
+
+use crate::node::{Child, WIDTH};
+use crate::{Leaf, Tree};
+
+impl Tree {
+    /// What `node` makes of the root. It gets each node's number, and what its children came to.
+    pub fn fold<T>(
+        &self,
+        leaf: &mut impl FnMut(Leaf) -> T,
+        node: &mut impl FnMut(usize, &[T]) -> T,
+    ) -> T {
+        self.fold_from(Child::ROOT, leaf, node)
+    }
+
+    fn fold_from<T>(
+        &self,
+        child: Child,
+        leaf: &mut impl FnMut(Leaf) -> T,
+        node: &mut impl FnMut(usize, &[T]) -> T,
+    ) -> T {
+        if child.is_leaf() {
+            return leaf(child.leaf());
+        }
+        let used = self.nodes[child.index()].children.iter().filter(|&&own| own != Child::NONE);
+        let children = Vec::from_iter(used.map(|&own| self.fold_from(own, leaf, node)));
+        node(child.index(), &children)
+    }
+
+    /// Adds the children of a node whose bits are set to two lists, in order.
+    #[inline(always)]
+    pub fn open(&self, node: usize, bits: u32, nodes: &mut Vec<usize>, leaves: &mut Vec<Leaf>) {
+        for child in set_bits(bits).map(|slot| self.nodes[node].children[slot % WIDTH]) {
+            if child.is_leaf() {
+                leaves.push(child.leaf());
+            } else if child.is_node() {
+                nodes.push(child.index());
+            }
+        }
+    }
+}

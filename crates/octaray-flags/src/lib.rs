@@ -1,0 +1,15 @@
+//! The flags of the `octaray` command that several commands share. The Python package takes the same
+//! ones as keywords.
+//!
+//! This crate is internal: any release may change its API.
+
+#![forbid(unsafe_code)]
+
+mod picture;
+mod values;
+
+pub use picture::{Image, Picture};
+pub use values::{
+    Building, Tracing, finite, isa, kernel, numbers, quality, real, start_threads, thread_count,
+    usage,
+};

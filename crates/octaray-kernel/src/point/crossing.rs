@@ -1,0 +1,146 @@
+//! Whether a half-line along an axis crosses a triangle, decided exactly.
+
+use glam::{DVec3, Vec3};
+use octaray_math::{Aabb, Lanes, Mask, ROUNDOFF, Ray, Vector, power_of_two};
+
+use crate::triangle::exact::{ERROR, exact_scaled_t, exact_weight, signed_det};
+
+/// The points from a start on along one axis.
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub struct HalfLine {
+    pub start: Vec3,
+    pub axis: usize,
+    pub is_backwards: bool,
+}
+
+/// One bit for each lane.
+pub struct Crossed {
+    /// The triangles that a half-line crosses.
+    pub crossed: u32,
+    /// Of those, the ones that it enters by.
+    pub entered: u32,
+    /// Those for [`HalfLine::settle`], which the others say nothing of.
+    pub unsure: u32,
+}
+
+/// What a half-line does at one triangle.
+#[derive(Clone, Copy, Default)]
+pub struct Settled {
+    /// 1 if it leaves through it, -1 if it enters, or else 0.
+    pub exits: i32,
+    /// Whether its start is a point of the triangle.
+    pub touches: bool,
+}
+
+/// Tests triangles whose corners are measured from the start, in the order of [`HalfLine::axes`].
+#[inline(always)]
+pub fn crossings<F: Lanes>([a, b, c]: [Vector<F>; 3], is_backwards: bool) -> Crossed {
+    let (u, v, w) = (b.x * c.y - b.y * c.x, c.x * a.y - c.y * a.x, a.x * b.y - a.y * b.x);
+    let side = u * a.z + v * b.z + w * c.z;
+
+    // The factors of four make the bounds overflow first.
+    let width = largest(a.x, b.x, c.x).loose_max(largest(a.y, b.y, c.y)) * F::splat(4.0);
+    let (square, floor) = (width * width + F::splat(power_of_two(-96)), power_of_two(-120));
+    let error = square * F::splat(9.0 / 16.0 * ROUNDOFF);
+    let side_error = square * largest(a.z, b.z, c.z) * F::splat(3.5 * ROUNDOFF) + F::splat(floor);
+
+    let (least, most) = (u.min(v).min(w), u.max(v).max(w));
+    let missed = least.lt(-error) & most.gt(error);
+    let (anticlockwise, zero) = (least.gt(error), F::splat(0.0));
+    let sure = ((anticlockwise | most.lt(-error)) & side.abs().gt(side_error)).bits();
+    let entered = side.lt(zero).bits();
+    let ahead = (anticlockwise.bits() ^ entered) ^ u32::from(is_backwards).wrapping_neg();
+    Crossed { crossed: sure & ahead, entered, unsure: !(sure | missed.bits()) }
+}
+
+#[inline(always)]
+fn largest<F: Lanes>(a: F, b: F, c: F) -> F {
+    a.abs().loose_max(b.abs()).loose_max(c.abs())
+}
+
+impl HalfLine {
+    /// The shortest way out of a box.
+    #[inline(always)]
+    pub fn leaving(bounds: Aabb, start: Vec3) -> Self {
+        let (back, on) = (start - bounds.min, bounds.max - start);
+        let ways = back.min(on);
+        let by_z = ways.z < ways.x.min(ways.y);
+        let axis = 2 * usize::from(by_z) + usize::from(!by_z & (ways.y < ways.x));
+        Self { start, axis, is_backwards: back.cmplt(on).bitmask() >> axis & 1 != 0 }
+    }
+
+    /// The two axes across it, and then its own.
+    #[inline(always)]
+    pub fn axes(&self) -> [usize; 3] {
+        [[1, 2, 0], [2, 0, 1], [0, 1, 2]][self.axis]
+    }
+
+    /// The box that holds just it.
+    #[inline(always)]
+    pub fn bounds(&self) -> Aabb {
+        let mut ends = [self.start.to_array(); 2];
+        let end = usize::from(!self.is_backwards);
+        ends[end][self.axis] = [f32::NEG_INFINITY, f32::INFINITY][end];
+        Aabb { min: ends[0].into(), max: ends[1].into() }
+    }
+
+    /// The exact answer for a triangle that has an area.
+    pub fn settle(&self, corners @ [a, b, c]: [Vec3; 3]) -> Settled {
+        let (reach, min, max) = (self.bounds(), a.min(b).min(c), a.max(b).max(c));
+        if min.cmpgt(reach.max).any() || max.cmplt(reach.min).any() {
+            return Settled::default();
+        }
+        let edges = [(a, b), (b, c), (c, a)];
+        let turns = edges.map(|(from, to)| self.turn(from, to));
+        if differ_in_sign(turns) {
+            return Settled::default();
+        }
+        let height = height(self.start, corners);
+        let is_within = |axis: usize| {
+            !differ_in_sign(edges.map(|(from, to)| Self { axis, ..*self }.turn(from, to)))
+        };
+        let touches = height == 0.0 && (0..3).all(is_within);
+
+        let moved = [0, 1, 2].map(|edge| self.moved(turns[edge], edges[edge]));
+        let anticlockwise = moved.iter().all(|&turn| turn > 0.0);
+        if !anticlockwise && !moved.iter().all(|&turn| turn < 0.0) {
+            return Settled { exits: 0, touches };
+        }
+        let moves = Vec3::AXES.into_iter().map(|axis| -signed_det(axis, corners));
+        let is_behind = std::iter::once(height).chain(moves).find(|&term| term != 0.0) < Some(0.0);
+        let is_crossed = (is_behind == anticlockwise) != self.is_backwards;
+        Settled { exits: i32::from(is_crossed) * if is_behind { 1 } else { -1 }, touches }
+    }
+
+    /// A value that is positive if an edge runs anticlockwise about the line, with the exact sign.
+    #[inline]
+    pub(super) fn turn(&self, from: Vec3, to: Vec3) -> f64 {
+        let [u, v, _] = self.axes();
+        let [a, b] = [from, to].map(|end| (end.as_dvec3() - self.start.as_dvec3()).to_array());
+        let (left, right) = (a[u] * b[v], a[v] * b[u]);
+        if (left - right).abs() >= ERROR * (left.abs() + right.abs()) {
+            return left - right;
+        }
+        exact_weight(&Ray::new(self.start, Vec3::AXES[self.axis]), to, from)
+    }
+
+    /// A value with the sign of that `turn` once the start has moved. It is zero for an edge along the axis.
+    pub(super) fn moved(&self, turn: f64, (from, to): (Vec3, Vec3)) -> f64 {
+        let slopes = DVec3::AXES[self.axis].cross(to.as_dvec3() - from.as_dvec3());
+        [turn, slopes.x, slopes.y, slopes.z].into_iter().find(|&term| term != 0.0).unwrap_or(0.0)
+    }
+}
+
+fn differ_in_sign(values: [f64; 3]) -> bool {
+    values.iter().any(|&value| value > 0.0) && values.iter().any(|&value| value < 0.0)
+}
+
+/// A value that is positive if a point is in front of a triangle, with the exact sign.
+fn height(point: Vec3, corners: [Vec3; 3]) -> f64 {
+    let [a, b, c] = corners.map(|corner| corner.as_dvec3() - point.as_dvec3());
+    let (rounded, [x, y, z]) = (-a.dot(b.cross(c)), [a.abs(), b.abs(), c.abs()]);
+    let terms =
+        x.dot(DVec3::new(y.y * z.z + y.z * z.y, y.z * z.x + y.x * z.z, y.x * z.y + y.y * z.x));
+    if rounded.abs() >= ERROR * terms { rounded } else { exact_scaled_t(point, corners) }
+}

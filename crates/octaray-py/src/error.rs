@@ -1,0 +1,56 @@
+//! The libraries' errors as exceptions.
+
+use octaray_io::ErrorKind;
+use pyo3::PyErr;
+use pyo3::exceptions::{PyMemoryError, PyOSError, PyValueError};
+
+/// An error with an exception of the right class.
+pub(crate) trait Raised {
+    fn raised(self) -> PyErr;
+}
+
+impl Raised for octaray::Error {
+    fn raised(self) -> PyErr {
+        match self {
+            Self::OutOfMemory { .. } => PyMemoryError::new_err(self.to_string()),
+            _ => PyValueError::new_err(self.to_string()),
+        }
+    }
+}
+
+impl Raised for octaray_io::Error {
+    fn raised(self) -> PyErr {
+        match &self.kind {
+            // Python picks the subclass by the number.
+            ErrorKind::Read(cause) => match cause.raw_os_error() {
+                Some(number) if cfg!(unix) => PyOSError::new_err((number, self.to_string())),
+                _ => std::io::Error::new(cause.kind(), self.to_string()).into(),
+            },
+            _ => PyValueError::new_err(self.to_string()),
+        }
+    }
+}
+
+impl Raised for octaray_scene::Error {
+    fn raised(self) -> PyErr {
+        match self {
+            Self::Io(error) => error.raised(),
+            _ => PyValueError::new_err(self.to_string()),
+        }
+    }
+}
+
+impl Raised for octaray_render::Error {
+    fn raised(self) -> PyErr {
+        match self {
+            Self::Scene(error) => error.raised(),
+            _ => PyValueError::new_err(self.to_string()),
+        }
+    }
+}
+
+/// Raises `MemoryError` if the system would refuse so many bytes, which would otherwise end the process.
+pub(crate) fn require_memory(bytes: usize, what: &str) -> Result<(), PyErr> {
+    octaray_scene::require_memory(bytes as u64, what, "raise the limit on memory, or ask for less")
+        .map_err(|error| PyMemoryError::new_err(error.to_string()))
+}

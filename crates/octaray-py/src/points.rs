@@ -1,0 +1,102 @@
+//! Queries of points.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use bytemuck::{CheckedBitPattern, Zeroable};
+use numpy::{PyReadonlyArrayDyn, PyUntypedArrayMethods};
+use octaray::glam::{DVec3, Vec3};
+use octaray::{Error, Nearest, PointQuery};
+use pyo3::prelude::*;
+
+use crate::Built;
+use crate::arrays::{Argument, Array, Operand, Output, broadcast};
+use crate::build::SHARE;
+use crate::error::Raised;
+use crate::threads::{self, Batch, job};
+
+/// The points, the radius and the threads.
+#[derive(FromPyObject)]
+pub(crate) struct Asked<'py>(Array<'py>, f32, usize);
+
+/// What the first query of a kind makes the scene work out, on rayon.
+#[derive(Clone, Copy)]
+enum Survey {
+    Inside,
+    Winding,
+}
+
+impl<'py> Asked<'py> {
+    fn answer<N: numpy::Element + Copy, T: CheckedBitPattern + Zeroable + Send>(
+        &self,
+        built: &Built,
+        survey: Option<Survey>,
+        write: impl Fn(&PointQuery, &[Vec3], &mut [T]) -> Result<(), Error> + Sync,
+    ) -> PyResult<Array<'py>> {
+        let (&Self(ref points, radius, threads), py) = (self, self.0.py());
+        let (argument, assembly) = (Argument("points", points, true), &built.assembly);
+        let shape = broadcast(&[argument])?;
+        let (operand, mut output) =
+            (Operand::new(argument, &shape)?, Output::new::<N>(py, &shape)?);
+        if let Some(survey) = survey.filter(|&own| !built.is_surveyed[own as usize].load(Relaxed)) {
+            let (assembly, shares) = (assembly.clone(), assembly.report.triangles as usize / SHARE);
+            job(py, threads::count(threads, shares), move |_| {
+                let query = assembly.scene.point_query();
+                let outcome = match survey {
+                    Survey::Inside => query.write_contains(&[], &mut []),
+                    Survey::Winding => query.write_winding_numbers(&[], &mut []),
+                };
+                outcome.map_err(|error| assembly.renumber(error).raised())
+            })?;
+            built.is_surveyed[survey as usize].store(true, Relaxed);
+        }
+
+        let (query, results) =
+            (assembly.scene.point_query().sequential().within(radius), output.records());
+        let batch = Batch { count: results.len(), threads, least: 1 << 9, most: 1 << 11 };
+        batch.fill(py, results, |points: &mut Vec<Vec3>, range, results| {
+            operand.collect(range, points, |point| assembly.narrow(point));
+            write(&query, points, results).map_err(|error| assembly.renumber(error).raised())
+        })?;
+        Ok(output.finish())
+    }
+}
+
+#[pyfunction]
+pub(crate) fn nearest<'py>(built: &Built, asked: Asked<'py>) -> PyResult<Array<'py>> {
+    asked.answer::<u32, Nearest>(built, None, |query, points, own| query.write_nearest(points, own))
+}
+
+/// The positions of such records, in the user's coordinates.
+#[pyfunction]
+pub(crate) fn feet<'py>(
+    built: &Built,
+    records: PyReadonlyArrayDyn<'py, u32>,
+) -> PyResult<Array<'py>> {
+    let (nearest, py): (&[Nearest], _) = (bytemuck::cast_slice(records.as_slice()?), records.py());
+    let mut feet = Output::<DVec3>::new::<f64>(py, &records.shape()[..records.ndim() - 1])?;
+    let both = feet.records().iter_mut().zip(nearest);
+    py.detach(|| both.for_each(|(foot, own)| *foot = built.assembly.widen(own.position)));
+    Ok(feet.finish())
+}
+
+#[pyfunction]
+pub(crate) fn contains<'py>(built: &Built, asked: Asked<'py>) -> PyResult<Array<'py>> {
+    let survey = Some(Survey::Inside);
+    asked.answer::<bool, _>(built, survey, |query, points, own| query.write_contains(points, own))
+}
+
+#[pyfunction]
+pub(crate) fn signed_distance<'py>(built: &Built, asked: Asked<'py>) -> PyResult<Array<'py>> {
+    let survey = Some(Survey::Inside);
+    asked.answer::<f32, _>(built, survey, |query, points, own| {
+        query.write_signed_distances(points, own)
+    })
+}
+
+#[pyfunction]
+pub(crate) fn winding_number<'py>(built: &Built, asked: Asked<'py>) -> PyResult<Array<'py>> {
+    let survey = Some(Survey::Winding);
+    asked.answer::<f32, _>(built, survey, |query, points, own| {
+        query.write_winding_numbers(points, own)
+    })
+}

@@ -1,0 +1,166 @@
+//! Queries of rays.
+
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+use octaray::{Hit, Query, Ray};
+use octaray_scene::Rays;
+use pyo3::prelude::*;
+
+use crate::Built;
+use crate::arrays::{Argument, Array, Operand, Output, broadcast};
+use crate::error::{Raised, require_memory};
+use crate::threads::Batch;
+
+/// The rays that are gathered at a time, which stay in the first cache.
+const BLOCK: usize = 128;
+
+/// Origins, directions, `tmin`, `tmax`, whether to cull back faces, and the threads.
+#[derive(FromPyObject)]
+pub(crate) struct Asked<'py>(Array<'py>, Array<'py>, Array<'py>, Array<'py>, bool, usize);
+
+struct Tracer<'a> {
+    built: &'a Built,
+    query: Query<'a>,
+    operands: [Operand<'a>; 4],
+    shape: Vec<usize>,
+    batch: Batch,
+}
+
+/// What each thread keeps between chunks.
+#[derive(Default)]
+struct Memory {
+    rows: Vec<[f64; 8]>,
+    rays: Rays,
+}
+
+impl<'a> Tracer<'a> {
+    fn new(built: &'a Built, asked: &'a Asked) -> PyResult<Self> {
+        let &Asked(ref origins, ref directions, ref tmin, ref tmax, cull_back_faces, threads) =
+            asked;
+        let arguments = [
+            Argument("origins", origins, true),
+            Argument("directions", directions, true),
+            Argument("tmin", tmin, false),
+            Argument("tmax", tmax, false),
+        ];
+        let shape = broadcast(&arguments)?;
+        let [a, b, c, d] = arguments.map(|argument| Operand::new(argument, &shape));
+        let count = shape.iter().fold(1, |count: usize, &length| count.saturating_mul(length));
+        // Rays in no order gain from being sorted in large chunks, whose memory a small batch would not repay.
+        let most = (count / 16).next_power_of_two().clamp(1 << 14, 1 << 17);
+        let query = built.assembly.scene.query().sequential().cull_back_faces(cull_back_faces);
+        let batch = Batch { count, threads, least: 1 << 11, most };
+        Ok(Self { built, query, operands: [a?, b?, c?, d?], shape, batch })
+    }
+
+    /// Some of the rays, in the scene's coordinates.
+    fn narrow<'m>(&self, range: Range<usize>, Memory { rows, rays }: &'m mut Memory) -> &'m Rays {
+        let [origins, directions, tmin, tmax] = &self.operands;
+        rays.clear();
+        for first in range.clone().step_by(BLOCK) {
+            rows.resize(BLOCK.min(range.end - first), [0.0; 8]);
+            origins.read(first, rows, |row, own: [f64; 3]| row[..3].copy_from_slice(&own));
+            directions.read(first, rows, |row, own: [f64; 3]| row[3..6].copy_from_slice(&own));
+            tmin.read(first, rows, |row, [own]| row[6] = own);
+            tmax.read(first, rows, |row, [own]| row[7] = own);
+            self.built.assembly.append_rays(rows, rays);
+        }
+        rays
+    }
+
+    /// The shape of the rays that go with so many hits. Those on meshes need none.
+    fn kept<'s>(&self, shape: &'s [usize]) -> &'s [usize] {
+        if self.built.has_only_meshes { &[0] } else { shape }
+    }
+}
+
+/// Gives a hit the user's `t`, and returns its ray, which ends at the scene's.
+#[inline]
+fn settle(rays: &Rays, index: usize, hit: &mut Hit) -> Ray {
+    let ray = Ray { tmax: hit.t, ..rays.rays[index] };
+    hit.t = rays.t(index, hit.t);
+    ray
+}
+
+/// The record of each ray's hit, and the rays that those need.
+#[pyfunction]
+pub(crate) fn closest_hits<'py>(
+    py: Python<'py>,
+    built: &Built,
+    asked: Asked<'py>,
+) -> PyResult<(Array<'py>, Array<'py>)> {
+    let tracer = Tracer::new(built, &asked)?;
+    let mut hits = Output::<Hit>::new::<u32>(py, &tracer.shape)?;
+    let mut kept = Output::<Ray>::new::<f32>(py, tracer.kept(&tracer.shape))?;
+    let mut rest = (hits.records(), kept.records());
+    let cut = |length| (rest.0.split_off_mut(..length), rest.1.split_off_mut(..length));
+    tracer.batch.run(py, cut, |memory, range, (hits, kept)| {
+        let (rays, hits) = (tracer.narrow(range, memory), hits.unwrap_or_default());
+        tracer.query.write_closest_hits(&rays.rays, hits).map_err(Raised::raised)?;
+        let settled = hits.iter_mut().enumerate().map(|(index, hit)| settle(rays, index, hit));
+        match kept {
+            Some(kept) => kept.iter_mut().zip(settled).for_each(|(kept, ray)| *kept = ray),
+            None => settled.for_each(drop),
+        }
+        Ok(())
+    })?;
+    Ok((hits.finish(), kept.finish()))
+}
+
+#[pyfunction]
+pub(crate) fn any_hits<'py>(
+    py: Python<'py>,
+    built: &Built,
+    asked: Asked<'py>,
+) -> PyResult<Array<'py>> {
+    let tracer = Tracer::new(built, &asked)?;
+    let mut occluded = Output::<bool>::new::<bool>(py, &tracer.shape)?;
+    tracer.batch.fill(py, occluded.records(), |memory, range, occluded| {
+        tracer
+            .query
+            .write_any_hits(&tracer.narrow(range, memory).rays, occluded)
+            .map_err(Raised::raised)
+    })?;
+    Ok(occluded.finish())
+}
+
+/// The records of all hits, the rays that those need, and the number of each ray's hits.
+#[pyfunction]
+pub(crate) fn all_hits<'py>(
+    py: Python<'py>,
+    built: &Built,
+    asked: Asked<'py>,
+) -> PyResult<(Array<'py>, Array<'py>, Array<'py>)> {
+    let tracer = Tracer::new(built, &asked)?;
+    let (mut counts, chunks) =
+        (Output::<i64>::new::<i64>(py, &tracer.shape)?, Mutex::new(Vec::new()));
+    let batch = Batch { most: 1 << 14, ..tracer.batch };
+    batch.fill(py, counts.records(), |memory, range, counts| {
+        require_memory(4096 * range.len(), "the hits")?;
+        let (start, rays) = (range.start, tracer.narrow(range, memory));
+        let (mut hits, mut kept, mut offsets) = (Vec::new(), Vec::new(), vec![0; counts.len() + 1]);
+        tracer.query.write_all_hits(&rays.rays, &mut hits, &mut offsets).map_err(Raised::raised)?;
+        for (index, (count, ends)) in counts.iter_mut().zip(offsets.windows(2)).enumerate() {
+            *count = (ends[1] - ends[0]) as i64;
+            let settled = hits[ends[0]..ends[1]].iter_mut().map(|hit| settle(rays, index, hit));
+            kept.extend(settled.filter(|_| !built.has_only_meshes));
+        }
+        chunks.lock().unwrap_or_else(PoisonError::into_inner).push((start, hits, kept));
+        Ok(())
+    })?;
+
+    let mut chunks = chunks.into_inner().unwrap_or_else(PoisonError::into_inner);
+    chunks.sort_unstable_by_key(|&(start, ..)| start);
+    let shape = [chunks.iter().map(|(_, hits, _)| hits.len()).sum()];
+    let mut hits = Output::<Hit>::new::<u32>(py, &shape)?;
+    let mut kept = Output::<Ray>::new::<f32>(py, tracer.kept(&shape))?;
+    let mut rest = (hits.records(), kept.records());
+    py.detach(|| {
+        for (_, hits, kept) in chunks {
+            rest.0.split_off_mut(..hits.len()).unwrap_or_default().copy_from_slice(&hits);
+            rest.1.split_off_mut(..kept.len()).unwrap_or_default().copy_from_slice(&kept);
+        }
+    });
+    Ok((hits.finish(), kept.finish(), counts.finish()))
+}
