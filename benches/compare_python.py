@@ -68,7 +68,9 @@ class Subject:
         forward = np.array([-0.4, -0.3, -1.0]) / np.linalg.norm([0.4, 0.3, 1.0])
         right = np.cross(forward, [0, 1, 0]) / np.linalg.norm(np.cross(forward, [0, 1, 0]))
         y, x = np.mgrid[:HEIGHT, :WIDTH] * (2 * np.tan(np.radians(FOV / 2)) / HEIGHT)
-        across = (x - x.mean())[..., None] * right + (y - y.mean())[..., None] * np.cross(forward, right)
+        across = (x - x.mean())[..., None] * right + (y - y.mean())[..., None] * np.cross(
+            forward, right
+        )
         directions = (forward + across) / np.linalg.norm(forward + across, axis=-1, keepdims=True)
         eye = (self.low + self.high) / 2 - 0.9 * self.diagonal * forward
         return eye.astype(np.float32), directions.astype(np.float32)

@@ -86,7 +86,16 @@ impl Label {
         turn_back(corners, Self::given_turns(f32::from_bits(self.0)))
     }
 
-    /// The same from the order of storage.
+    /// The place among the given corners of each stored one.
+    #[inline(always)]
+    pub fn given_places(self) -> [usize; 3] {
+        let turn = (self.0 >> 28 & 3) + 2 - (self.0 >> 30).min(2);
+        // Pairs of bits that count to three again and again.
+        let places = 0b10_01_00_10_01_00_10_01_00 >> (2 * turn);
+        [places & 3, places >> 2 & 3, places >> 4 & 3]
+    }
+
+    /// Puts corners from the order of storage back in that given, without a branch.
     #[inline(always)]
     pub fn restore_stored(self, corners: [Vec3; 3]) -> [Vec3; 3] {
         let place = (self.0 >> 28 & 3) as i32 - 1 - (self.0 >> 30) as i32;

@@ -5,45 +5,100 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use bytemuck::{CheckedBitPattern, Pod, Zeroable};
-use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods, dtype};
+use numpy::npyffi::_PyArray_GET_ITEM_DATA;
+use numpy::{PyArrayDescrMethods, PyArrayDyn, PyUntypedArray, PyUntypedArrayMethods, dtype};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyFloat, PyInt, PyList, PyTuple};
 
 pub(crate) type Array<'py> = Bound<'py, PyUntypedArray>;
 
-/// An argument: its name, its array, and whether the last axis holds vectors.
-#[derive(Clone, Copy)]
-pub(crate) struct Argument<'a, 'py>(pub &'static str, pub &'a Array<'py>, pub bool);
+/// Numbers or vectors that a user has given.
+pub(crate) struct Argument<'py> {
+    name: &'static str,
+    is_vector: bool,
+    given: Given<'py>,
+}
 
-impl Argument<'_, '_> {
-    /// The shape without the axis of vectors.
-    fn leading(&self) -> PyResult<&[usize]> {
-        match (self.1.shape(), self.2) {
-            ([leading @ .., 3], true) | (leading, false) => Ok(leading),
-            _ => Err(PyValueError::new_err(format!("{} must have shape (..., 3)", self.shown()?))),
+enum Given<'py> {
+    /// Of float32 or float64.
+    Array(Array<'py>),
+    /// One, for which an array would cost more than its query.
+    Plain([f64; 3]),
+}
+
+impl<'py> Argument<'py> {
+    pub fn numbers(name: &'static str, given: &Bound<'py, PyAny>) -> PyResult<Self> {
+        let given =
+            plain(given).map_or_else(|| array(name, given), |own| Ok(Given::Plain([own; 3])))?;
+        Ok(Self { name, is_vector: false, given })
+    }
+
+    /// The last axis has their three numbers.
+    pub fn vectors(name: &'static str, given: &Bound<'py, PyAny>) -> PyResult<Self> {
+        let is_list =
+            given.is_exact_instance_of::<PyTuple>() || given.is_exact_instance_of::<PyList>();
+        let at = |index: usize| plain(&given.get_item(index).ok()?);
+        let one = (is_list && given.len()? == 3).then(|| Some([at(0)?, at(1)?, at(2)?])).flatten();
+        let given = one.map_or_else(|| array(name, given), |own| Ok(Given::Plain(own)))?;
+        let own = Self { name, is_vector: true, given };
+        match &own.given {
+            Given::Array(array) if array.shape().last() != Some(&3) => {
+                let shape = array.getattr("shape")?;
+                Err(PyValueError::new_err(format!("{name} must have shape (..., 3), not {shape}")))
+            }
+            _ => Ok(own),
         }
     }
 
-    fn shown(&self) -> PyResult<String> {
-        Ok(format!("{} of shape {}", self.0, self.1.getattr("shape")?))
+    /// The shape without the axis of vectors.
+    pub fn shape(&self) -> &[usize] {
+        let Given::Array(array) = &self.given else { return &[] };
+        &array.shape()[..array.ndim() - usize::from(self.is_vector)]
     }
 }
 
-/// The shape that the leading axes of some arguments broadcast to.
+fn plain(given: &Bound<PyAny>) -> Option<f64> {
+    let is_plain = given.is_exact_instance_of::<PyFloat>() || given.is_exact_instance_of::<PyInt>();
+    is_plain.then(|| given.extract().ok()).flatten()
+}
+
+/// The array itself if it can be read as it is, and else what the Python half makes of it.
+fn array<'py>(name: &str, given: &Bound<'py, PyAny>) -> PyResult<Given<'py>> {
+    static REAL: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let py = given.py();
+    let readable = |given: &Bound<'py, PyAny>| {
+        let array = given.cast_exact::<PyUntypedArray>().ok()?;
+        let kind = array.dtype();
+        let wanted =
+            if kind.itemsize() == size_of::<f32>() { dtype::<f32>(py) } else { dtype::<f64>(py) };
+        kind.is_equiv_to(&wanted).then(|| Given::Array(array.clone()))
+    };
+    if let Some(array) = readable(given) {
+        return Ok(array);
+    }
+    let converted = REAL.import(py, "octaray._arguments", "real")?.call1((given, name))?;
+    readable(&converted)
+        .ok_or_else(|| PyValueError::new_err(format!("{name} must be real numbers")))
+}
+
+/// The shape that some arguments broadcast to.
 pub(crate) fn broadcast(arguments: &[Argument]) -> PyResult<Vec<usize>> {
     let mut shape = Vec::new();
-    for argument in arguments {
-        for (place, &length) in argument.leading()?.iter().rev().enumerate() {
-            shape.resize(shape.len().max(place + 1), 1);
-            if shape[place] == 1 {
-                shape[place] = length;
-            } else if length != 1 && length != shape[place] {
-                let shaped = arguments.iter().filter(|own| own.1.ndim() > 0);
-                let all = shaped.map(Argument::shown).collect::<PyResult<Vec<_>>>()?.join(" and ");
-                return Err(PyValueError::new_err(format!("{all} do not broadcast together")));
-            }
+    for (place, &length) in arguments.iter().flat_map(|own| own.shape().iter().rev().enumerate()) {
+        shape.resize(shape.len().max(place + 1), 1);
+        if shape[place] == 1 {
+            shape[place] = length;
+        } else if length != 1 && length != shape[place] {
+            let shown = arguments.iter().filter_map(|own| match &own.given {
+                Given::Array(array) => {
+                    Some(format!("{} of shape {}", own.name, array.getattr("shape").ok()?))
+                }
+                Given::Plain(_) => None,
+            });
+            let all = Vec::from_iter(shown).join(" and ");
+            return Err(PyValueError::new_err(format!("{all} do not broadcast together")));
         }
     }
     shape.reverse();
@@ -53,7 +108,7 @@ pub(crate) fn broadcast(arguments: &[Argument]) -> PyResult<Vec<usize>> {
 /// The numbers of an argument, as if it had been broadcast and flattened.
 pub(crate) struct Operand<'a> {
     start: *const u8,
-    is_f32: bool,
+    pub is_f32: bool,
     /// The length and the stride of each axis, innermost first. Those that continue each other are one.
     axes: Vec<(usize, isize)>,
     /// The stride within a vector.
@@ -67,13 +122,15 @@ unsafe impl Sync for Operand<'_> {}
 
 impl<'a> Operand<'a> {
     /// `shape` is what it [broadcasts](broadcast) to.
-    pub fn new(argument: Argument<'a, '_>, shape: &[usize]) -> PyResult<Self> {
-        let (Argument(name, array, is_vector), leading) = (argument, argument.leading()?);
-        let (kind, py) = (array.dtype(), array.py());
-        let is_f32 = !kind.is_equiv_to(&dtype::<f64>(py));
-        if is_f32 && !kind.is_equiv_to(&dtype::<f32>(py)) {
-            return Err(PyValueError::new_err(format!("{name} must be float32 or float64")));
-        }
+    pub fn new(argument: &'a Argument, shape: &[usize]) -> Self {
+        let array = match &argument.given {
+            Given::Array(array) => array,
+            Given::Plain(own) => {
+                let (start, step) = (own.as_ptr().cast(), size_of::<f64>() as isize);
+                return Self { start, is_f32: false, axes: Vec::new(), step, array: PhantomData };
+            }
+        };
+        let (leading, is_f32) = (argument.shape(), array.dtype().itemsize() == size_of::<f32>());
         let mut own = leading.iter().zip(array.strides()).rev();
         let mut axes: Vec<(usize, isize)> = Vec::new();
         for &length in shape.iter().rev() {
@@ -88,10 +145,16 @@ impl<'a> Operand<'a> {
             }
         }
         assert!(!array.is_empty() || shape.contains(&0), "an empty array broadcasts to no items");
-        let step = if is_vector { array.strides()[leading.len()] } else { 0 };
+        let step = if argument.is_vector { array.strides()[leading.len()] } else { 0 };
         // SAFETY: the object is an array, and is alive.
-        let start = unsafe { (*array.as_array_ptr()).fields.data }.cast_const().cast();
-        Ok(Self { start, is_f32, axes, step, array: PhantomData })
+        let start =
+            unsafe { (*_PyArray_GET_ITEM_DATA(array.as_array_ptr())).data }.cast_const().cast();
+        Self { start, is_f32, axes, step, array: PhantomData }
+    }
+
+    /// Whether all items are the same one.
+    pub fn is_constant(&self) -> bool {
+        self.axes.iter().all(|&(_, stride)| stride == 0)
     }
 
     /// Gives `take` each slot with `N` numbers, for the items from `first` on.
@@ -168,9 +231,15 @@ impl<'py, T: CheckedBitPattern + Zeroable> Output<'py, T> {
             )
         };
         let numbers = Some(size_of::<T>() / size_of::<N>()).filter(|&numbers| numbers > 1);
-        let shape = PyTuple::new(py, Vec::from_iter(shape.iter().copied().chain(numbers)))?;
-        let array =
-            ZEROS.import(py, "numpy", "zeros")?.call1((shape, dtype::<N>(py)))?.cast_into()?;
+        let shape = Vec::from_iter(shape.iter().copied().chain(numbers));
+        // The direct way is quicker, but turns a refusal of memory into a panic.
+        let array = match shape.len() < 4 && shape.iter().all(|&length| length <= 8) {
+            true => PyArrayDyn::<N>::zeros(py, shape, false).into_any(),
+            false => ZEROS
+                .import(py, "numpy", "zeros")?
+                .call1((PyTuple::new(py, shape)?, dtype::<N>(py)))?,
+        };
+        let array = array.cast_into()?;
         Ok(Self { array, records: PhantomData })
     }
 
@@ -186,7 +255,10 @@ impl<'py, T: CheckedBitPattern + Zeroable> Output<'py, T> {
         // SAFETY: nothing else refers to the array. It is contiguous and aligned, and starts as zeros,
         // which are records.
         unsafe {
-            std::slice::from_raw_parts_mut((*self.array.as_array_ptr()).fields.data.cast(), count)
+            std::slice::from_raw_parts_mut(
+                (*_PyArray_GET_ITEM_DATA(self.array.as_array_ptr())).data.cast(),
+                count,
+            )
         }
     }
 

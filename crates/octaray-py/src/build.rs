@@ -13,7 +13,7 @@ use pyo3::prelude::*;
 use crate::Built;
 use crate::arrays::{Argument, Array, Operand, Output};
 use crate::error::{Raised, require_memory};
-use crate::threads::{self, job};
+use crate::threads::{Threads, job};
 
 /// So many triangles are worth a thread.
 pub(crate) const SHARE: usize = 1 << 14;
@@ -27,6 +27,7 @@ impl Built {
             description,
             assembly,
             has_only_meshes,
+            normals: Default::default(),
             is_surveyed: Default::default(),
             world: None.into(),
         }
@@ -50,12 +51,13 @@ impl Built {
 
 /// A copy of some vertices and faces, with all the digits that they have.
 fn copied(vertices: &Array, faces: &[[u32; 3]]) -> PyResult<Description> {
-    let (argument, count) = (Argument("vertices", vertices, true), vertices.len() / 3);
-    let operand = Operand::new(argument, &[count])?;
+    let vertices = Argument::vectors("vertices", vertices)?;
+    let (operand, count) =
+        (Operand::new(&vertices, vertices.shape()), vertices.shape().iter().product());
     // The loader makes a second copy, which becomes the tree's.
     require_memory(60 * count + 2 * size_of_val(faces), "the mesh")?;
     let mut mesh = Mesh { triangles: faces.to_vec(), ..Mesh::default() };
-    if numpy::PyArrayDescrMethods::itemsize(&vertices.dtype()) == size_of::<f32>() {
+    if operand.is_f32 {
         operand.collect(0..count, &mut mesh.positions, |vertex| vertex.map(|own| own as f32));
     } else {
         operand.collect(0..count, &mut mesh.wide_positions, |vertex| vertex);
@@ -68,12 +70,12 @@ pub(crate) fn from_arrays(
     vertices: &Array,
     faces: PyReadonlyArray2<u32>,
     quality: &str,
-    threads: usize,
+    threads: Threads,
 ) -> PyResult<Built> {
     let (quality, faces) =
         (quality.parse().map_err(Raised::raised)?, faces.as_slice()?.as_chunks().0);
     let (description, threads) =
-        (copied(vertices, faces)?, threads::count(threads, faces.len() / SHARE));
+        (copied(vertices, faces)?, threads.for_shares(faces.len() / SHARE));
     job(vertices.py(), threads, move |_| Built::build(description, quality))
 }
 
@@ -82,17 +84,17 @@ pub(crate) fn from_file(
     py: Python,
     path: PathBuf,
     quality: &str,
-    threads: usize,
+    threads: Threads,
 ) -> PyResult<Built> {
     let quality = quality.parse().map_err(Raised::raised)?;
-    job(py, threads::count(threads, usize::MAX), move |_| {
+    job(py, threads.for_shares(usize::MAX), move |_| {
         Built::build(Description::read(path).map_err(Raised::raised)?, quality)
     })
 }
 
 /// The same faces with other vertices.
 #[pyfunction]
-pub(crate) fn moved(built: &Built, vertices: &Array, threads: usize) -> PyResult<Built> {
+pub(crate) fn moved(built: &Built, vertices: &Array, threads: Threads) -> PyResult<Built> {
     let given = built.given().ok_or_else(|| PyValueError::new_err("the scene is from a file"))?;
     let (count, needed) = (vertices.len() / 3, given.vertices());
     if count != needed {
@@ -101,7 +103,7 @@ pub(crate) fn moved(built: &Built, vertices: &Array, threads: usize) -> PyResult
         return Err(PyValueError::new_err(text));
     }
     let (description, earlier) = (copied(vertices, &given.triangles)?, built.assembly.clone());
-    job(vertices.py(), threads::count(threads, given.triangles.len() / SHARE), move |_| {
+    job(vertices.py(), threads.for_shares(given.triangles.len() / SHARE), move |_| {
         let assembly = earlier.moved(&description).map_err(Raised::raised)?;
         Ok(Built::new(description, assembly))
     })
@@ -115,8 +117,8 @@ pub(crate) fn mesh<'py>(py: Python<'py>, built: &Built) -> PyResult<(Array<'py>,
     let mesh = match built.given() {
         Some(mesh) => mesh,
         None => {
-            read =
-                job(py, threads::count(0, usize::MAX), move |_| match &description.objects[..] {
+            read = job(py, Threads::ALL.for_shares(usize::MAX), move |_| {
+                match &description.objects[..] {
                     [only]
                         if description.bare
                             && let Shape::File(path) = &only.shape =>
@@ -124,7 +126,8 @@ pub(crate) fn mesh<'py>(py: Python<'py>, built: &Built) -> PyResult<(Array<'py>,
                         read_mesh(path)
                     }
                     _ => Ok(None),
-                })?;
+                }
+            })?;
             let text = "only a scene of one mesh has vertices and faces; this is a scene file or has parts";
             read.as_ref().ok_or_else(|| PyValueError::new_err(text))?
         }

@@ -25,6 +25,7 @@ struct Built {
     assembly: Arc<Assembly>,
     /// Whether every object is a mesh, so that a hit's surface does not depend on its ray.
     has_only_meshes: bool,
+    normals: hits::Normals,
     /// Whether it has been asked an inside test, and a winding number.
     is_surveyed: [AtomicBool; 2],
     /// Locked only with the interpreter's lock held, so never during a fork.

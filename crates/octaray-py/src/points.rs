@@ -6,17 +6,32 @@ use bytemuck::{CheckedBitPattern, Zeroable};
 use numpy::{PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use octaray::glam::{DVec3, Vec3};
 use octaray::{Error, Nearest, PointQuery};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::Built;
-use crate::arrays::{Argument, Array, Operand, Output, broadcast};
+use crate::arrays::{Argument, Array, Operand, Output};
 use crate::build::SHARE;
 use crate::error::Raised;
-use crate::threads::{self, Batch, job};
+use crate::threads::{Batch, Threads, job};
 
 /// The points, the radius and the threads.
-#[derive(FromPyObject)]
-pub(crate) struct Asked<'py>(Array<'py>, f32, usize);
+pub(crate) struct Asked<'py>(Bound<'py, PyAny>, f32, Threads);
+
+impl<'py> FromPyObject<'_, 'py> for Asked<'py> {
+    type Error = PyErr;
+
+    fn extract(given: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        let (points, radius, threads): (_, Bound<PyAny>, _) = given.extract()?;
+        match radius.extract() {
+            Ok(radius @ 0.0..) => Ok(Self(points, radius, threads)),
+            _ => Err(PyValueError::new_err(format!(
+                "radius must be one number from 0, not {}",
+                radius.repr()?
+            ))),
+        }
+    }
+}
 
 /// What the first query of a kind makes the scene work out, on rayon.
 #[derive(Clone, Copy)]
@@ -33,13 +48,12 @@ impl<'py> Asked<'py> {
         write: impl Fn(&PointQuery, &[Vec3], &mut [T]) -> Result<(), Error> + Sync,
     ) -> PyResult<Array<'py>> {
         let (&Self(ref points, radius, threads), py) = (self, self.0.py());
-        let (argument, assembly) = (Argument("points", points, true), &built.assembly);
-        let shape = broadcast(&[argument])?;
+        let (points, assembly) = (Argument::vectors("points", points)?, &built.assembly);
         let (operand, mut output) =
-            (Operand::new(argument, &shape)?, Output::new::<N>(py, &shape)?);
+            (Operand::new(&points, points.shape()), Output::new::<N>(py, points.shape())?);
         if let Some(survey) = survey.filter(|&own| !built.is_surveyed[own as usize].load(Relaxed)) {
             let (assembly, shares) = (assembly.clone(), assembly.report.triangles as usize / SHARE);
-            job(py, threads::count(threads, shares), move |_| {
+            job(py, threads.for_shares(shares), move |_| {
                 let query = assembly.scene.point_query();
                 let outcome = match survey {
                     Survey::Inside => query.write_contains(&[], &mut []),
@@ -63,14 +77,14 @@ impl<'py> Asked<'py> {
 
 #[pyfunction]
 pub(crate) fn nearest<'py>(built: &Built, asked: Asked<'py>) -> PyResult<Array<'py>> {
-    asked.answer::<u32, Nearest>(built, None, |query, points, own| query.write_nearest(points, own))
+    asked.answer::<f32, Nearest>(built, None, |query, points, own| query.write_nearest(points, own))
 }
 
 /// The positions of such records, in the user's coordinates.
 #[pyfunction]
 pub(crate) fn feet<'py>(
     built: &Built,
-    records: PyReadonlyArrayDyn<'py, u32>,
+    records: PyReadonlyArrayDyn<'py, f32>,
 ) -> PyResult<Array<'py>> {
     let (nearest, py): (&[Nearest], _) = (bytemuck::cast_slice(records.as_slice()?), records.py());
     let mut feet = Output::<DVec3>::new::<f64>(py, &records.shape()[..records.ndim() - 1])?;

@@ -10,14 +10,33 @@ use pyo3::prelude::*;
 use crate::Built;
 use crate::arrays::{Argument, Array, Operand, Output, broadcast};
 use crate::error::{Raised, require_memory};
-use crate::threads::Batch;
+use crate::threads::{Batch, Threads};
 
 /// The rays that are gathered at a time, which stay in the first cache.
 const BLOCK: usize = 128;
 
-/// Origins, directions, `tmin`, `tmax`, whether to cull back faces, and the threads.
-#[derive(FromPyObject)]
-pub(crate) struct Asked<'py>(Array<'py>, Array<'py>, Array<'py>, Array<'py>, bool, usize);
+/// The fewest that are worth a thread.
+const LEAST: usize = 1 << 11;
+
+/// Origins, directions, `tmin` and `tmax`; whether to cull back faces; and the threads.
+pub(crate) struct Asked<'py>([Argument<'py>; 4], bool, Threads);
+
+impl<'py> FromPyObject<'_, 'py> for Asked<'py> {
+    type Error = PyErr;
+
+    fn extract(given: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        type Any<'py> = Bound<'py, PyAny>;
+        let (origins, directions, tmin, tmax, cull, threads): (Any, Any, Any, Any, Any, _) =
+            given.extract()?;
+        let arguments = [
+            Argument::vectors("origins", &origins)?,
+            Argument::vectors("directions", &directions)?,
+            Argument::numbers("tmin", &tmin)?,
+            Argument::numbers("tmax", &tmax)?,
+        ];
+        Ok(Self(arguments, cull.is_truthy()?, threads))
+    }
+}
 
 struct Tracer<'a> {
     built: &'a Built,
@@ -36,22 +55,21 @@ struct Memory {
 
 impl<'a> Tracer<'a> {
     fn new(built: &'a Built, asked: &'a Asked) -> PyResult<Self> {
-        let &Asked(ref origins, ref directions, ref tmin, ref tmax, cull_back_faces, threads) =
-            asked;
-        let arguments = [
-            Argument("origins", origins, true),
-            Argument("directions", directions, true),
-            Argument("tmin", tmin, false),
-            Argument("tmax", tmax, false),
-        ];
-        let shape = broadcast(&arguments)?;
-        let [a, b, c, d] = arguments.map(|argument| Operand::new(argument, &shape));
+        let &Asked(ref arguments, cull_back_faces, threads) = asked;
+        let shape = broadcast(arguments)?;
+        let operands = arguments.each_ref().map(|argument| Operand::new(argument, &shape));
         let count = shape.iter().fold(1, |count: usize, &length| count.saturating_mul(length));
         // Rays in no order gain from being sorted in large chunks, whose memory a small batch would not repay.
         let most = (count / 16).next_power_of_two().clamp(1 << 14, 1 << 17);
+        // Chunks of an image are whole bands of its tiles.
+        let band = shape
+            .last()
+            .map(|row| row.saturating_mul(8))
+            .filter(|&band| band <= most && band > 256);
+        let least = band.map_or(LEAST, |band| LEAST.next_multiple_of(band));
+        let batch = Batch { count, threads, least, most: most.next_multiple_of(least) };
         let query = built.assembly.scene.query().sequential().cull_back_faces(cull_back_faces);
-        let batch = Batch { count, threads, least: 1 << 11, most };
-        Ok(Self { built, query, operands: [a?, b?, c?, d?], shape, batch })
+        Ok(Self { built, query, operands, shape, batch })
     }
 
     /// Some of the rays, in the scene's coordinates.
@@ -60,18 +78,25 @@ impl<'a> Tracer<'a> {
         rays.clear();
         for first in range.clone().step_by(BLOCK) {
             rows.resize(BLOCK.min(range.end - first), [0.0; 8]);
-            origins.read(first, rows, |row, own: [f64; 3]| row[..3].copy_from_slice(&own));
-            directions.read(first, rows, |row, own: [f64; 3]| row[3..6].copy_from_slice(&own));
-            tmin.read(first, rows, |row, [own]| row[6] = own);
-            tmax.read(first, rows, |row, [own]| row[7] = own);
+            let is_due = |operand: &Operand| first == range.start || !operand.is_constant();
+            if is_due(origins) {
+                origins.read(first, rows, |row, own: [f64; 3]| row[..3].copy_from_slice(&own));
+            }
+            if is_due(directions) {
+                directions.read(first, rows, |row, own: [f64; 3]| row[3..6].copy_from_slice(&own));
+            }
+            for (limit, place) in [(tmin, 6), (tmax, 7)].into_iter().filter(|(own, _)| is_due(own))
+            {
+                limit.read(first, rows, |row, [own]| row[place] = own);
+            }
             self.built.assembly.append_rays(rows, rays);
         }
         rays
     }
 
-    /// The shape of the rays that go with so many hits. Those on meshes need none.
-    fn kept<'s>(&self, shape: &'s [usize]) -> &'s [usize] {
-        if self.built.has_only_meshes { &[0] } else { shape }
+    /// Room for the rays that go with some hits. Those on meshes need none.
+    fn kept<'py>(&self, py: Python<'py>, shape: &[usize]) -> PyResult<Option<Output<'py, Ray>>> {
+        (!self.built.has_only_meshes).then(|| Output::new::<f32>(py, shape)).transpose()
     }
 }
 
@@ -89,11 +114,11 @@ pub(crate) fn closest_hits<'py>(
     py: Python<'py>,
     built: &Built,
     asked: Asked<'py>,
-) -> PyResult<(Array<'py>, Array<'py>)> {
+) -> PyResult<(Array<'py>, Option<Array<'py>>)> {
     let tracer = Tracer::new(built, &asked)?;
-    let mut hits = Output::<Hit>::new::<u32>(py, &tracer.shape)?;
-    let mut kept = Output::<Ray>::new::<f32>(py, tracer.kept(&tracer.shape))?;
-    let mut rest = (hits.records(), kept.records());
+    let mut hits = Output::<Hit>::new::<f32>(py, &tracer.shape)?;
+    let mut kept = tracer.kept(py, &tracer.shape)?;
+    let mut rest = (hits.records(), kept.as_mut().map(Output::records).unwrap_or_default());
     let cut = |length| (rest.0.split_off_mut(..length), rest.1.split_off_mut(..length));
     tracer.batch.run(py, cut, |memory, range, (hits, kept)| {
         let (rays, hits) = (tracer.narrow(range, memory), hits.unwrap_or_default());
@@ -101,11 +126,12 @@ pub(crate) fn closest_hits<'py>(
         let settled = hits.iter_mut().enumerate().map(|(index, hit)| settle(rays, index, hit));
         match kept {
             Some(kept) => kept.iter_mut().zip(settled).for_each(|(kept, ray)| *kept = ray),
-            None => settled.for_each(drop),
+            None if rays.are_moved() => settled.for_each(drop),
+            None => {}
         }
         Ok(())
     })?;
-    Ok((hits.finish(), kept.finish()))
+    Ok((hits.finish(), kept.map(Output::finish)))
 }
 
 #[pyfunction]
@@ -131,7 +157,7 @@ pub(crate) fn all_hits<'py>(
     py: Python<'py>,
     built: &Built,
     asked: Asked<'py>,
-) -> PyResult<(Array<'py>, Array<'py>, Array<'py>)> {
+) -> PyResult<(Array<'py>, Option<Array<'py>>, Array<'py>)> {
     let tracer = Tracer::new(built, &asked)?;
     let (mut counts, chunks) =
         (Output::<i64>::new::<i64>(py, &tracer.shape)?, Mutex::new(Vec::new()));
@@ -153,14 +179,14 @@ pub(crate) fn all_hits<'py>(
     let mut chunks = chunks.into_inner().unwrap_or_else(PoisonError::into_inner);
     chunks.sort_unstable_by_key(|&(start, ..)| start);
     let shape = [chunks.iter().map(|(_, hits, _)| hits.len()).sum()];
-    let mut hits = Output::<Hit>::new::<u32>(py, &shape)?;
-    let mut kept = Output::<Ray>::new::<f32>(py, tracer.kept(&shape))?;
-    let mut rest = (hits.records(), kept.records());
+    let mut hits = Output::<Hit>::new::<f32>(py, &shape)?;
+    let mut kept = tracer.kept(py, &shape)?;
+    let mut rest = (hits.records(), kept.as_mut().map(Output::records).unwrap_or_default());
     py.detach(|| {
         for (_, hits, kept) in chunks {
             rest.0.split_off_mut(..hits.len()).unwrap_or_default().copy_from_slice(&hits);
             rest.1.split_off_mut(..kept.len()).unwrap_or_default().copy_from_slice(&kept);
         }
     });
-    Ok((hits.finish(), kept.finish(), counts.finish()))
+    Ok((hits.finish(), kept.map(Output::finish), counts.finish()))
 }

@@ -17,7 +17,7 @@ use pyo3::prelude::*;
 
 use crate::Built;
 use crate::error::{Raised, require_memory};
-use crate::threads::{self, job};
+use crate::threads::{Threads, job};
 
 #[derive(Parser)]
 #[command(no_binary_name = true, disable_help_flag = true)]
@@ -62,7 +62,7 @@ pub(crate) fn render<'py>(
     built: &Built,
     flags: Vec<OsString>,
     is_linear: bool,
-    threads: usize,
+    threads: Threads,
 ) -> PyResult<(Bound<'py, PyAny>, Vec<&'static str>, Vec<String>)> {
     let usage = |error: &dyn std::fmt::Display| PyValueError::new_err(error.to_string());
     let flags = Flags::try_parse_from(flags).map_err(|error| usage(&error))?;
@@ -73,7 +73,7 @@ pub(crate) fn render<'py>(
     });
     let earlier = known().take().filter(|stage| stage.serves(&description, quality));
 
-    let (stage, frames) = job(py, threads::count(threads, usize::MAX), move |stop| {
+    let (stage, frames) = job(py, threads.for_shares(usize::MAX), move |stop| {
         let build = || {
             let options = BuildOptions { quality, ..BuildOptions::default() };
             let world = World::build(&description, &options).map_err(Raised::raised)?;

@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use pyo3::exceptions::PyOSError;
+use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
 
 /// How often signals are looked for. Each look waits for the interpreter's lock.
@@ -21,11 +21,34 @@ const PATIENCE: Duration = Duration::from_millis(50);
 /// So few items keep that lock, which can take milliseconds to get back.
 const FEW: usize = 16;
 
-/// The threads for so many shares of work, if the caller allows `threads`, or all cores for zero.
-pub(crate) fn count(threads: usize, shares: usize) -> usize {
-    static CORES: OnceLock<usize> = OnceLock::new();
-    let cores = *CORES.get_or_init(|| thread::available_parallelism().map_or(1, Into::into));
-    shares.min(if threads == 0 { cores } else { threads.min(cores) }).max(1)
+/// The most threads that the caller allows.
+#[derive(Clone, Copy)]
+pub(crate) struct Threads(usize);
+
+impl Threads {
+    pub const ALL: Self = Self(usize::MAX);
+
+    /// How many to use for so many shares of work.
+    pub fn for_shares(self, shares: usize) -> usize {
+        static CORES: OnceLock<usize> = OnceLock::new();
+        let cores = *CORES.get_or_init(|| thread::available_parallelism().map_or(1, Into::into));
+        shares.min(self.0).clamp(1, cores)
+    }
+}
+
+impl FromPyObject<'_, '_> for Threads {
+    type Error = PyErr;
+
+    fn extract(given: Borrowed<PyAny>) -> PyResult<Self> {
+        match given.extract() {
+            Ok(None) => Ok(Self::ALL),
+            Ok(Some(most @ 1..)) => Ok(Self(most)),
+            _ => Err(PyValueError::new_err(format!(
+                "threads must be a whole number from 1, or None for all cores, not {}",
+                given.repr()?
+            ))),
+        }
+    }
 }
 
 /// Runs a job on a rayon pool of its own. If a signal raises an exception meanwhile, the job's flag is
@@ -59,8 +82,7 @@ pub(crate) fn job<T: Send + 'static>(
 #[derive(Clone, Copy)]
 pub(crate) struct Batch {
     pub count: usize,
-    /// What the caller allows.
-    pub threads: usize,
+    pub threads: Threads,
     /// The fewest items that are worth a thread.
     pub least: usize,
     /// The most in a chunk, between which signals are seen.
@@ -80,7 +102,7 @@ impl Batch {
             return work(&mut W::default(), 0..total, cut(total));
         }
         let (threads, rest, stop) =
-            (count(threads, total / least), Mutex::new((0, cut)), AtomicBool::new(false));
+            (threads.for_shares(total / least), Mutex::new((0, cut)), AtomicBool::new(false));
         let next = || {
             let (start, cut) = &mut *rest.lock().unwrap_or_else(PoisonError::into_inner);
             let left = total - *start;

@@ -16,7 +16,7 @@ const GAIN: f64 = 64.0;
 pub struct Rays {
     /// The rays to trace.
     pub rays: Vec<Ray>,
-    /// The user's `t` at each new origin. It is zero if that was not moved.
+    /// The user's `t` at each new origin. It is zero or missing if that was not moved.
     starts: Vec<f64>,
 }
 
@@ -24,24 +24,40 @@ impl Rays {
     /// `core` is relative to `origin`.
     pub(crate) fn new(given: &[[f64; 8]], origin: DVec3, core: Region) -> Rays {
         let (mut rays, mut starts) = (Vec::new(), Vec::new());
-        let narrowed = given.par_iter().with_min_len(1 << 12).map(|&row| narrow(row, origin, core));
+        let narrowed = given.par_iter().with_min_len(1 << 12).map(|row| {
+            let start = start(row, origin, core);
+            (started(row, origin, start), start)
+        });
         narrowed.unzip_into_vecs(&mut rays, &mut starts);
         Rays { rays, starts }
     }
 
     /// Adds some on the calling thread.
-    #[inline]
     pub(crate) fn append(&mut self, given: &[[f64; 8]], origin: DVec3, core: Region) {
-        let narrowed = given.iter().map(|&row| narrow(row, origin, core));
-        let mut both = (std::mem::take(&mut self.rays), std::mem::take(&mut self.starts));
-        both.extend(narrowed);
-        (self.rays, self.starts) = both;
+        let (first, limit, mut is_any_far) = (self.rays.len(), far_limit(core), false);
+        self.rays.extend(given.iter().map(|row| {
+            is_any_far |= (DVec3::from_slice(row) - origin).abs().cmpgt(DVec3::splat(limit)).any();
+            started(row, origin, 0.0)
+        }));
+        if is_any_far {
+            self.starts.resize(first, 0.0);
+            for (ray, row) in self.rays[first..].iter_mut().zip(given) {
+                let start = start(row, origin, core);
+                *ray = started(row, origin, start);
+                self.starts.push(start);
+            }
+        }
     }
 
     /// Removes all, and keeps the memory.
     pub fn clear(&mut self) {
         self.rays.clear();
         self.starts.clear();
+    }
+
+    /// Whether any origin may have been moved, so that [`t`](Self::t) matters.
+    pub fn are_moved(&self) -> bool {
+        !self.starts.is_empty()
     }
 
     /// The user's `t` for the `t` of a hit of the ray with this index.
@@ -93,19 +109,28 @@ pub(crate) fn coarseness<const N: usize>(
     })
 }
 
-/// The ray, and the user's `t` at its origin.
+/// The ray from the user's `t` of `start`.
+#[inline(always)]
+fn started(row: &[f64; 8], origin: DVec3, start: f64) -> Ray {
+    let (from, direction) = (DVec3::from_slice(row) - origin, DVec3::from_slice(&row[3..]));
+    let from = if start == 0.0 { from } else { from + start * direction };
+    Ray::new(from.as_vec3(), direction.as_vec3())
+        .with_range((row[6] - start) as f32, (row[7] - start) as f32)
+}
+
+/// No origin is moved whose coordinates are within this.
 #[inline]
-fn narrow(row: [f64; 8], origin: DVec3, core: Region) -> (Ray, f64) {
-    let (from, direction) = (DVec3::from_slice(&row) - origin, DVec3::from_slice(&row[3..]));
-    let [.., tmin, tmax] = row;
-    let ray = |start: f64| {
-        let from = if start == 0.0 { from } else { from + start * direction };
-        let ray = Ray::new(from.as_vec3(), direction.as_vec3());
-        (ray.with_range((tmin - start) as f32, (tmax - start) as f32), start)
-    };
-    let size = |point: DVec3| point.abs().max_element();
-    if !(core.size > 0.0 && size(from) > GAIN * core.reach(DVec3::ZERO) && tmin <= tmax) {
-        return ray(0.0);
+fn far_limit(core: Region) -> f64 {
+    if core.size > 0.0 { GAIN * core.reach(DVec3::ZERO) } else { f64::INFINITY }
+}
+
+/// The user's `t` at which a ray gets its origin.
+#[inline]
+fn start(row: &[f64; 8], origin: DVec3, core: Region) -> f64 {
+    let (from, direction) = (DVec3::from_slice(row) - origin, DVec3::from_slice(&row[3..]));
+    let ([.., tmin, tmax], size) = (*row, |point: DVec3| point.abs().max_element());
+    if !(size(from) > far_limit(core) && tmin <= tmax) {
+        return 0.0;
     }
     // A little before the closest approach. Its few bits keep an f32 ray along an axis exact.
     let step = libm::scalbn(1.0, libm::ilogb(core.size / size(direction)).clamp(-1000, 1000));
@@ -113,9 +138,5 @@ fn narrow(row: [f64; 8], origin: DVec3, core: Region) -> (Ray, f64) {
     let start = ((closest.clamp(tmin, tmax) / step).floor() - 4.0) * step;
     let near = from + start * direction;
     let stays_exact = is_f32(near) || !(is_f32(from) && is_f32(direction));
-    ray(if GAIN * size(near) < size(from) && start.is_finite() && stays_exact {
-        start
-    } else {
-        0.0
-    })
+    if GAIN * size(near) < size(from) && start.is_finite() && stays_exact { start } else { 0.0 }
 }

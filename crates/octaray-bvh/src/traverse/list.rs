@@ -132,38 +132,38 @@ impl Drop for Appender<'_> {
     }
 }
 
-/// Divides pairs into nodes, leaves and those beyond a horizon. Those beyond their slot's limit are
+/// Divides pairs into nodes, leaves and perhaps those beyond a horizon. Those beyond their slot's limit are
 /// dropped, which may be left undone unless `cull` is set.
 #[inline(always)]
 pub(super) fn sort<F: Octet>(
     fresh: Pairs<'_>,
-    horizon: i32,
     (limits, cull): (&[f32], bool),
-    lists: [&mut List; 3],
-) {
-    if F::PERMUTES {
-        sort_by_eights::<F>(fresh, horizon, cull.then_some(limits), lists);
-    } else {
-        sort_by_ones(fresh, horizon, limits, lists);
-    }
-}
-
-#[inline(always)]
-fn sort_by_eights<F: Octet>(
-    fresh: Pairs<'_>,
-    horizon: i32,
-    limits: Option<&[f32]>,
-    [nodes, leaves, late]: [&mut List; 3],
+    [nodes, leaves]: [&mut List; 2],
+    late: Option<(i32, &mut List)>,
 ) {
     let count = fresh.length;
     let (mut nodes, mut leaves) = (nodes.appender(count), leaves.appender(count));
-    let (mut late, horizon) = (late.appender(count), F::splat_bits(horizon as u32));
+    let horizon = late.as_ref().map_or(i32::MAX, |&(horizon, _)| horizon);
+    let mut late = late.map(|(_, list)| list.appender(count));
+    if !F::PERMUTES {
+        for (child, key) in fresh.from(0) {
+            let limit = (limits[usize::from(slot(key))].to_bits() | SLOT_BITS) as i32;
+            let (is_alive, is_due) = (key as i32 <= limit, key as i32 <= horizon);
+            nodes.one(child, key, is_alive & is_due & child.is_node());
+            leaves.one(child, key, is_alive & is_due & !child.is_node());
+            if let Some(late) = &mut late {
+                late.one(child, key, is_alive & !is_due);
+            }
+        }
+        return;
+    }
+    let horizon = F::splat_bits(horizon as u32);
     let eights = fresh.children.as_chunks::<8>().0.iter().zip(fresh.keys.as_chunks::<8>().0);
     for (first, (children, own)) in (0..count).step_by(8).zip(eights) {
         let (children, keys) =
             (F::load(bytemuck::cast_slice(children)), F::load(bytemuck::cast_slice(own)));
         let mut alive = (1 << (count - first).min(8)) - 1;
-        if let Some(limits) = limits {
+        if cull {
             let limits = F::load(&std::array::from_fn::<_, 8, _>(|lane| {
                 limits[usize::from(slot(own[lane]))]
             }));
@@ -173,25 +173,8 @@ fn sort_by_eights<F: Octet>(
         let is_node = children.and_bits(F::splat_bits(Child::KIND)).bits_eq(zero).bits();
         nodes.eight(children, keys, alive & !is_late & is_node);
         leaves.eight(children, keys, alive & !is_late & !is_node);
-        late.eight(children, keys, alive & is_late);
-    }
-}
-
-#[inline(always)]
-fn sort_by_ones(
-    fresh: Pairs<'_>,
-    horizon: i32,
-    limits: &[f32],
-    [nodes, leaves, late]: [&mut List; 3],
-) {
-    let count = fresh.length;
-    let (mut nodes, mut leaves) = (nodes.appender(count), leaves.appender(count));
-    let mut late = late.appender(count);
-    for (child, key) in fresh.from(0) {
-        let limit = (limits[usize::from(slot(key))].to_bits() | SLOT_BITS) as i32;
-        let (is_alive, is_due) = (key as i32 <= limit, key as i32 <= horizon);
-        nodes.one(child, key, is_alive & is_due & child.is_node());
-        leaves.one(child, key, is_alive & is_due & !child.is_node());
-        late.one(child, key, is_alive & !is_due);
+        if let Some(late) = &mut late {
+            late.eight(children, keys, alive & is_late);
+        }
     }
 }

@@ -13,6 +13,9 @@ pub struct LeafData {
 }
 
 impl LeafData {
+    /// For leaves that are not worth fetching.
+    pub const NONE: Self = Self { start: std::ptr::from_ref(&0), place_bytes: 0 };
+
     /// Data with `stride` items for each place.
     #[inline(always)]
     pub fn new<T>(items: &[T], stride: usize) -> Self {

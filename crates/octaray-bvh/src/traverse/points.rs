@@ -6,7 +6,7 @@
 use std::mem::swap;
 
 use glam::Vec3;
-use octaray_math::{Aabb, Lanes, Mask, Octet, ROUNDOFF, Vector, power_of_two};
+use octaray_math::{Aabb, Lanes, Mask, Octet, ROUNDOFF, Vector, power_of_two, prefetch_four_lines};
 
 use super::list::{self, List, Pairs, SLOT_BITS, slot};
 use crate::node::{Child, Node, WIDTH};
@@ -17,7 +17,7 @@ pub const SLOTS: usize = 256;
 
 /// The most pairs that are taken up at a time. The newest go first, so a list grows by a bounded
 /// amount for each level of a tree.
-const STEP: usize = 1024;
+const STEP: usize = 2048;
 
 /// How many pairs ahead memory is fetched.
 const AHEAD: usize = 8;
@@ -58,16 +58,29 @@ impl Centre {
 
 /// How far the search of each slot reaches.
 pub struct Radii {
+    radii: [f32; SLOTS],
     squares: [f32; SLOTS],
 }
 
+impl Default for Radii {
+    fn default() -> Self {
+        Self { radii: [0.0; SLOTS], squares: [0.0; SLOTS] }
+    }
+}
+
 impl Radii {
+    /// That of a slot.
+    #[inline(always)]
+    pub fn get(&self, slot: u8) -> f32 {
+        self.radii[usize::from(slot)]
+    }
+
     /// Makes a slot pass by what is farther than this.
     #[inline(always)]
-    pub fn set(&mut self, slot: usize, radius: f32) {
+    pub fn set(&mut self, slot: u8, radius: f32) {
         // A box's square meets nine roundings, and this one three.
         let square = radius * radius * (1.0 + 16.0 * ROUNDOFF) + power_of_two(-120);
-        self.squares[slot % SLOTS] = square;
+        (self.radii[usize::from(slot)], self.squares[usize::from(slot)]) = (radius, square);
     }
 }
 
@@ -86,12 +99,12 @@ impl<T> Leaves<'_, T> {
 
     /// Gives `visit` each with its slot.
     #[inline(always)]
-    pub fn each(&self, mut visit: impl FnMut(usize, Leaf)) {
+    pub fn each(&self, mut visit: impl FnMut(u8, Leaf)) {
         for ((child, key), (later, its_key)) in self.pairs.from(0).zip(self.pairs.from(AHEAD)) {
             if let Some(probe) = self.probes.get(usize::from(slot(its_key))) {
                 probe.leaves.prefetch_leaf(later.leaf());
             }
-            visit(usize::from(slot(key)), child.leaf());
+            visit(slot(key), child.leaf());
         }
     }
 }
@@ -116,13 +129,12 @@ impl Lists {
     }
 }
 
-/// Gives `step` the slot, the probe and the node of each pair.
+/// Gives `step` the slot, the place and the node of each pair.
 #[inline(always)]
 fn each_node<T>(pairs: Pairs<'_>, probes: &[Probe<'_, T>], mut step: impl FnMut(u8, &T, &Node)) {
     for ((child, key), (later, its_key)) in pairs.from(0).zip(pairs.from(AHEAD)) {
         if let Some(probe) = probes.get(usize::from(slot(its_key))) {
-            let nodes = probe.nodes.as_ptr();
-            octaray_math::prefetch_four_lines(nodes.wrapping_byte_add(later.offset()));
+            prefetch_four_lines(probe.nodes.as_ptr().wrapping_byte_add(later.offset()));
         }
         let probe = &probes[usize::from(slot(key))];
         step(slot(key), &probe.place, &probe.nodes[child.index()]);
@@ -144,23 +156,21 @@ pub fn least<F: Octet>(lanes: F) -> F {
 #[inline(always)]
 pub fn nearest<F: Octet>(
     probes: &[Probe<'_, Centre>],
-    start: impl Iterator<Item = f32>,
+    radii: &mut Radii,
     mut visit: impl FnMut(Leaves<'_, Centre>, &mut Radii),
 ) {
-    let mut radii = Radii { squares: [0.0; SLOTS] };
-    start.enumerate().for_each(|(slot, radius)| radii.set(slot, radius));
     let mut lists = Lists::at_roots(probes.len());
     let Lists { nodes, next, leaves, waiting } = &mut *lists;
     loop {
         if leaves.length > 0 {
-            visit(Leaves { pairs: leaves.take(usize::MAX), probes }, &mut radii);
+            visit(Leaves { pairs: leaves.take(usize::MAX), probes }, radii);
         }
         if nodes.length == 0 {
             if waiting.length == 0 {
                 return spare::put_back(lists);
             }
             let limits = (&radii.squares[..], true);
-            list::sort::<F>(waiting.take(STEP), i32::MAX, limits, [nodes, leaves, next]);
+            list::sort::<F>(waiting.take(STEP), limits, [nodes, leaves], None);
             continue;
         }
         let pairs = nodes.take(usize::MAX);
@@ -203,7 +213,7 @@ pub fn nearest<F: Octet>(
 #[inline(always)]
 pub fn overlapping<F: Octet>(probes: &[Probe<'_, Aabb>], mut visit: impl FnMut(Leaves<'_, Aabb>)) {
     let mut lists = Lists::at_roots(probes.len());
-    let Lists { nodes, next: found, leaves, waiting } = &mut *lists;
+    let Lists { nodes, next: found, leaves, .. } = &mut *lists;
     while nodes.length > 0 {
         let pairs = nodes.take(STEP);
         let mut children = found.appender(WIDTH * pairs.length);
@@ -221,7 +231,7 @@ pub fn overlapping<F: Octet>(probes: &[Probe<'_, Aabb>], mut visit: impl FnMut(L
         );
         drop(children);
         let limits = (&[0.0; SLOTS][..], false);
-        list::sort::<F>(found.take(usize::MAX), i32::MAX, limits, [nodes, leaves, waiting]);
+        list::sort::<F>(found.take(usize::MAX), limits, [nodes, leaves], None);
         if leaves.length >= STEP || nodes.length == 0 {
             visit(Leaves { pairs: leaves.take(usize::MAX), probes });
         }

@@ -13,6 +13,13 @@ pub struct Bounds<F> {
     pub upper: F,
 }
 
+impl<F: Lanes> Default for Bounds<F> {
+    #[inline(always)]
+    fn default() -> Self {
+        Self { lower: F::splat(0.0), upper: F::splat(f32::INFINITY) }
+    }
+}
+
 impl<F: Lanes> Bounds<F> {
     /// Widened by 32 roundings of the root of `squares`, and without limit if a product of two such
     /// lengths could overflow.
@@ -37,37 +44,83 @@ fn along<F: Lanes>(square: F, product: F) -> (F, F) {
     (share, share * (share * F::splat(0.5)).loose_mul_add(square, product))
 }
 
-/// The limits for triangles, whose corners may each have been rounded three times.
+/// The lanes whose triangles are certainly beyond a radius, as the plane across the way to the middle of
+/// their second and third corner shows. Each lane has its third corner from its neighbour.
+///
+/// It is tight where they are small for their distance. The radius has to allow for 16 roundings of their
+/// largest distance.
+#[inline(always)]
+pub fn pairs_beyond<F: Lanes>(a: Vector<F>, b: Vector<F>, radius: F) -> F::Mask {
+    let (way, floor) = (b + b.swap_neighbours(), F::splat(FLOOR * FLOOR));
+    let (of_b, square) = (dot(b, way), way.loose_dot_add(way, floor));
+    let least = dot(a, way).min(of_b).min(of_b.swap_neighbours());
+    (least * least.abs()).gt(radius.loose_mul_add(radius, floor).loose_mul_add(square, floor))
+}
+
+/// Triangles on the way to their limits. That takes three steps, each with a long chain of operations, so
+/// callers take several leaves through one step before the next.
 ///
 /// Any point of a triangle gives an upper limit, and the plane across the way to it that touches the
 /// triangle gives a lower one. So the point may be as rough as it comes out on a sliver.
-#[inline(always)]
-pub fn triangle_bounds<F: Lanes>([a, b, c]: [Vector<F>; 3]) -> Bounds<F> {
-    let (zero, one) = (F::splat(0.0), F::splat(1.0));
-    let (first, second, third) = (b - a, c - a, c - b);
-    let (d11, d12, d22) = (dot(first, first), dot(first, second), dot(second, second));
-    let (a1, a2) = (dot(a, first), dot(a, second));
+#[derive(Clone, Copy)]
+pub struct Sides<F> {
+    a: Vector<F>,
+    first: Vector<F>,
+    second: Vector<F>,
+    /// The squares of the sides from `a` and of the third, and their products with their starts.
+    squares: [F; 3],
+    starts: [F; 3],
+    /// The product of the first two.
+    mixed: F,
+}
 
-    let ((s, on_first), (t, on_second)) = (along(d11, a1), along(d22, a2));
-    let (r, from_b) = along(dot(third, third), dot(b, third));
-    let on_third = from_b + d11.loose_mul_add(F::splat(0.5), a1);
-    let by_first = on_first.lt(on_second);
-    let by_third = on_third.lt(on_first.min(on_second));
-    let s = F::select(by_third, one - r, F::select(by_first, s, zero));
-    let t = F::select(by_third, r, F::select(by_first, zero, t));
+impl<F: Lanes> Default for Sides<F> {
+    #[inline(always)]
+    fn default() -> Self {
+        Self::new([Vector::all(F::splat(0.0)); 3])
+    }
+}
 
-    let scale = one / d11.loose_mul_add(d22, -(d12 * d12));
-    let u = d12.loose_mul_add(a2, -(d22 * a1)) * scale;
-    let v = d12.loose_mul_add(a1, -(d11 * a2)) * scale;
-    let is_over_face = u.ge(zero) & v.ge(zero) & (u + v).le(one);
-    let (u, v) = (F::select(is_over_face, u, s), F::select(is_over_face, v, t));
+impl<F: Lanes> Sides<F> {
+    /// Each corner may have been rounded three times.
+    #[inline(always)]
+    pub fn new([a, b, c]: [Vector<F>; 3]) -> Self {
+        let (first, second, third) = (b - a, c - a, c - b);
+        let squares = [dot(first, first), dot(second, second), dot(third, third)];
+        let starts = [dot(a, first), dot(a, second), dot(b, third)];
+        Self { a, first, second, squares, starts, mixed: dot(first, second) }
+    }
 
-    let way = second.loose_mul_add(Vector::all(v), first.loose_mul_add(Vector::all(u), a));
-    let square = dot(way, way);
-    let length = square.sqrt();
-    let least = dot(way, a) + dot(way, first).min(dot(way, second)).min(zero);
-    let lower = least / length;
-    Bounds::widened(F::select(lower.lt(length), lower, length), length, square + d11 + d22)
+    /// The weights of the second and third corner at about the nearest point.
+    #[inline(always)]
+    pub fn weights(&self) -> [F; 2] {
+        let (zero, one) = (F::splat(0.0), F::splat(1.0));
+        let Self { squares: [d11, d22, d33], starts: [a1, a2, b3], mixed: d12, .. } = *self;
+        let ((s, on_first), (t, on_second), (r, from_b)) =
+            (along(d11, a1), along(d22, a2), along(d33, b3));
+        let on_third = from_b + d11.loose_mul_add(F::splat(0.5), a1);
+        let (by_first, by_third) = (on_first.lt(on_second), on_third.lt(on_first.min(on_second)));
+        let s = F::select(by_third, one - r, F::select(by_first, s, zero));
+        let t = F::select(by_third, r, F::select(by_first, zero, t));
+
+        let scale = one / d11.loose_mul_add(d22, -(d12 * d12));
+        let u = d12.loose_mul_add(a2, -(d22 * a1)) * scale;
+        let v = d12.loose_mul_add(a1, -(d11 * a2)) * scale;
+        let is_over_face = u.ge(zero) & v.ge(zero) & (u + v).le(one);
+        [F::select(is_over_face, u, s), F::select(is_over_face, v, t)]
+    }
+
+    /// The limits from the point with those weights.
+    #[inline(always)]
+    pub fn bounds(&self, [u, v]: [F; 2]) -> Bounds<F> {
+        let Self { a, first, second, squares: [d11, d22, _], .. } = *self;
+        let way = second.loose_mul_add(Vector::all(v), first.loose_mul_add(Vector::all(u), a));
+        let square = dot(way, way);
+        let least = dot(way, a) + dot(way, first).min(dot(way, second)).min(F::splat(0.0));
+        let length = square.sqrt();
+        let lower = least / length;
+        Bounds::widened(F::select(lower.lt(length), lower, length), length, square + d11 + d22)
+    }
 }
 
 /// The limits for the surfaces of spheres.

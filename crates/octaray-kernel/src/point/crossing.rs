@@ -1,6 +1,6 @@
 //! Whether a half-line along an axis crosses a triangle, decided exactly.
 
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Vec3, Vec3A};
 use octaray_math::{Aabb, Lanes, Mask, ROUNDOFF, Ray, Vector, power_of_two};
 
 use crate::triangle::exact::{ERROR, exact_scaled_t, exact_weight, signed_det};
@@ -63,26 +63,32 @@ impl HalfLine {
     /// The shortest way out of a box.
     #[inline(always)]
     pub fn leaving(bounds: Aabb, start: Vec3) -> Self {
-        let (back, on) = (start - bounds.min, bounds.max - start);
-        let ways = back.min(on);
-        let by_z = ways.z < ways.x.min(ways.y);
-        let axis = 2 * usize::from(by_z) + usize::from(!by_z & (ways.y < ways.x));
+        let at = Vec3A::from(start);
+        let (back, on) = (at - Vec3A::from(bounds.min), Vec3A::from(bounds.max) - at);
+        let shortest = back.min(on).cmple(Vec3A::splat(back.min(on).min_element()));
+        let axis = (shortest.bitmask() | 4).trailing_zeros() as usize;
         Self { start, axis, is_backwards: back.cmplt(on).bitmask() >> axis & 1 != 0 }
     }
 
     /// The two axes across it, and then its own.
     #[inline(always)]
     pub fn axes(&self) -> [usize; 3] {
-        [[1, 2, 0], [2, 0, 1], [0, 1, 2]][self.axis]
+        [(self.axis + 1) % 3, (self.axis + 2) % 3, self.axis]
     }
 
     /// The box that holds just it.
     #[inline(always)]
     pub fn bounds(&self) -> Aabb {
-        let mut ends = [self.start.to_array(); 2];
-        let end = usize::from(!self.is_backwards);
-        ends[end][self.axis] = [f32::NEG_INFINITY, f32::INFINITY][end];
-        Aabb { min: ends[0].into(), max: ends[1].into() }
+        let (start, end) = (
+            Vec3A::from(self.start),
+            f32::from_bits(f32::INFINITY.to_bits() | u32::from(self.is_backwards) << 31),
+        );
+        let end = Vec3A::select(
+            Vec3A::new(0.0, 1.0, 2.0).cmpeq(Vec3A::splat(self.axis as u8 as f32)),
+            Vec3A::splat(end),
+            start,
+        );
+        Aabb { min: start.min(end).into(), max: start.max(end).into() }
     }
 
     /// The exact answer for a triangle that has an area.

@@ -1,9 +1,8 @@
 //! The nearest point of a primitive, in `f64` and with the same bits on every back end.
 
-use glam::{DAffine3, DMat3, DVec3};
-use octaray_math::{Doubles, Truths};
+use std::hint::select_unpredictable;
 
-use crate::triangle::triple::{Triple, cross, dot, minus};
+use glam::{DAffine3, DMat3, DVec3};
 
 /// The nearest point of a primitive.
 #[derive(Clone, Copy, Debug)]
@@ -25,13 +24,43 @@ impl Foot {
         Self { position, square: position.distance_squared(point), ..Self::NONE }
     }
 
+    /// That of a point on a triangle. Triangles that share a corner or an edge give the same distance
+    /// for a foot there.
+    ///
+    /// It has no branches, so that a loop over many runs in lanes.
+    #[inline(always)]
+    pub fn on_triangle([first, second, third]: [DVec3; 3], point: DVec3) -> Self {
+        let (a, b, c) = (first - point, second - point, third - point);
+        let (ab, bc, ca) = (Edge::new(a, b), Edge::new(b, c), Edge::new(c, a));
+        // The square of the distance, and the two weights.
+        let choose = |is_wanted: bool, wanted: [f64; 3], other: [f64; 3]| {
+            let pick = |index: usize| select_unpredictable(is_wanted, wanted[index], other[index]);
+            [pick(0), pick(1), pick(2)]
+        };
+        let best =
+            choose(bc.gap < ab.gap, [bc.gap, 1.0 - bc.share, bc.share], [ab.gap, ab.share, 0.0]);
+        let best = choose(ca.gap < best[0], [ca.gap, 0.0, 1.0 - ca.share], best);
+
+        let normal = ca.step.cross(ab.step);
+        let (area, height) = (normal.length_squared(), normal.dot(a));
+        let [w, u, v] = [normal.dot(bc.moment), normal.dot(ca.moment), normal.dot(ab.moment)];
+        // The normal of a thinner sliver is noise, and its edges are as good as its face.
+        let has_face = area > ab.square * ca.square * (f64::EPSILON / 16.0);
+        let (is_over, scale) = (has_face & (u > 0.0) & (v > 0.0) & (w > 0.0), 1.0 / area);
+        let [square, u, v] = choose(is_over, [height * scale * height, u * scale, v * scale], best);
+        Self {
+            position: first + ((second - first) * u + (third - first) * v),
+            square,
+            weights: [u, v],
+        }
+    }
+
     /// The nearest on some parallelograms, each a corner and two sides, which a transform places.
     pub(crate) fn on_faces(faces: &[[DVec3; 3]], transform: &DAffine3, point: DVec3) -> Self {
         let halves = |&[corner, u, v]: &[DVec3; 3]| {
             let [a, b, c, d] = [corner, corner + u, corner + u + v, corner + v]
                 .map(|corner| transform.transform_point3(corner));
-            let feet = Feet::new(&[([a, b, c], point), ([a, c, d], point)]);
-            [feet.lane(0), feet.lane(1)]
+            [[a, b, c], [a, c, d]].map(|corners| Self::on_triangle(corners, point))
         };
         let nearer = |a: Self, b: Self| if b.square < a.square { b } else { a };
         Self { weights: [0.0; 2], ..faces.iter().flat_map(halves).fold(Self::NONE, nearer) }
@@ -52,111 +81,32 @@ pub fn similarity(matrix: DMat3, tolerance: f64) -> Option<f64> {
     gram.abs_diff_eq(DMat3::IDENTITY * square, 2.0 * tolerance * square).then(|| square.sqrt())
 }
 
-/// The feet of `N` points, each on its own triangle.
-pub struct Feet<const N: usize> {
-    position: Triple<N>,
-    place: Place<N>,
-}
-
-impl<const N: usize> Feet<N> {
-    /// Triangles that share a corner or an edge give the same distance for a foot there.
-    #[inline(always)]
-    pub fn new(asked: &[([DVec3; 3], DVec3); N]) -> Self {
-        let (zero, one) = (Doubles::splat(0.0), Doubles::splat(1.0));
-        let mut given = [[zero; 3]; 4];
-        for (lane, &([a, b, c], point)) in asked.iter().enumerate() {
-            for (columns, vector) in given.iter_mut().zip([a, b, c, point]) {
-                [columns[0].0[lane], columns[1].0[lane], columns[2].0[lane]] = vector.to_array();
-            }
-        }
-        let [first, second, third, point] = given;
-        let (a, b, c) = (minus(first, point), minus(second, point), minus(third, point));
-        let (ab, bc, ca) = (Edge::new(a, b), Edge::new(b, c), Edge::new(c, a));
-        let mut place = Place { square: ab.gap, weights: [ab.share, zero] };
-        for other in [
-            Place { square: bc.gap, weights: [one - bc.share, bc.share] },
-            Place { square: ca.gap, weights: [zero, one - ca.share] },
-        ] {
-            place = other.or(other.square.lt(place.square), place);
-        }
-
-        let normal = cross(ca.step, ab.step);
-        let (square, height) = (dot(normal, normal), dot(normal, a));
-        let [w, u, v] = [dot(normal, bc.moment), dot(normal, ca.moment), dot(normal, ab.moment)];
-        // The normal of a thinner sliver is noise, and its edges are as good as its face.
-        let has_face = square.gt(ab.square * ca.square * Doubles::splat(f64::EPSILON / 16.0));
-        let scale = one / square;
-        let face = Place { square: height * scale * height, weights: [u * scale, v * scale] };
-        place = face.or(has_face & u.gt(zero) & v.gt(zero) & w.gt(zero), place);
-
-        let ([u, v], sides) = (place.weights, [minus(second, first), minus(third, first)]);
-        Self { position: plus(first, plus(times(sides[0], u), times(sides[1], v))), place }
-    }
-
-    /// One of them.
-    #[inline(always)]
-    pub fn lane(&self, lane: usize) -> Foot {
-        let ([x, y, z], Place { square, weights: [u, v] }) = (&self.position, &self.place);
-        let position = DVec3::new(x.0[lane], y.0[lane], z.0[lane]);
-        Foot { position, square: square.0[lane], weights: [u.0[lane], v.0[lane]] }
-    }
-}
-
-/// A point of each triangle, with the square of its distance.
-#[derive(Clone, Copy)]
-struct Place<const N: usize> {
-    square: Doubles<N>,
-    weights: [Doubles<N>; 2],
-}
-
-impl<const N: usize> Place<N> {
-    /// These where `wanted` is true, and the others elsewhere.
-    #[inline(always)]
-    fn or(self, wanted: Truths<N>, others: Self) -> Self {
-        let ([u, v], [other_u, other_v]) = (self.weights, others.weights);
-        Self {
-            square: wanted.select(self.square, others.square),
-            weights: [wanted.select(u, other_u), wanted.select(v, other_v)],
-        }
-    }
-}
-
 /// An edge as seen from zero. Swapping its ends changes only signs, and not its `gap`.
-struct Edge<const N: usize> {
-    step: Triple<N>,
-    square: Doubles<N>,
+struct Edge {
+    step: DVec3,
+    square: f64,
     /// The cross product of its ends.
-    moment: Triple<N>,
+    moment: DVec3,
     /// The square of the distance to its nearest point, and how far along that is.
-    gap: Doubles<N>,
-    share: Doubles<N>,
+    gap: f64,
+    share: f64,
 }
 
-impl<const N: usize> Edge<N> {
+impl Edge {
     #[inline(always)]
-    fn new(from: Triple<N>, to: Triple<N>) -> Self {
-        let (zero, one) = (Doubles::splat(0.0), Doubles::splat(1.0));
-        let step = minus(to, from);
-        let middle = times(plus(from, to), Doubles::splat(0.5));
-        let (moment, square, start) = (cross(middle, step), dot(step, step), dot(from, step));
-        let (is_before, is_after, scale) = (zero.le(start), dot(to, step).le(zero), one / square);
-        let between = dot(moment, moment) * scale;
-        Self {
-            step,
-            square,
-            moment,
-            gap: is_before.select(dot(from, from), is_after.select(dot(to, to), between)),
-            share: is_before.select(zero, is_after.select(one, -start * scale)),
-        }
+    fn new(from: DVec3, to: DVec3) -> Self {
+        let step = to - from;
+        let (moment, square) = (((from + to) * 0.5).cross(step), step.length_squared());
+        let (start, end, scale) = (from.dot(step), to.dot(step), 1.0 / square);
+        let by_place = |before: f64, between: f64, after: f64| {
+            select_unpredictable(
+                start >= 0.0,
+                before,
+                select_unpredictable(end <= 0.0, after, between),
+            )
+        };
+        let gap =
+            by_place(from.length_squared(), moment.length_squared() * scale, to.length_squared());
+        Self { step, square, moment, gap, share: by_place(0.0, -start * scale, 1.0) }
     }
-}
-
-#[inline(always)]
-fn times<const N: usize>([x, y, z]: Triple<N>, factor: Doubles<N>) -> Triple<N> {
-    [x * factor, y * factor, z * factor]
-}
-
-#[inline(always)]
-fn plus<const N: usize>(a: Triple<N>, b: Triple<N>) -> Triple<N> {
-    [a[0] + b[0], a[1] + b[1], a[2] + b[2]]
 }

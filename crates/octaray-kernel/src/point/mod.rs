@@ -10,8 +10,8 @@ mod foot;
 mod moments;
 mod solid_angle;
 
-pub use bounds::{Bounds, sphere_bounds, triangle_bounds};
+pub use bounds::{Bounds, Sides, pairs_beyond, sphere_bounds};
 pub use crossing::{Crossed, HalfLine, Settled, crossings};
-pub use foot::{Feet, Foot, Nearest, similarity};
+pub use foot::{Foot, Nearest, similarity};
 pub use moments::{Expansions, Moments};
 pub use solid_angle::{settle_solid_angle, solid_angles};

@@ -7,10 +7,10 @@ use glam::{DAffine3, DMat3, DVec3, Vec3};
 use octaray_math::{Lanes, Mask, Vector};
 
 /// A cluster is far away beyond so many of its radii, if it also meets the tolerance.
-const LEAST_RADII: f64 = 2.0;
+const LEAST_RADII: f64 = 1.6;
 
 /// The most that the first term left out may come to.
-const TOLERANCE: f64 = 1e-3;
+const TOLERANCE: f64 = 1e-2;
 
 /// Integrals over some triangles of their unit normal `n`, with the way `y` from their centre.
 #[derive(Clone, Copy)]

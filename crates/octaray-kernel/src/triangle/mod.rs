@@ -10,7 +10,7 @@ mod fallback;
 mod filter;
 mod screen;
 mod stored;
-pub(crate) mod triple;
+mod triple;
 mod zeros;
 
 pub use edge_planes::EdgePlanes;

@@ -2,32 +2,32 @@
 
 use octaray_math::Doubles;
 
-pub(crate) type Triple<const N: usize> = [Doubles<N>; 3];
+pub(super) type Triple<const N: usize> = [Doubles<N>; 3];
 
 #[inline(always)]
-pub(crate) fn minus<const N: usize>(a: Triple<N>, b: Triple<N>) -> Triple<N> {
+pub(super) fn minus<const N: usize>(a: Triple<N>, b: Triple<N>) -> Triple<N> {
     [a[0] - b[0], a[1] - b[1], a[2] - b[2]]
 }
 
 #[inline(always)]
-pub(crate) fn dot<const N: usize>(a: Triple<N>, b: Triple<N>) -> Doubles<N> {
+pub(super) fn dot<const N: usize>(a: Triple<N>, b: Triple<N>) -> Doubles<N> {
     a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 }
 
 #[inline(always)]
-pub(crate) fn cross<const N: usize>(a: Triple<N>, b: Triple<N>) -> Triple<N> {
+pub(super) fn cross<const N: usize>(a: Triple<N>, b: Triple<N>) -> Triple<N> {
     [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
 }
 
 #[inline(always)]
-pub(crate) fn sum_norm<const N: usize>([x, y, z]: Triple<N>) -> Doubles<N> {
+pub(super) fn sum_norm<const N: usize>([x, y, z]: Triple<N>) -> Doubles<N> {
     x.abs() + y.abs() + z.abs()
 }
 
 /// `d x (a - o)` for vectors of `f32` numbers, to within a few roundings of its own size plus the square
 /// of a rounding of its terms.
 #[inline(always)]
-pub(crate) fn careful_moment<const N: usize>(
+pub(super) fn careful_moment<const N: usize>(
     d: Triple<N>,
     a: Triple<N>,
     o: Triple<N>,
@@ -44,7 +44,7 @@ pub(crate) fn careful_moment<const N: usize>(
 
 /// The rounded difference and its error (Knuth).
 #[inline(always)]
-pub(crate) fn difference<const N: usize>(a: Doubles<N>, b: Doubles<N>) -> [Doubles<N>; 2] {
+pub(super) fn difference<const N: usize>(a: Doubles<N>, b: Doubles<N>) -> [Doubles<N>; 2] {
     let rounded = a - b;
     let taken = a - rounded;
     [rounded, (a - (rounded + taken)) + (taken - b)]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 import os
 import re
 from typing import Any
@@ -16,7 +15,7 @@ _READABLE = (np.dtype(np.float64), np.dtype(np.float32))
 
 
 def _array(given: ArrayLike, name: str, kinds: str, wanted: str) -> NDArray[Any]:
-    if isinstance(given, np.ma.MaskedArray) and np.ma.is_masked(given):
+    if isinstance(given, np.ndarray) and hasattr(given, "mask") and np.ma.is_masked(given):
         raise ValueError(f"{name} has masked values; replace them with `.filled(np.nan)`")
     try:
         array = np.asarray(given)
@@ -29,8 +28,6 @@ def _array(given: ArrayLike, name: str, kinds: str, wanted: str) -> NDArray[Any]
 
 def real(given: ArrayLike, name: str) -> Real:
     """The same array if it is float32 or float64, and else a copy that leaves out repeats."""
-    if type(given) is np.ndarray and given.dtype in _READABLE:
-        return given
     array = _array(given, name, "fiu", "real numbers")
     if array.dtype in _READABLE:
         return array
@@ -65,27 +62,6 @@ def faces(given: ArrayLike, count: int) -> NDArray[np.uint32]:
             f"but there are {count} vertices, counted from 0"
         )
     return np.require(array, np.uint32, ["C", "A"])
-
-
-def threads(given: int | None) -> int:
-    """The most threads, or 0 for all cores."""
-    if given is None:
-        return 0
-    if not hasattr(given, "__index__") or given < 1:
-        raise ValueError(f"threads must be a whole number from 1, or None for all, not {given!r}")
-    return min(operator.index(given), 4096)
-
-
-def radius(given: float) -> float:
-    """One length that is not negative."""
-    if type(given) is not float:
-        array = real(given, "radius")
-        if array.ndim > 0:
-            raise ValueError(f"radius must be one number, not an array of shape {array.shape}")
-        given = float(array)
-    if not given >= 0:
-        raise ValueError(f"radius must be 0 or more, not {given}")
-    return given
 
 
 def flags(keywords: dict[str, Any]) -> list[str]:

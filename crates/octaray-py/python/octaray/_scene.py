@@ -12,14 +12,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _arguments, _native
-from ._arguments import Real, real
+from ._arguments import Real
 from ._files import Files, Folder, restore
 from ._results import AllHits, Hits, Nearest
 
 Quality = Literal["fast", "standard", "high"]
-
-_ZERO = np.array(0.0)
-_ENDLESS = np.array(math.inf)
 
 # The names of a film's channels start like this.
 _LAYERS = {"depth": "Z", "normal": "normal.", "albedo": "albedo.", "ids": "id."}
@@ -47,7 +44,7 @@ class Scene:
     ) -> None:
         positions = _arguments.vertices(vertices)
         triangles = _arguments.faces(faces, len(positions))
-        built = _native.from_arrays(positions, triangles, str(quality), _arguments.threads(threads))
+        built = _native.from_arrays(positions, triangles, str(quality), threads)
         self._quality = quality
         self._adopt(built, None)
 
@@ -58,7 +55,9 @@ class Scene:
         for warning in self._facts["warnings"]:
             warnings.warn(warning, stacklevel=3)
 
-    def _load(self, path: Path, quality: Quality, threads: int, folder: Folder | None) -> None:
+    def _load(
+        self, path: Path, quality: Quality, threads: int | None, folder: Folder | None
+    ) -> None:
         built = _native.from_file(str(path), str(quality), threads)
         self._quality = quality
         self._adopt(built, Files(path, _native.facts(built)["files"], folder))
@@ -88,37 +87,16 @@ class Scene:
                 array.flags.writeable = False
         return arrays
 
-    def _places(self, given: ArrayLike, name: str) -> Real:
-        array = real(given, name)
-        if self._is_far and array.dtype == np.float32:
+    def _checked(self, places: ArrayLike) -> ArrayLike:
+        """Warns of origins or points that have lost the detail of a scene far from zero."""
+        if getattr(places, "dtype", None) == np.float32:
             distance = np.float32(max(map(abs, self._facts["origin"])))
             warnings.warn(
-                f"{name} are float32, which holds coordinates near {distance:.0f} only to "
-                f"{np.spacing(distance)}; make them as float64",
-                stacklevel=4,
+                f"float32 holds coordinates near {distance:.0f} only to {np.spacing(distance)}; "
+                "make origins and points as float64",
+                stacklevel=3,
             )
-        return array
-
-    def _rays(
-        self,
-        origins: ArrayLike,
-        directions: ArrayLike,
-        tmin: ArrayLike,
-        tmax: ArrayLike,
-        cull_back_faces: bool,
-        threads: int | None,
-    ) -> _native._Rays:
-        return (
-            self._places(origins, "origins"),
-            real(directions, "directions"),
-            _ZERO if type(tmin) is int and tmin == 0 else real(tmin, "tmin"),
-            _ENDLESS if tmax is math.inf else real(tmax, "tmax"),
-            bool(cull_back_faces),
-            _arguments.threads(threads),
-        )
-
-    def _points(self, points: ArrayLike, radius: float, threads: int | None) -> _native._Points:
-        return self._places(points, "points"), _arguments.radius(radius), _arguments.threads(threads)
+        return places
 
     def closest_hits(
         self,
@@ -136,9 +114,10 @@ class Scene:
         with a NaN or without a direction hits nothing.
         """
         built = self._built
-        asked = self._rays(origins, directions, tmin, tmax, cull_back_faces, threads)
+        origins = self._checked(origins) if self._is_far else origins
+        asked = origins, directions, tmin, tmax, cull_back_faces, threads
         records, rays = _native.closest_hits(built, asked)
-        return Hits(built, records, rays, asked[5])
+        return Hits(built, records, rays, threads)
 
     def any_hits(
         self,
@@ -151,7 +130,8 @@ class Scene:
         threads: int | None = None,
     ) -> NDArray[np.bool_]:
         """Whether each ray hits anything. For shadows it is quicker than `closest_hits`."""
-        asked = self._rays(origins, directions, tmin, tmax, cull_back_faces, threads)
+        origins = self._checked(origins) if self._is_far else origins
+        asked = origins, directions, tmin, tmax, cull_back_faces, threads
         return _native.any_hits(self._built, asked)[()]
 
     def all_hits(
@@ -166,9 +146,10 @@ class Scene:
     ) -> AllHits:
         """Every hit of each ray. A crossing through a shared edge or corner counts once."""
         built = self._built
-        asked = self._rays(origins, directions, tmin, tmax, cull_back_faces, threads)
+        origins = self._checked(origins) if self._is_far else origins
+        asked = origins, directions, tmin, tmax, cull_back_faces, threads
         records, rays, counts = _native.all_hits(built, asked)
-        hits = AllHits(built, records, rays, asked[5])
+        hits = AllHits(built, records, rays, threads)
         hits.counts = counts
         return hits
 
@@ -180,7 +161,8 @@ class Scene:
         Ties go to the lowest object, then the lowest face.
         """
         built = self._built
-        return Nearest(built, _native.nearest(built, self._points(points, radius, threads)))
+        points = self._checked(points) if self._is_far else points
+        return Nearest(built, _native.nearest(built, (points, radius, threads)))
 
     def contains(self, points: ArrayLike, *, threads: int | None = None) -> NDArray[np.bool_]:
         """Whether each point is inside, or on the surface.
@@ -188,7 +170,8 @@ class Scene:
         That is exact for a closed mesh, whichever way its faces turn. Where meshes are open or
         overlap, it is whether the `winding_number` is beyond 1/2 or -1/2.
         """
-        return _native.contains(self._built, self._points(points, math.inf, threads))[()]
+        points = self._checked(points) if self._is_far else points
+        return _native.contains(self._built, (points, math.inf, threads))[()]
 
     def signed_distance(
         self, points: ArrayLike, radius: float = math.inf, *, threads: int | None = None
@@ -197,7 +180,8 @@ class Scene:
 
         Beyond `radius` it is infinite, with the right sign, which is much quicker to find.
         """
-        return _native.signed_distance(self._built, self._points(points, radius, threads))[()]
+        points = self._checked(points) if self._is_far else points
+        return _native.signed_distance(self._built, (points, radius, threads))[()]
 
     def winding_number(
         self, points: ArrayLike, *, threads: int | None = None
@@ -206,7 +190,8 @@ class Scene:
 
         It is exact for closed meshes, and within 0.01 for open ones.
         """
-        return _native.winding_number(self._built, self._points(points, math.inf, threads))[()]
+        points = self._checked(points) if self._is_far else points
+        return _native.winding_number(self._built, (points, math.inf, threads))[()]
 
     def update(self, vertices: ArrayLike, *, threads: int | None = None) -> None:
         """Moves the vertices of a scene of one mesh, which keeps its faces.
@@ -215,11 +200,11 @@ class Scene:
         down if faces leave their neighbours; make a new scene then. Earlier results stay valid.
         A loaded mesh becomes a plain one, without its colours and materials.
         """
-        positions, most = _arguments.vertices(vertices), _arguments.threads(threads)
+        positions = _arguments.vertices(vertices)
         built = self._built
         if self._files:
-            built = _native.from_arrays(*self._mesh(), "fast", most)
-        self._adopt(_native.moved(built, positions, most), None)
+            built = _native.from_arrays(*self._mesh(), "fast", threads)
+        self._adopt(_native.moved(built, positions, threads), None)
 
     def render(self, *, threads: int | None = None, **flags: object) -> NDArray[np.uint8]:
         """The sRGB pixels that `octaray render` writes to a PNG, of shape (height, width, 3).
@@ -254,9 +239,8 @@ class Scene:
         if self._files:
             self._files.check()
         words = _arguments.flags({"quality": self._quality, **flags})
-        most = _arguments.threads(threads)
         try:
-            pixels, channels, notes = _native.render(self._built, words, is_linear, most)
+            pixels, channels, notes = _native.render(self._built, words, is_linear, threads)
         except ValueError as error:
             raise ValueError(_arguments.in_keywords(str(error))) from None
         for note in notes:
@@ -273,7 +257,7 @@ class Scene:
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "files" in state:
             path, folder = restore(state["files"])
-            self._load(path, state["quality"], 0, folder)
+            self._load(path, state["quality"], None, folder)
             if folder and self._files and not self._files.are_among(state["files"]):
                 raise OSError("a file that the pickled scene names by its full path has changed")
         else:
@@ -305,5 +289,5 @@ def load(
     if not isinstance(path, (str, bytes, os.PathLike)):
         raise ValueError(f"path must be a file's name, not {type(path).__name__}")  # noqa: TRY004
     scene = Scene.__new__(Scene)
-    scene._load(Path(os.fsdecode(path)).absolute(), quality, _arguments.threads(threads), None)
+    scene._load(Path(os.fsdecode(path)).absolute(), quality, threads, None)
     return scene

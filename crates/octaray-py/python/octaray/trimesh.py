@@ -125,7 +125,9 @@ class RayMeshIntersector:
         a, b, c = (np.asarray(self.mesh.vertices).take(own, axis=0) for own in corners.T)
         normals = np.cross(b - a, c - a)
         with np.errstate(all="ignore"):
-            exact = np.einsum("ij,ij->i", a - starts, normals) / np.einsum("ij,ij->i", steps, normals)
+            exact = np.einsum("ij,ij->i", a - starts, normals) / np.einsum(
+                "ij,ij->i", steps, normals
+            )
             # A ray that all but lies in the plane can meet it far from the face.
             size = np.abs(b - a).sum(axis=1) + np.abs(c - a).sum(axis=1)
             is_near = np.abs(exact - t) <= 1e-3 * (t + size / np.abs(steps).sum(axis=1))
@@ -150,7 +152,9 @@ class RayMeshIntersector:
         self, ray_origins: ArrayLike, ray_directions: ArrayLike, **kwargs: object
     ) -> Indices:
         """The first face that each ray hits, or -1."""
-        hits = self.scene.closest_hits(*self._rays(ray_origins, ray_directions), threads=self.threads)
+        hits = self.scene.closest_hits(
+            *self._rays(ray_origins, ray_directions), threads=self.threads
+        )
         # As signed numbers, the bits of `MISSING` are -1.
         return hits.primitive.view(np.int32).astype(np.int64)
 

@@ -122,7 +122,7 @@ impl octaray_math::WithBackend for &mut Columns<'_> {
                 leaves.each(
                     #[inline(always)]
                     |slot, leaf| {
-                        let column = &mut columns[slot];
+                        let column = &mut columns[usize::from(slot)];
                         column.cross::<B::F8>(column.blocks.get(leaf), slot, noted);
                     },
                 );
@@ -133,7 +133,7 @@ impl octaray_math::WithBackend for &mut Columns<'_> {
 
 impl Column<'_> {
     #[inline(always)]
-    fn cross<F: Octet>(&mut self, block: Block<'_>, slot: usize, noted: &mut Vec<u64>) {
+    fn cross<F: Octet>(&mut self, block: Block<'_>, slot: u8, noted: &mut Vec<u64>) {
         let ([u, v, w], start) = (self.line.axes(), &self.line.start);
         let from = Vector::new(F::splat(start[u]), F::splat(start[v]), F::splat(start[w]));
         let axes = [u as u8, v as u8, w as u8, 0];
@@ -161,7 +161,7 @@ impl Column<'_> {
         }
         for lane in set_bits(crossed) {
             let number = Single(block, lane).label::<Triangle>().primitive();
-            noted.push((slot as u64) << 32 | u64::from(number << 1 | entered >> lane & 1));
+            noted.push(u64::from(slot) << 32 | u64::from(number << 1 | entered >> lane & 1));
         }
     }
 }

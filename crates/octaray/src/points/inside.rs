@@ -1,15 +1,16 @@
 //! Winding numbers and inside tests: whole crossings of the closed scene, less the lids' solid angle.
 
-use glam::Vec3;
-use octaray_bvh::points::{self, Probe, SLOTS};
+use glam::{DVec3, Vec3};
+use octaray_bvh::points::{self, Probe};
 use octaray_bvh::{Leaf, LeafData, Tree};
 use octaray_kernel::point::HalfLine;
 use octaray_math::{Backend, WithBackend};
 
 use super::crossings::{Columns, Counted, Role, Tally, localised};
+use super::finite_places;
 use super::survey::Survey;
 use crate::scene::{Owners, Transform};
-use crate::store::{Ball, Opened, Rim, Spheres, Stored, TriangleSet};
+use crate::store::{Ball, Opened, Rim, Stored, TriangleSet};
 use crate::{Aabb, Isa, PointQuery};
 
 /// Lids that are known to add less than this cannot change an inside test.
@@ -44,85 +45,78 @@ impl<'a> Insides<'a> {
         let (scene, mask, survey) = (self.query.query.scene, self.query.mask, self.survey);
         self.tallies.clear();
         self.tallies.resize(points.len(), Tally::default());
-        let finite = || points.iter().copied().enumerate().filter(|(_, point)| point.is_finite());
+        let places = finite_places(points);
         for (group, rim) in scene.groups.iter().zip(&survey.rims) {
-            self.in_mesh(&group.merged.set, group.owners.partly_hidden(mask), rim, finite());
+            let mesh =
+                Mesh { set: &group.merged.set, owners: group.owners.partly_hidden(mask), rim };
+            self.in_mesh(mesh, None, points, &places);
         }
         if let Some(set) = &survey.quads {
-            self.in_whole_mesh(set, finite());
+            self.in_mesh(Mesh::whole(set), None, points, &places);
         }
         for top in scene.tops() {
-            for &object in &top.loose {
-                self.in_object(object, finite());
-            }
+            top.loose.iter().for_each(|&object| self.in_object(object, points, &places));
             for (tree, objects) in &top.trees {
-                around(self.query.query.options.isa, tree, finite(), &mut |place, leaf| {
-                    self.in_object(objects[leaf.first()], [(place, points[place])].into_iter());
+                let probes = places.iter().map(|&place| points[place]);
+                around(self.query.query.options.isa, tree, probes, &mut |slot, leaf| {
+                    self.in_object(objects[leaf.first()], points, &places[slot..=slot]);
                 });
             }
         }
         self.columns.flush(&mut self.tallies);
     }
 
-    /// Adds what one object comes to around some points, which come with their places.
-    fn in_object(&mut self, object: u32, points: impl Iterator<Item = (usize, Vec3)>) {
+    /// Adds what one object comes to around the points at some places.
+    fn in_object(&mut self, object: u32, points: &[Vec3], places: &[usize]) {
         let instance = &self.query.query.scene.objects[object as usize];
         if instance.mask & self.query.mask == 0 {
             return;
         }
-        let transform = instance.transform.as_ref();
-        if let Some(set) = instance.geometry.triangles() {
-            let points = points.map(|(place, point)| (place, localised(transform, point)));
-            return self.in_whole_mesh(set, points);
-        }
-        if let Stored::Spheres(set) = &*instance.geometry.0 {
-            return self.in_spheres(set, transform, &Vec::from_iter(points));
-        }
-        for (place, point) in points {
-            let point = Transform::unplace(transform, point.into());
-            self.tallies[place].exits += i32::from(match &*instance.geometry.0 {
-                Stored::Analytic(shape) => shape.contains(point),
-                Stored::Implicit(implicit) => implicit.contains(point),
-                _ => false,
-            });
+        let (transform, tallies) = (instance.transform.as_ref(), &mut self.tallies);
+        let local = |place: usize| Transform::unplace(transform, points[place].into());
+        let mut count = |contains: &dyn Fn(DVec3) -> bool| {
+            places
+                .iter()
+                .for_each(|&place| tallies[place].exits += i32::from(contains(local(place))));
+        };
+        match &*instance.geometry.0 {
+            Stored::Analytic(shape) => count(&|point| shape.contains(point)),
+            Stored::Implicit(implicit) => count(&|point| implicit.contains(point)),
+            Stored::Spheres(set) => {
+                let probes = places.iter().map(|&place| localised(transform, points[place]));
+                around(self.query.query.options.isa, &set.tree, probes, &mut |slot, leaf| {
+                    let (spheres, point) = (set.leaf(leaf), local(places[slot]));
+                    let spheres =
+                        spheres.filter_map(|single| Ball::sphere(&single.words::<Ball>()));
+                    tallies[places[slot]].exits +=
+                        spheres.filter(|own| own.contains(point)).count() as i32;
+                });
+            }
+            Stored::Mesh(_) | Stored::Deformable(_) => {
+                let set = instance.geometry.triangles().expect("the scene has built its tree");
+                self.in_mesh(Mesh::whole(set), transform, points, places);
+            }
         }
     }
 
-    fn in_spheres(
-        &mut self,
-        set: &Spheres,
-        transform: Option<&Transform>,
-        points: &[(usize, Vec3)],
-    ) {
-        let local = points.iter().map(|&(_, point)| localised(transform, point)).enumerate();
-        around(self.query.query.options.isa, &set.tree, local, &mut |index, leaf| {
-            let (place, point) = points[index];
-            let point = Transform::unplace(transform, point.into());
-            let spheres = set.leaf(leaf).filter_map(|single| Ball::sphere(&single.words::<Ball>()));
-            self.tallies[place].exits += spheres.filter(|own| own.contains(point)).count() as i32;
-        });
-    }
-
-    fn in_whole_mesh(&mut self, set: &'a TriangleSet, points: impl Iterator<Item = (usize, Vec3)>) {
-        self.in_mesh(set, None, set.known_rim().expect("the survey has found it"), points);
-    }
-
-    #[inline(always)]
     fn in_mesh(
         &mut self,
-        set: &'a TriangleSet,
-        owners: Option<(&'a Owners, u32)>,
-        rim: &'a Rim,
-        points: impl Iterator<Item = (usize, Vec3)>,
+        mesh: Mesh<'a>,
+        transform: Option<&Transform>,
+        points: &[Vec3],
+        places: &[usize],
     ) {
+        let (Mesh { set, owners, rim }, bounds) = (mesh, mesh.set.tree.bounds());
         let (role, lid) = match self.survey.goes_by_parity(rim) {
             true => (Role::Parity, None),
             false => (Role::Signed, rim.lid.as_ref()),
         };
-        let bounds = set.tree.bounds();
-        // A mesh with its lid winds around no point outside its box.
-        for (place, point) in points.filter(|&(_, at)| bounds.overlaps(&Aabb { min: at, max: at }))
-        {
+        for &place in places {
+            let point = localised(transform, points[place]);
+            // A mesh with its lid winds around no point outside its box.
+            if !bounds.overlaps(&Aabb { min: point, max: point }) {
+                continue;
+            }
             let line = HalfLine::leaving(bounds, point);
             self.columns.add(Counted { set, owners, role }, line, place, &mut self.tallies);
             if let Some(lid) = lid.filter(|lid| lid.set.tree.bounds().overlaps(&line.bounds())) {
@@ -133,11 +127,25 @@ impl<'a> Insides<'a> {
     }
 }
 
-/// Shows `visit` the leaves of a tree that may hold each of a wave of points, with the point's place.
+/// The triangles of a tree that a query sees, with their rim.
+#[derive(Clone, Copy)]
+struct Mesh<'a> {
+    set: &'a TriangleSet,
+    owners: Option<(&'a Owners, u32)>,
+    rim: &'a Rim,
+}
+
+impl<'a> Mesh<'a> {
+    fn whole(set: &'a TriangleSet) -> Self {
+        Self { set, owners: None, rim: set.known_rim().expect("the survey has found it") }
+    }
+}
+
+/// Shows `visit` the leaves of a tree that may hold each of a wave of points, with its place in that.
 fn around(
     isa: Isa,
     tree: &Tree,
-    points: impl Iterator<Item = (usize, Vec3)>,
+    points: impl Iterator<Item = Vec3>,
     visit: &mut dyn FnMut(usize, Leaf),
 ) {
     struct Around<'a>(&'a [Probe<'a, Aabb>], &'a mut dyn FnMut(usize, Leaf));
@@ -147,17 +155,18 @@ fn around(
 
         #[inline(always)]
         fn run<B: Backend>(self) {
-            points::overlapping::<B::F8>(self.0, |leaves| leaves.each(&mut *self.1));
+            points::overlapping::<B::F8>(self.0, |leaves| {
+                leaves.each(|slot, leaf| self.1(slot.into(), leaf))
+            });
         }
     }
 
-    let probe = |(place, point): (usize, Vec3)| {
+    let probe = |point: Vec3| {
         let margin = tree.padding() * point.abs().max_element();
         let (min, max) = ((point - margin).max(Vec3::MIN), (point + margin).min(Vec3::MAX));
-        (place, Probe::new(tree, LeafData::new::<u8>(&[], 0), Aabb { min, max }))
+        Probe::new(tree, LeafData::NONE, Aabb { min, max })
     };
-    let (places, probes): (Vec<_>, Vec<_>) = points.take(SLOTS).map(probe).unzip();
-    isa.run(Around(&probes, &mut |slot, leaf| visit(places[slot], leaf)));
+    isa.run(Around(&Vec::from_iter(points.map(probe)), visit));
 }
 
 /// Takes the lids' solid angle off the tallies.

@@ -4,6 +4,7 @@ mod calls;
 mod crossings;
 mod gauge;
 mod inside;
+mod measured;
 mod nearest;
 mod search;
 mod sheets;
@@ -165,4 +166,13 @@ impl Scene {
     pub fn winding_number(&self, point: impl Into<Vec3>) -> Result<f32, Error> {
         self.point_query().winding_number(point)
     }
+}
+
+/// The places of the points that can be near or inside anything.
+fn finite_places(points: &[Vec3]) -> Vec<usize> {
+    let mut places = Vec::from_iter(0..points.len());
+    if !points.iter().fold(true, |all, point| all & point.is_finite()) {
+        places.retain(|&place| points[place].is_finite());
+    }
+    places
 }

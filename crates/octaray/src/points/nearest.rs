@@ -1,12 +1,15 @@
 //! The nearest points of a scene's groups and objects.
 
+use std::hint::select_unpredictable;
+
 use glam::Vec3;
-use octaray_bvh::points::{self, Centre, Probe};
+use octaray_bvh::points::{self, Centre, Probe, Radii};
 use octaray_bvh::{LeafData, Tree};
 use octaray_kernel::point::{Foot, Nearest as _};
 use octaray_math::{Backend, WithBackend};
 
-use super::gauge::Gauge;
+use super::finite_places;
+use super::gauge::above;
 use super::search::{Searches, Whose};
 use crate::scene::{Owner, Transform};
 use crate::store::{Ball, Stored, Triangle};
@@ -46,8 +49,9 @@ impl Best {
         if owner.is_mirrored {
             foot.weights.reverse();
         }
-        let offered = Self { rank: u128::from(square) << 64 | u128::from(ids), foot, ..*self };
-        *self = *std::hint::select_unpredictable(offered.rank < self.rank, &offered, self);
+        let (rank, mut unused) = (u128::from(square) << 64 | u128::from(ids), Foot::NONE);
+        *select_unpredictable(rank < self.rank, &mut self.foot, &mut unused) = foot;
+        self.rank = self.rank.min(rank);
     }
 
     #[inline(always)]
@@ -82,19 +86,18 @@ impl<'a> Finder<'a> {
         let &PointQuery { query, mask, radius } = self.query;
         self.bests.clear();
         self.bests.extend(points.iter().map(|&point| Best::new(point, radius)));
-        let places = (0..points.len()).filter(|&place| points[place].is_finite() && radius >= 0.0);
+        let places = &if radius >= 0.0 { finite_places(points) } else { Vec::new() };
         for group in query.scene.groups.iter().filter(|group| group.owners.any_mask & mask != 0) {
-            let target = (&group.merged.set, None, Whose::Group(&group.owners));
-            self.triangles.add(target, places.clone(), &mut self.bests);
+            let whose = Whose::Group(&group.owners);
+            self.triangles.add(&group.merged.set, whose, places, &mut self.bests);
             self.flush();
         }
         for top in query.scene.tops() {
             for &object in &top.loose {
-                self.in_object(object, places.clone());
+                self.in_object(object, places);
                 self.flush();
             }
             for (tree, objects) in &top.trees {
-                let places = &Vec::from_iter(places.clone());
                 query.options.isa.run(Instances { finder: self, tree, objects, places });
             }
         }
@@ -102,16 +105,17 @@ impl<'a> Finder<'a> {
     }
 
     /// Offers an object to the points at some places, by the next [`flush`](Self::flush).
-    fn in_object(&mut self, object: u32, places: impl Iterator<Item = usize>) {
+    fn in_object(&mut self, object: u32, places: &[usize]) {
         let instance = &self.query.query.scene.objects[object as usize];
-        let (transform, whose) = (instance.transform.as_ref(), Whose::Object(object));
+        let transform = instance.transform.as_ref();
+        let whose = Whose::Object(object, transform);
         match (&*instance.geometry.0, instance.geometry.triangles()) {
             _ if instance.mask & self.query.mask == 0 => {}
-            (_, Some(set)) => self.triangles.add((set, transform, whose), places, &mut self.bests),
+            (_, Some(set)) => self.triangles.add(set, whose, places, &mut self.bests),
             (Stored::Spheres(set), _) => {
-                self.spheres.add((set, transform, whose), places, &mut self.bests);
+                self.spheres.add(set, whose, places, &mut self.bests);
             }
-            (Stored::Analytic(shape), _) => places.for_each(|place| {
+            (Stored::Analytic(shape), _) => places.iter().for_each(|&place| {
                 let best = &mut self.bests[place];
                 let foot = shape.foot(Transform::map(transform), best.point.into());
                 best.offer(foot, Owner::alone(object, instance), 0);
@@ -140,19 +144,22 @@ impl WithBackend for Instances<'_, '_> {
     #[inline(always)]
     fn run<B: Backend>(self) {
         let Self { finder, tree, objects, places } = self;
-        let radius = |best: &Best| Gauge::PLAIN.after_distance(best.distance());
-        let (probes, start): (Vec<_>, Vec<_>) = (places.iter().map(|&place| &finder.bests[place]))
-            .map(|best| {
-                let centre = Centre { point: best.point, weights: Vec3::ONE };
-                (Probe::new(tree, LeafData::new::<u8>(&[], 0), centre), radius(best))
-            })
-            .unzip();
-        points::nearest::<B::F8>(&probes, start.into_iter(), |leaves, radii| {
-            leaves.each(|slot, leaf| {
-                finder.in_object(objects[leaf.first()], [places[slot]].into_iter())
-            });
-            finder.flush();
-            leaves.each(|slot, _| radii.set(slot, radius(&finder.bests[places[slot]])));
-        });
+        let (mut probes, mut radii) = (Vec::with_capacity(places.len()), Radii::default());
+        for (slot, best) in (0..=u8::MAX).zip(places.iter().map(|&place| &finder.bests[place])) {
+            let centre = Centre { point: best.point, weights: Vec3::ONE };
+            probes.push(Probe::new(tree, LeafData::NONE, centre));
+            radii.set(slot, above(best.distance()));
+        }
+        let place = |slot: u8| places[usize::from(slot)];
+        points::nearest::<B::F8>(
+            &probes,
+            &mut radii,
+            #[inline(always)]
+            |leaves, radii| {
+                leaves.each(|slot, leaf| finder.in_object(objects[leaf.first()], &[place(slot)]));
+                finder.flush();
+                leaves.each(|slot, _| radii.set(slot, above(finder.bests[place(slot)].distance())));
+            },
+        );
     }
 }

@@ -3,95 +3,58 @@
 //! A search first narrows its radius by limits in `f32`. The few primitives that may still be nearest
 //! are then measured in `f64`, in the scene's coordinates.
 
-use glam::{DVec3, Vec3};
-use octaray_bvh::Leaf;
-use octaray_bvh::points::{self, Centre, Probe, SLOTS, least};
+use bytemuck::Zeroable;
+use octaray_bvh::points::{self, Centre, Leaves, Probe, Radii, SLOTS, least};
+use octaray_bvh::{Leaf, spare};
 use octaray_kernel::Label;
-use octaray_kernel::point::{Bounds, Feet, Foot, Nearest, sphere_bounds, triangle_bounds};
-use octaray_math::{Backend, Lanes, Mask, Octet, WithBackend, set_bits};
+use octaray_kernel::point::Bounds;
+use octaray_math::{Backend, Mask, Octet, WithBackend};
 
 use super::gauge::{Gauge, Metric};
+use super::measured::{LEAVES, Measured, PRIMITIVES, Table};
 use super::nearest::Best;
 use crate::Isa;
 use crate::scene::{Owner, Owners, Transform};
-use crate::store::{Ball, Block, Blocks, Primitive, Rows, Set, Single, Triangle};
+use crate::store::{Blocks, Set, Single};
 
 /// The most leaves that wait to be measured.
 const MOST_CLOSE: usize = 1 << 13;
 
-/// The primitives that are measured together.
-const TOGETHER: usize = 4;
-
-/// A primitive with a distance.
-pub(super) trait Measured: Primitive + Sized {
-    fn bounds<F: Lanes>(block: Block<'_>, centre: &Centre) -> Bounds<F>;
-
-    /// The foot of a point on a stored primitive under a transform.
-    fn feet(asked: &[(Single<'_>, Option<&Transform>, DVec3); TOGETHER]) -> [Foot; TOGETHER];
-}
-
-impl Measured for Triangle {
-    #[inline(always)]
-    fn bounds<F: Lanes>(block: Block<'_>, centre: &Centre) -> Bounds<F> {
-        let words = Self::stored::<F>(block, 0);
-        let (a, b) = (centre.to(words.vector(0)), centre.to(words.vector(3)));
-        triangle_bounds([a, b, b.swap_neighbours()])
-    }
-
-    #[inline(always)]
-    fn feet(asked: &[(Single<'_>, Option<&Transform>, DVec3); TOGETHER]) -> [Foot; TOGETHER] {
-        let mut placed = [([DVec3::ZERO; 3], DVec3::ZERO); TOGETHER];
-        for (own, &(single, transform, point)) in placed.iter_mut().zip(asked) {
-            let [a, b, c] = Self::given(single).unwrap_or_default();
-            let place = |corner: Vec3| Transform::place(transform, corner.into());
-            *own = ([place(a), place(b), place(c)], point);
-        }
-        let feet = Feet::new(&placed);
-        [feet.lane(0), feet.lane(1), feet.lane(2), feet.lane(3)]
-    }
-}
-
-impl Measured for Ball {
-    #[inline(always)]
-    fn bounds<F: Lanes>(block: Block<'_>, centre: &Centre) -> Bounds<F> {
-        let words = Self::stored::<F>(block, 0);
-        sphere_bounds(centre.to(words.vector(0)), words.row(3))
-    }
-
-    fn feet(asked: &[(Single<'_>, Option<&Transform>, DVec3); TOGETHER]) -> [Foot; TOGETHER] {
-        asked.map(|(single, transform, point)| {
-            let sphere = Self::sphere(&single.words::<Self>());
-            sphere.map_or(Foot::NONE, |own| own.foot(Transform::map(transform), point))
-        })
-    }
-}
-
 /// Whose primitives a tree holds.
 #[derive(Clone, Copy)]
 pub(super) enum Whose<'a> {
-    Object(u32),
+    Object(u32, Option<&'a Transform>),
     Group(&'a Owners),
 }
 
 struct Search<'a, P> {
     blocks: Blocks<'a, P>,
-    gauge: Gauge,
-    transform: Option<&'a Transform>,
     whose: Whose<'a>,
-    /// The owners and the query's mask, if that hides some.
-    hidden: Option<(&'a Owners, u32)>,
+    gauge: Gauge,
     /// The place of its point.
-    point: u32,
-    radius: f32,
+    point: u16,
+    /// Whether the query's mask hides some of the primitives.
+    is_masked: bool,
 }
 
-/// A leaf of which some primitives were within a search's radius.
-#[derive(Clone, Copy)]
-struct Close {
-    lower: [f32; 8],
+/// A leaf that a search has reached, and a bit for each of its lanes that may matter.
+#[derive(Clone, Copy, Zeroable)]
+struct Reached {
     leaf: Leaf,
-    slot: u16,
-    lanes: u16,
+    slot: u8,
+    lanes: u8,
+}
+
+/// What a thread keeps between waves. Each list is written past its end, which spares a branch.
+#[derive(Default)]
+struct Memory {
+    radii: Radii,
+    reached: Vec<Reached>,
+    /// Leaves with their lower limits.
+    close: Vec<(Reached, [f32; 8])>,
+    /// The lane of each primitive that is to be measured, and the place of its leaf among those.
+    chosen: [Vec<f32>; 2],
+    table: Table,
 }
 
 pub(super) struct Searches<'a, P> {
@@ -99,140 +62,223 @@ pub(super) struct Searches<'a, P> {
     mask: u32,
     probes: Vec<Probe<'a, Centre>>,
     searches: Vec<Search<'a, P>>,
-    close: Vec<Close>,
-    /// The slot, the leaf and the lane of each primitive that is to be measured.
-    chosen: Vec<(u16, u16, Leaf)>,
 }
 
 impl<'a, P: Measured> Searches<'a, P> {
     pub fn new(isa: Isa, mask: u32) -> Self {
-        let (probes, searches, close, chosen) = Default::default();
-        Self { isa, mask, probes, searches, close, chosen }
+        Self { isa, mask, probes: Vec::new(), searches: Vec::new() }
     }
 
-    /// Offers the nearest primitives of a set to the points at some places, by the next [`flush`](Self::flush).
+    /// Offers the nearest primitives of a set to the points at some places, by the next
+    /// [`flush`](Self::flush).
     #[inline(always)]
-    pub fn add(
-        &mut self,
-        (set, transform, whose): (&'a Set<P>, Option<&'a Transform>, Whose<'a>),
-        places: impl Iterator<Item = usize>,
-        bests: &mut [Best],
-    ) {
-        let (metric, bounds) = (Metric::new(transform, P::TRIANGLE), set.tree.bounds());
-        let hidden =
-            if let Whose::Group(own) = whose { own.partly_hidden(self.mask) } else { None };
-        for place in places.filter(|_| !bounds.is_empty()) {
-            let ((centre, gauge), blocks) = (metric.view(bests[place].point, bounds), set.blocks());
-            let (point, radius) = (place as u32, gauge.after_distance(bests[place].distance()));
-            self.probes.push(Probe::new(&set.tree, blocks.data(), centre));
-            self.searches.push(Search { blocks, gauge, transform, whose, hidden, point, radius });
+    pub fn add(&mut self, set: &'a Set<P>, whose: Whose<'a>, places: &[usize], bests: &mut [Best]) {
+        let (transform, is_masked) = match whose {
+            Whose::Object(_, transform) => (transform, false),
+            Whose::Group(owners) => (None, owners.partly_hidden(self.mask).is_some()),
+        };
+        let Some(metric) = Metric::new(transform, set.tree.bounds(), P::TRIANGLE) else { return };
+        for &place in places {
+            let point = place as u16;
+            // Apart, the usual case stays in registers.
+            match metric.plain_view(&bests[place]) {
+                Some(view) => self.push(set, view, (whose, point, is_masked)),
+                None => self.push(set, metric.view(&bests[place]), (whose, point, is_masked)),
+            }
             if self.probes.len() == SLOTS {
                 self.flush(bests);
             }
         }
     }
 
+    #[inline(always)]
+    fn push(
+        &mut self,
+        set: &'a Set<P>,
+        (centre, gauge): (Centre, Gauge),
+        (whose, point, is_masked): (Whose<'a>, u16, bool),
+    ) {
+        self.probes.push(Probe::new(&set.tree, set.blocks().data(), centre));
+        self.searches.push(Search { blocks: set.blocks(), whose, gauge, point, is_masked });
+    }
+
     #[inline(never)]
     pub fn flush(&mut self, bests: &mut [Best]) {
         if !self.probes.is_empty() {
-            self.isa.run(Wave(self, bests));
+            let Self { mask, ref probes, ref searches, .. } = *self;
+            let mut memory = spare::take(Box::<Memory>::default);
+            self.isa.run(Run(Wave { mask, probes, searches }, &mut memory, bests));
+            spare::put_back(memory);
             self.probes.clear();
             self.searches.clear();
         }
     }
 }
 
-struct Wave<'a, 'b, P>(&'b mut Searches<'a, P>, &'b mut [Best]);
+struct Wave<'a, 'b, P> {
+    mask: u32,
+    probes: &'b [Probe<'a, Centre>],
+    searches: &'b [Search<'a, P>],
+}
 
-impl<P: Measured> WithBackend for Wave<'_, '_, P> {
+struct Run<'a, 'b, P>(Wave<'a, 'b, P>, &'b mut Memory, &'b mut [Best]);
+
+impl<P: Measured> WithBackend for Run<'_, '_, P> {
     type Output = ();
 
     #[inline(always)]
     fn run<B: Backend>(self) {
-        let Self(Searches { probes, searches, close, chosen, .. }, bests) = self;
-        let mut start = [0.0; SLOTS];
-        start.iter_mut().zip(&*searches).for_each(|(radius, search)| *radius = search.radius);
+        let Self(wave, Memory { radii, reached, close, chosen, table }, bests) = self;
+        (0..=u8::MAX).zip(wave.searches).for_each(|(slot, own)| radii.set(slot, own.gauge.radius));
+        let mut measure = |radii: &Radii, close: &[_]| {
+            B::enter(
+                #[inline(always)]
+                || {
+                    let count = choose::<B::F8>(radii, close, chosen);
+                    wave.measure(close, [&chosen[0][..count], &chosen[1][..count]], table, bests);
+                },
+            );
+        };
+        let mut waiting = 0;
         points::nearest::<B::F8>(
-            probes,
-            start.into_iter().take(probes.len()),
+            wave.probes,
+            radii,
             #[inline(always)]
             |leaves, radii| {
-                leaves.each(
-                    #[inline(always)]
-                    |slot, leaf| {
-                        let search = &mut searches[slot];
-                        let (lower, lanes) = search.narrow::<B::F8>(leaf, &probes[slot].place);
-                        radii.set(slot, search.radius);
-                        // Taking it back is quicker than a branch.
-                        close.push(Close { lower, leaf, slot: slot as u16, lanes: lanes as u16 });
-                        close.truncate(close.len() - usize::from(lanes == 0));
-                    },
-                );
-                if close.len() > MOST_CLOSE {
-                    measure::<B, P>(searches, close, chosen, bests);
+                let count = wave.screen::<B::F8>(&leaves, radii, room(reached, leaves.count()));
+                let more = &mut room(close, waiting + count)[waiting..];
+                waiting += wave.narrow::<B::F8>(&reached[..count], radii, more);
+                if waiting > MOST_CLOSE {
+                    measure(radii, &close[..std::mem::take(&mut waiting)]);
                 }
             },
         );
-        measure::<B, P>(searches, close, chosen, bests);
+        measure(radii, &close[..waiting]);
     }
 }
 
-impl<P: Measured> Search<'_, P> {
-    /// Shortens the radius by a leaf. Returns its lower limits, and a bit for each that is within reach.
-    #[inline(always)]
-    fn narrow<F: Octet>(&mut self, leaf: Leaf, centre: &Centre) -> ([f32; 8], u32) {
-        let block = self.blocks.get(leaf);
-        let Bounds { lower, upper } = P::bounds::<F>(block, centre);
-        let mut present = Label::present(block.row::<F>(P::ROWS - 1, 0)).bits() & block.used(0);
-        if let Some(owners) = self.hidden {
-            present = Owners::seen::<P>(owners, block, present);
-        }
-        let none = F::splat(f32::INFINITY);
-        let upper = F::select(F::Mask::from_bits(present) & upper.lt(none), upper, none);
-        let radius = self.gauge.after_limit(least(upper).lane(0));
-        self.radius = if radius < self.radius { radius } else { self.radius };
-        (lower.to_array(), present & !lower.gt(F::splat(self.radius)).bits())
-    }
-}
-
-/// Measures what is still within reach of the close leaves.
+/// The first items of a list, which grows if it has too few.
 #[inline(always)]
-fn measure<B: Backend, P: Measured>(
-    searches: &[Search<'_, P>],
-    close: &mut Vec<Close>,
-    chosen: &mut Vec<(u16, u16, Leaf)>,
-    bests: &mut [Best],
-) {
-    B::enter(
-        #[inline(always)]
-        || {
-            for Close { lower, leaf, slot, lanes } in close.drain(..) {
-                let beyond =
-                    B::F8::load(&lower).gt(B::F8::splat(searches[usize::from(slot)].radius));
-                let lanes = set_bits(u32::from(lanes) & !beyond.bits());
-                chosen.extend(lanes.map(|lane| (slot, lane as u16, leaf)));
-            }
-            for some in chosen.chunks(TOGETHER) {
-                let ask = |index: usize| {
-                    let (slot, lane, leaf) = some[index.min(some.len() - 1)];
-                    let search = &searches[usize::from(slot)];
-                    let point: Vec3 = bests[search.point as usize].point;
-                    (Single(search.blocks.get(leaf), lane.into()), search.transform, point.into())
-                };
-                let asked = [ask(0), ask(1), ask(2), ask(3)];
-                for ((&(slot, ..), (single, ..)), foot) in
-                    some.iter().zip(asked).zip(P::feet(&asked))
-                {
-                    let (search, number) =
-                        (&searches[usize::from(slot)], single.label::<P>().primitive());
-                    let owner = match search.whose {
-                        Whose::Object(object) => Owner { object, ..Owner::default() },
-                        Whose::Group(owners) => owners.of(number),
-                    };
-                    bests[search.point as usize].offer(foot, owner, number);
+fn room<T: Zeroable + Copy>(list: &mut Vec<T>, count: usize) -> &mut [T] {
+    if list.len() < count {
+        list.resize(2 * count, T::zeroed());
+    }
+    &mut list[..count]
+}
+
+impl<P: Measured> Wave<'_, '_, P> {
+    /// Writes the leaves that a quick test does not rule out, and returns their number.
+    #[inline(always)]
+    fn screen<F: Octet>(
+        &self,
+        leaves: &Leaves<'_, Centre>,
+        radii: &Radii,
+        reached: &mut [Reached],
+    ) -> usize {
+        let mut count = 0;
+        leaves.each(
+            #[inline(always)]
+            |slot, leaf| {
+                let (search, radius) = (&self.searches[usize::from(slot)], radii.get(slot));
+                let (block, centre) =
+                    (search.blocks.get(leaf), &self.probes[usize::from(slot)].place);
+                let mut lanes =
+                    Label::present(block.row::<F>(P::ROWS - 1, 0)).bits() & block.used(0);
+                if radius < f32::INFINITY {
+                    lanes &= !P::beyond::<F>(block, centre, radius + search.gauge.margin);
                 }
+                if search.is_masked
+                    && let Whose::Group(owners) = search.whose
+                {
+                    lanes = Owners::seen::<P>((owners, self.mask), block, lanes);
+                }
+                reached[count] = Reached { leaf, slot, lanes: lanes as u8 };
+                count += usize::from(lanes != 0);
+            },
+        );
+        count
+    }
+
+    /// Shortens the radii by some leaves. Writes those that are within reach, and returns their number.
+    #[inline(always)]
+    fn narrow<F: Octet>(
+        &self,
+        reached: &[Reached],
+        radii: &mut Radii,
+        close: &mut [(Reached, [f32; 8])],
+    ) -> usize {
+        let (none, mut count) = (F::splat(f32::INFINITY), 0);
+        let (mut begun, mut bounds) =
+            ([P::Begun::<F>::default(); LEAVES], [Bounds::default(); LEAVES]);
+        for some in reached.chunks(LEAVES) {
+            for (begun, &Reached { leaf, slot, .. }) in begun.iter_mut().zip(some) {
+                let slot = usize::from(slot);
+                *begun = P::begin(self.searches[slot].blocks.get(leaf), &self.probes[slot].place);
             }
-            chosen.clear();
-        },
-    );
+            P::bounds(&begun[..some.len()], &mut bounds);
+            for (&Reached { leaf, slot, lanes }, &Bounds { lower, upper }) in
+                some.iter().zip(&bounds)
+            {
+                let upper =
+                    F::select(F::Mask::from_bits(lanes.into()) & upper.lt(none), upper, none);
+                let found =
+                    self.searches[usize::from(slot)].gauge.after_limit(least(upper).lane(0));
+                let radius = if found < radii.get(slot) { found } else { radii.get(slot) };
+                radii.set(slot, radius);
+                let lanes = lanes & !lower.gt(F::splat(radius)).bits() as u8;
+                close[count] = (Reached { leaf, slot, lanes }, lower.to_array());
+                count += usize::from(lanes != 0);
+            }
+        }
+        count
+    }
+
+    /// Offers the feet on the chosen primitives to their points.
+    #[inline(always)]
+    fn measure(
+        &self,
+        close: &[(Reached, [f32; 8])],
+        [lanes, leaves]: [&[f32]; 2],
+        table: &mut Table,
+        bests: &mut [Best],
+    ) {
+        let mut entered = [(&self.searches[0], 0); PRIMITIVES];
+        for (lanes, leaves) in lanes.chunks(PRIMITIVES).zip(leaves.chunks(PRIMITIVES)) {
+            for (place, (entry, (lane, leaf))) in
+                entered.iter_mut().zip(lanes.iter().zip(leaves)).enumerate()
+            {
+                let Reached { leaf, slot, .. } = close[leaf.to_bits() as usize].0;
+                let search = &self.searches[usize::from(slot)];
+                let single = Single(search.blocks.get(leaf), lane.to_bits() as usize);
+                let transform = if let Whose::Object(_, own) = search.whose { own } else { None };
+                P::enter(table, place, single, transform, bests[usize::from(search.point)].point);
+                *entry = (search, single.label::<P>().primitive());
+            }
+            P::measure(table, lanes.len());
+            for (place, &(search, number)) in entered[..lanes.len()].iter().enumerate() {
+                let owner = match search.whose {
+                    Whose::Object(object, _) => Owner { object, ..Owner::default() },
+                    Whose::Group(owners) => owners.of(number),
+                };
+                bests[usize::from(search.point)].offer(table.foot(place), owner, number);
+            }
+        }
+    }
+}
+
+/// Lists the primitives of some leaves that are still within reach, and returns their number.
+#[inline(always)]
+fn choose<F: Octet>(
+    radii: &Radii,
+    close: &[(Reached, [f32; 8])],
+    chosen: &mut [Vec<f32>; 2],
+) -> usize {
+    let ([lanes, leaves], mut count) = (chosen.each_mut().map(|own| room(own, 8 * close.len())), 0);
+    for (place, (Reached { slot, lanes: bits, .. }, lower)) in (0..).zip(close) {
+        let bits = u32::from(*bits) & !F::load(lower).gt(F::splat(radii.get(*slot))).bits();
+        let ends = lanes[count..].first_chunk_mut().zip(leaves[count..].first_chunk_mut());
+        let ends = ends.expect("each leaf has room for eight").into();
+        count += F::write_compressed([F::numbered(), F::splat_bits(place)], bits, ends);
+    }
+    count
 }

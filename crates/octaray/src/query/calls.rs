@@ -9,11 +9,8 @@ use octaray_math::{Counter, NoCounter};
 use super::all_hits::{self, Lists};
 use super::answers::Answers;
 use super::sink::Sink;
-use super::trace::{self, CHUNK};
+use super::trace::{self, Chunks};
 use crate::{Error, Hit, Query, Ray};
-
-/// Fewer rays than this are not worth another thread.
-const LEAST_CHUNK: usize = 256;
 
 impl Query<'_> {
     /// [`Scene::closest_hit`](crate::Scene::closest_hit) with these options.
@@ -53,7 +50,7 @@ impl Query<'_> {
     pub fn all_hits_batch(&self, rays: &[Ray]) -> Vec<Vec<Hit>> {
         let split = |lists: Lists| Vec::from_iter(lists.iter().map(<[Hit]>::to_vec));
         let chunks = self.share(
-            [rays.len(), CHUNK],
+            (rays.len(), Chunks::USUAL),
             |_| (),
             |range, ()| Vec::from_iter(all_hits::in_pieces(self, rays, range).flat_map(split)),
         );
@@ -105,7 +102,7 @@ impl Query<'_> {
     ) -> Result<(), Error> {
         Error::check_length("offsets", offsets, rays.len() + 1)?;
         let chunks = self.share(
-            [rays.len(), CHUNK],
+            (rays.len(), Chunks::USUAL),
             |_| (),
             |range, ()| Vec::from_iter(all_hits::in_pieces(self, rays, range)),
         );
@@ -143,9 +140,9 @@ impl Query<'_> {
         kind: fn(&mut [T]) -> Answers<'_>,
         counter: impl Fn() -> C + Sync,
     ) -> Vec<C> {
-        let (most, mut rest) = (trace::chunk_size(self, rays, kind(&mut []).is_ordered()), answers);
+        let (chunks, mut rest) = (trace::chunks(self, rays, kind(&mut []).is_ordered()), answers);
         let cut = |length| rest.split_off_mut(..length).unwrap_or_default();
-        self.share([rays.len(), most], cut, |range, answers| {
+        self.share((rays.len(), chunks), cut, |range, answers| {
             let mut counter = counter();
             let sink = Sink::new(self, range.start, &rays[range], kind(answers));
             trace::scene(self.scene, &self.options, sink, &mut counter);
@@ -160,24 +157,22 @@ impl Query<'_> {
         work: impl Fn(Range<usize>, &mut [T]) -> R + Sync,
     ) -> Vec<R> {
         self.share(
-            [items.len(), CHUNK],
+            (items.len(), Chunks::USUAL),
             |length| items.split_off_mut(..length).unwrap_or_default(),
             work,
         )
     }
 
-    /// What `work` makes of each chunk of up to `most` of `count` rays, with what `cut` gives for its length.
+    /// What `work` makes of each chunk of `count` rays, with what `cut` gives for its length.
     fn share<T: Send, R: Send>(
         &self,
-        [count, most]: [usize; 2],
+        (count, chunks): (usize, Chunks),
         mut cut: impl FnMut(usize) -> T,
         work: impl Fn(Range<usize>, T) -> R + Sync,
     ) -> Vec<R> {
-        let parallel = self.parallel && count > LEAST_CHUNK;
+        let parallel = self.parallel && count > chunks.unit;
         let threads = if parallel { rayon::current_num_threads() } else { 1 };
-        let shares = if most > CHUNK { 2 } else { 8 };
-        let share = if threads > 1 { count / (shares * threads) } else { most };
-        let size = share.next_multiple_of(LEAST_CHUNK).clamp(LEAST_CHUNK, most);
+        let size = chunks.size(count, threads);
         let ranges = (0..count).step_by(size).map(|start| start..count.min(start + size));
         let chunks = ranges.map(|range| (cut(range.len()), range));
         let work = |(own, range)| work(range, own);

@@ -109,8 +109,9 @@ impl Work {
             || {
                 let horizon = if self.late.length < MOST_LATE { self.horizon } else { i32::MAX };
                 let fresh = self.fresh.take(usize::MAX);
-                let lists = [&mut self.nodes, &mut self.leaves, &mut self.late];
-                list::sort::<B::F8>(fresh, horizon, (&slots.limits, cull), lists);
+                let (due, late) =
+                    ([&mut self.nodes, &mut self.leaves], Some((horizon, &mut self.late)));
+                list::sort::<B::F8>(fresh, (&slots.limits, cull), due, late);
             },
         );
     }

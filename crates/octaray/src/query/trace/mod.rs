@@ -23,4 +23,4 @@ mod tiles;
 mod walls;
 
 pub(crate) use kernel::Options;
-pub(super) use scene::{CHUNK, chunk_size, one, scene};
+pub(super) use scene::{Chunks, chunks, one, scene};

@@ -15,10 +15,29 @@ use crate::scene::{Owner, Transform};
 use crate::{Kernel, Query, Ray, Scene};
 
 /// Enough rays for several rows of a picture.
-pub(in crate::query) const CHUNK: usize = 1 << 14;
+const CHUNK: usize = 1 << 14;
 
 /// The more rays are sorted together, the closer those of a run are.
 const SORTED_CHUNK: usize = 1 << 18;
+
+/// The sizes of a batch's chunks: multiples of a unit, up to the most.
+#[derive(Clone, Copy)]
+pub(in crate::query) struct Chunks {
+    pub unit: usize,
+    pub most: usize,
+}
+
+impl Chunks {
+    /// Fewer rays than its unit are not worth another thread.
+    pub const USUAL: Self = Self { unit: 256, most: CHUNK };
+
+    /// The size for so many rays and threads.
+    pub fn size(self, count: usize, threads: usize) -> usize {
+        let shares = if self.most == SORTED_CHUNK { 2 } else { 8 };
+        let share = if threads > 1 { count / (shares * threads) } else { self.most };
+        share.next_multiple_of(self.unit).clamp(self.unit, self.most)
+    }
+}
 
 /// Answers a single ray, given a miss.
 #[inline(always)]
@@ -39,13 +58,19 @@ pub(in crate::query) fn one<const ORDERED: bool>(
     in_turn(scene, options, Sink::new(query, 0, rays, answer), &mut NoCounter);
 }
 
-/// The most rays of a batch that one call of [`scene`] should take.
-pub(in crate::query) fn chunk_size(query: &Query<'_>, rays: &[Ray], is_ordered: bool) -> usize {
-    let sorts = query.options.kernel == Kernel::Auto
-        && rays.len() > CHUNK
-        && curve::wants(rays, is_ordered)
-        && !tiles::are_rows(&rays[..CHUNK]);
-    if sorts { SORTED_CHUNK } else { CHUNK }
+/// How a batch should be divided among calls of [`scene`].
+pub(in crate::query) fn chunks(query: &Query<'_>, rays: &[Ray], is_ordered: bool) -> Chunks {
+    if query.options.kernel != Kernel::Auto || rays.len() <= CHUNK {
+        return Chunks::USUAL;
+    }
+    match tiles::band(&rays[..CHUNK]) {
+        // Rows that are left over from bands make poor bundles.
+        Some(band) if band <= 2 * CHUNK => {
+            Chunks { unit: band, most: (CHUNK / band).max(1) * band }
+        }
+        None if curve::wants(rays, is_ordered) => Chunks { most: SORTED_CHUNK, ..Chunks::USUAL },
+        _ => Chunks::USUAL,
+    }
 }
 
 /// Traces a chunk of rays through a scene.

@@ -21,10 +21,9 @@ pub(super) fn order(rays: &[Ray]) -> Option<Vec<u32>> {
     let (row, stretch) = rows(rays)?;
     let mut order = Vec::with_capacity(rays.len());
     let (mut rest, mut start) = (Vec::new(), 0);
-    // The height that makes a tile about square, while there are so many rows.
-    let best = [16, 8, 4].into_iter().find(|&height| stretch * (height * height) as f32 <= 128.0);
+    let best = height(stretch);
     while let Some(height) = ((rays.len() - start) / row).checked_ilog2().filter(|&log| log > 0) {
-        let height = best.unwrap_or(2).min(1 << height);
+        let height = best.min(1 << height);
         let (width, starts) = (RAYS / height, (start..).step_by(row).take(height));
         for column in (0..row / width).map(|tile| tile * width) {
             starts.clone().for_each(|start| order.extend(places(start + column, width)));
@@ -36,9 +35,14 @@ pub(super) fn order(rays: &[Ray]) -> Option<Vec<u32>> {
     Some(order)
 }
 
-/// Whether they do.
-pub(super) fn are_rows(rays: &[Ray]) -> bool {
-    rows(rays).is_some()
+/// The rays in a band of tiles, if they come in rows.
+pub(super) fn band(rays: &[Ray]) -> Option<usize> {
+    rows(rays).map(|(row, stretch)| row * height(stretch))
+}
+
+/// The height that makes a tile about square.
+fn height(stretch: f32) -> usize {
+    [16, 8, 4].into_iter().find(|&height| stretch * (height * height) as f32 <= 128.0).unwrap_or(2)
 }
 
 fn places(start: usize, count: usize) -> std::ops::Range<u32> {

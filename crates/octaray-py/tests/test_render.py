@@ -1,0 +1,58 @@
+"""Pictures, and the keywords that stand for the command's flags."""
+
+import numpy as np
+import octaray
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+# The unit cube's top fills the middle half of each side.
+ABOVE = {
+    "eye": (0.5, 0.5, 4),
+    "target": np.array([0.5, 0.5, 0]),
+    "view_height": 2,
+    "size": (16, 16),
+}
+
+
+def test_layers_show_the_geometry(cube: octaray.Scene) -> None:
+    layers = cube.render_layers(**ABOVE, aov=["depth", "normal", "ids"], no_ground=True)
+    covered = np.zeros((16, 16), bool)
+    covered[4:12, 4:12] = True
+    assert_allclose(layers["depth"], np.where(covered, 3, np.inf), rtol=1e-5)
+    assert_array_equal(layers["ids"][..., 0], np.where(covered, 0, octaray.MISSING))
+    assert_allclose(layers["normal"][8, 8], [0, 0, 1], atol=1e-5)
+    assert layers["color"].shape == (16, 16, 4) and "albedo" not in layers
+
+
+def test_pixels_are_srgb_and_follow_the_light(cube: octaray.Scene) -> None:
+    for background, corner in [((0.5, 0, 0.18), [188, 0, 118]), ([0, 0.5, 0], [0, 188, 0])]:
+        picture = cube.render(**ABOVE, background=background, tone_map="none")
+        assert picture.dtype == np.uint8 and picture.shape == (16, 16, 3)
+        assert_array_equal(picture[0, 0], corner)
+    clear = cube.render(**ABOVE, transparent=True, no_ground=True)
+    assert_array_equal(clear[[0, 8], [0, 8], 3], [0, 255])
+
+
+def test_crops_frames_threads_and_kernels_change_no_pixel(cube: octaray.Scene) -> None:
+    whole = cube.render(size=(50, 40), spp=2, transparent=False, seed=None)
+    crop = cube.render(size="50x40", spp=2, crop=(7, 9, 30, 20), threads=1, kernel="scalar")
+    assert_array_equal(crop, whole[9:29, 7:37])
+    frames = cube.render(size=(50, 40), spp=2, turntable=3)
+    assert frames.shape == (3, 40, 50, 3) and (frames[0] != frames[1]).any()
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ({"sise": (4, 4)}, "'sise'.*'size'"),
+        ({"max_depth": 10**6}, "1024 for max_depth$"),
+        ({"size": 5}, "'size'"),
+        ({"integrator": "best"}, "whitted"),
+        ({"crop": (0, 0, 9, 9), "size": (4, 4)}, "^crop must lie within size$"),
+        ({"aov": "depth"}, "render_layers"),
+        ({"help": True}, "'help'"),
+    ],
+)
+def test_bad_keywords_are_named(cube: octaray.Scene, flags: dict, words: str) -> None:
+    with pytest.raises(ValueError, match=words):
+        cube.render(**flags)
