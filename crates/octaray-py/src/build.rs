@@ -28,6 +28,7 @@ impl Built {
             assembly,
             has_only_meshes,
             normals: Default::default(),
+            corners: Default::default(),
             is_surveyed: Default::default(),
             world: None.into(),
         }

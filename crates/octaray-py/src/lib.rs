@@ -6,6 +6,7 @@
 mod arrays;
 mod build;
 mod error;
+mod faces;
 mod hits;
 mod points;
 mod rays;
@@ -15,8 +16,11 @@ mod threads;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
+use octaray::glam::Vec3;
 use octaray_scene::{Assembly, Description};
 use pyo3::prelude::*;
+
+use crate::faces::Faces;
 
 /// A scene that never changes, so results can refer to it and threads can share it.
 #[pyclass(frozen, module = "octaray._native")]
@@ -25,7 +29,8 @@ struct Built {
     assembly: Arc<Assembly>,
     /// Whether every object is a mesh, so that a hit's surface does not depend on its ray.
     has_only_meshes: bool,
-    normals: hits::Normals,
+    normals: Faces<Vec3>,
+    corners: Faces<[Vec3; 3]>,
     /// Whether it has been asked an inside test, and a winding number.
     is_surveyed: [AtomicBool; 2],
     /// Locked only with the interpreter's lock held, so never during a fork.

@@ -66,7 +66,7 @@ impl<'py> Asked<'py> {
 
         let (query, results) =
             (assembly.scene.point_query().sequential().within(radius), output.records());
-        let batch = Batch { count: results.len(), threads, least: 1 << 9, most: 1 << 11 };
+        let batch = Batch { count: results.len(), threads, least: 1 << 9, most: 1 << 10 };
         batch.fill(py, results, |points: &mut Vec<Vec3>, range, results| {
             operand.collect(range, points, |point| assembly.narrow(point));
             write(&query, points, results).map_err(|error| assembly.renumber(error).raised())

@@ -67,12 +67,13 @@ def test_shapes_keep_their_rays_from_later_changes(shapes: Path) -> None:
     assert_array_equal(scene.signed_distance([[5, 0, 0], [0.5, 0.5, 2]]), [-1, 1])
 
 
-def test_normals_stay_the_same_once_they_come_from_a_table(
+def test_normals_and_positions_stay_the_same_once_they_come_from_a_table(
     ring: trimesh.Trimesh, random: np.random.Generator
 ) -> None:
     scene, directions = octaray.Scene(ring.vertices, ring.faces), random.normal(size=(3000, 3))
     first, again = (scene.closest_hits([0, 0, 0], directions) for _ in range(2))
     assert_array_equal(first.normal, again.normal)
+    assert_array_equal(first.position, again.position)
     assert_allclose(
         first.normal[first.found], ring.face_normals[first.primitive[first.found]], atol=1e-5
     )

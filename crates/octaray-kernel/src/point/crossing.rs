@@ -1,9 +1,9 @@
 //! Whether a half-line along an axis crosses a triangle, decided exactly.
 
-use glam::{DVec3, Vec3, Vec3A};
+use glam::{DVec2, DVec3, Vec3, Vec3A, Vec3Swizzles};
 use octaray_math::{Aabb, Lanes, Mask, ROUNDOFF, Ray, Vector, power_of_two};
 
-use crate::triangle::exact::{ERROR, exact_scaled_t, exact_weight, signed_det};
+use crate::triangle::exact::{ERROR, exact_scaled_t, exact_weight};
 
 /// The points from a start on along one axis.
 #[derive(Clone, Copy)]
@@ -93,28 +93,29 @@ impl HalfLine {
 
     /// The exact answer for a triangle that has an area.
     pub fn settle(&self, corners @ [a, b, c]: [Vec3; 3]) -> Settled {
-        let (reach, min, max) = (self.bounds(), a.min(b).min(c), a.max(b).max(c));
-        if min.cmpgt(reach.max).any() || max.cmplt(reach.min).any() {
+        let bounds = Aabb { min: a.min(b).min(c), max: a.max(b).max(c) };
+        if !bounds.overlaps(&self.bounds()) {
             return Settled::default();
         }
-        let edges = [(a, b), (b, c), (c, a)];
-        let turns = edges.map(|(from, to)| self.turn(from, to));
+        let turns_about = |axis: usize| {
+            let line = Self { axis, ..*self };
+            [line.turn(a, b), line.turn(b, c), line.turn(c, a)]
+        };
+        let turns @ [ab, bc, ca] = turns_about(self.axis);
         if differ_in_sign(turns) {
             return Settled::default();
         }
-        let height = height(self.start, corners);
-        let is_within = |axis: usize| {
-            !differ_in_sign(edges.map(|(from, to)| Self { axis, ..*self }.turn(from, to)))
-        };
-        let touches = height == 0.0 && (0..3).all(is_within);
+        let (height, [u, v, _]) = (height(self.start, corners), self.axes());
+        let touches =
+            height == 0.0 && !differ_in_sign(turns_about(u)) && !differ_in_sign(turns_about(v));
 
-        let moved = [0, 1, 2].map(|edge| self.moved(turns[edge], edges[edge]));
-        let anticlockwise = moved.iter().all(|&turn| turn > 0.0);
-        if !anticlockwise && !moved.iter().all(|&turn| turn < 0.0) {
+        let [ab, bc, ca] = [self.moved(ab, (a, b)), self.moved(bc, (b, c)), self.moved(ca, (c, a))];
+        let anticlockwise = ab.min(bc).min(ca) > 0.0;
+        if !anticlockwise && ab.max(bc).max(ca) >= 0.0 {
             return Settled { exits: 0, touches };
         }
-        let moves = Vec3::AXES.into_iter().map(|axis| -signed_det(axis, corners));
-        let is_behind = std::iter::once(height).chain(moves).find(|&term| term != 0.0) < Some(0.0);
+        let normal = (0..3).map(|axis| Self { start: a, axis, ..*self }.turn(b, c));
+        let is_behind = std::iter::once(height).chain(normal).find(|&term| term != 0.0) < Some(0.0);
         let is_crossed = (is_behind == anticlockwise) != self.is_backwards;
         Settled { exits: i32::from(is_crossed) * if is_behind { 1 } else { -1 }, touches }
     }
@@ -123,30 +124,41 @@ impl HalfLine {
     #[inline]
     pub(super) fn turn(&self, from: Vec3, to: Vec3) -> f64 {
         let [u, v, _] = self.axes();
-        let [a, b] = [from, to].map(|end| (end.as_dvec3() - self.start.as_dvec3()).to_array());
-        let (left, right) = (a[u] * b[v], a[v] * b[u]);
-        if (left - right).abs() >= ERROR * (left.abs() + right.abs()) {
+        let across = |point: Vec3| DVec2::new(point[u].into(), point[v].into());
+        let (start, first, second) = (across(self.start), across(from), across(to));
+        let (a, b) = (first - start, second - start);
+        let (left, right) = (a.x * b.y, a.y * b.x);
+        // As on a grid, a way may be exact and so short that its products are too.
+        let is_short = |way: DVec2, end: DVec2| {
+            way.as_vec2().as_dvec2() == way && start + way == end && end - way == start
+        };
+        if (left - right).abs() >= ERROR * (left.abs() + right.abs())
+            || is_short(a, first) && is_short(b, second)
+        {
             return left - right;
         }
         exact_weight(&Ray::new(self.start, Vec3::AXES[self.axis]), to, from)
     }
 
     /// A value with the sign of that `turn` once the start has moved. It is zero for an edge along the axis.
+    #[inline]
     pub(super) fn moved(&self, turn: f64, (from, to): (Vec3, Vec3)) -> f64 {
         let slopes = DVec3::AXES[self.axis].cross(to.as_dvec3() - from.as_dvec3());
-        [turn, slopes.x, slopes.y, slopes.z].into_iter().find(|&term| term != 0.0).unwrap_or(0.0)
+        let or = |first: f64, second: f64| if first != 0.0 { first } else { second };
+        or(turn, or(slopes.x, or(slopes.y, slopes.z)))
     }
 }
 
-fn differ_in_sign(values: [f64; 3]) -> bool {
-    values.iter().any(|&value| value > 0.0) && values.iter().any(|&value| value < 0.0)
+#[inline]
+fn differ_in_sign([a, b, c]: [f64; 3]) -> bool {
+    ((a > 0.0) | (b > 0.0) | (c > 0.0)) & ((a < 0.0) | (b < 0.0) | (c < 0.0))
 }
 
 /// A value that is positive if a point is in front of a triangle, with the exact sign.
 fn height(point: Vec3, corners: [Vec3; 3]) -> f64 {
-    let [a, b, c] = corners.map(|corner| corner.as_dvec3() - point.as_dvec3());
-    let (rounded, [x, y, z]) = (-a.dot(b.cross(c)), [a.abs(), b.abs(), c.abs()]);
-    let terms =
-        x.dot(DVec3::new(y.y * z.z + y.z * z.y, y.z * z.x + y.x * z.z, y.x * z.y + y.y * z.x));
+    let way = |corner: usize| corners[corner].as_dvec3() - point.as_dvec3();
+    let (a, b, c) = (way(0), way(1), way(2));
+    let terms = a.abs().dot((b.yzx() * c.zxy()).abs() + (b.zxy() * c.yzx()).abs());
+    let rounded = -a.dot(b.cross(c));
     if rounded.abs() >= ERROR * terms { rounded } else { exact_scaled_t(point, corners) }
 }

@@ -55,7 +55,7 @@ pub fn rounded_det(d: DVec3, [a, b, c]: [DVec3; 3]) -> (f64, bool) {
 
 /// [`exact_det`], or a rounded value that has its sign.
 #[inline]
-pub(crate) fn signed_det(direction: Vec3, corners: [Vec3; 3]) -> f64 {
+fn signed_det(direction: Vec3, corners: [Vec3; 3]) -> f64 {
     match rounded_det(direction.into(), corners.map(DVec3::from)) {
         (det, true) => det,
         _ => exact_det(direction, corners),

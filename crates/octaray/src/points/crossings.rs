@@ -26,6 +26,8 @@ pub(super) struct Counted<'a> {
     /// Those of its triangles and the query's mask, if that hides some.
     pub owners: Option<(&'a Owners, u32)>,
     pub role: Role,
+    /// Whether nothing else matters once its point is found on a triangle.
+    pub ends_at_touch: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -64,6 +66,12 @@ pub(super) struct Columns<'a> {
 impl<'a> Columns<'a> {
     pub fn new(isa: Isa) -> Self {
         Self { isa, probes: Vec::new(), columns: Vec::new(), noted: Vec::new() }
+    }
+
+    /// Makes room for a wave of so many.
+    pub fn reserve(&mut self, count: usize) {
+        self.probes.reserve(count);
+        self.columns.reserve(count);
     }
 
     /// Adds the crossings of a half-line to the tally at `point`, by the next [`flush`](Self::flush).
@@ -147,6 +155,9 @@ impl Column<'_> {
             present = Owners::seen::<Triangle>(owners, block, present);
         }
         for lane in set_bits(unsure & present) {
+            if self.own.touches && self.counted.ends_at_touch {
+                return;
+            }
             let settled =
                 self.line.settle(Triangle::corners(&Single(block, lane).words::<Triangle>()));
             self.own.touches |= settled.touches;

@@ -8,7 +8,7 @@ use octaray_math::{Backend, WithBackend};
 
 use super::crossings::{Columns, Counted, Role, Tally, localised};
 use super::finite_places;
-use super::survey::Survey;
+use super::survey::{Purpose, Survey};
 use crate::scene::{Owners, Transform};
 use crate::store::{Ball, Opened, Rim, Stored, TriangleSet};
 use crate::{Aabb, Isa, PointQuery};
@@ -45,6 +45,7 @@ impl<'a> Insides<'a> {
         let (scene, mask, survey) = (self.query.query.scene, self.query.mask, self.survey);
         self.tallies.clear();
         self.tallies.resize(points.len(), Tally::default());
+        self.columns.reserve(points.len());
         let places = finite_places(points);
         for (group, rim) in scene.groups.iter().zip(&survey.rims) {
             let mesh =
@@ -111,6 +112,7 @@ impl<'a> Insides<'a> {
             true => (Role::Parity, None),
             false => (Role::Signed, rim.lid.as_ref()),
         };
+        let ends_at_touch = self.survey.purpose == Purpose::Inside;
         for &place in places {
             let point = localised(transform, points[place]);
             // A mesh with its lid winds around no point outside its box.
@@ -118,9 +120,9 @@ impl<'a> Insides<'a> {
                 continue;
             }
             let line = HalfLine::leaving(bounds, point);
-            self.columns.add(Counted { set, owners, role }, line, place, &mut self.tallies);
+            self.columns.add(Counted { set, owners, role, ends_at_touch }, line, place, &mut self.tallies);
             if let Some(lid) = lid.filter(|lid| lid.set.tree.bounds().overlaps(&line.bounds())) {
-                let counted = Counted { set: &lid.set, owners: None, role: Role::Lid };
+                let counted = Counted { set: &lid.set, owners: None, role: Role::Lid, ends_at_touch: false };
                 self.columns.add(counted, line, place, &mut self.tallies);
             }
         }

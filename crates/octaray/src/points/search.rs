@@ -78,6 +78,8 @@ impl<'a, P: Measured> Searches<'a, P> {
             Whose::Group(owners) => (None, owners.partly_hidden(self.mask).is_some()),
         };
         let Some(metric) = Metric::new(transform, set.tree.bounds(), P::TRIANGLE) else { return };
+        self.probes.reserve(places.len());
+        self.searches.reserve(places.len());
         for &place in places {
             let point = place as u16;
             // Apart, the usual case stays in registers.

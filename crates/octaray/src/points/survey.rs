@@ -23,7 +23,7 @@ pub(super) enum Purpose {
 }
 
 pub(super) struct Survey {
-    purpose: Purpose,
+    pub purpose: Purpose,
     mask: u32,
     /// The rim of what the mask sees of each group.
     pub rims: Vec<Arc<Rim>>,
