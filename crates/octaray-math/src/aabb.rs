@@ -1,6 +1,6 @@
 //! Axis-aligned boxes.
 
-use glam::{Affine3A, BVec3, DVec3, Vec3, Vec3A};
+use glam::{Affine3A, BVec3, DVec3, Vec3};
 
 /// An axis-aligned box that includes its faces.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,8 +39,7 @@ impl Aabb {
     #[doc(hidden)]
     #[inline]
     pub fn overlaps(&self, other: &Self) -> bool {
-        let [min, max, from, to] = [self.min, self.max, other.min, other.max].map(Vec3A::from);
-        (min.cmple(to) & from.cmple(max)).all()
+        (self.min.cmple(other.max) & other.min.cmple(self.max)).bitmask() == 0b111
     }
 
     /// The midpoint.

@@ -1,6 +1,8 @@
 //! Whether a half-line along an axis crosses a triangle, decided exactly.
 
-use glam::{DVec2, DVec3, Vec3, Vec3A, Vec3Swizzles};
+use std::hint::select_unpredictable;
+
+use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
 use octaray_math::{Aabb, Lanes, Mask, ROUNDOFF, Ray, Vector, power_of_two};
 
 use crate::triangle::exact::{ERROR, exact_scaled_t, exact_weight};
@@ -63,10 +65,10 @@ impl HalfLine {
     /// The shortest way out of a box.
     #[inline(always)]
     pub fn leaving(bounds: Aabb, start: Vec3) -> Self {
-        let at = Vec3A::from(start);
-        let (back, on) = (at - Vec3A::from(bounds.min), Vec3A::from(bounds.max) - at);
-        let shortest = back.min(on).cmple(Vec3A::splat(back.min(on).min_element()));
-        let axis = (shortest.bitmask() | 4).trailing_zeros() as usize;
+        let (back, on) = (start - bounds.min, bounds.max - start);
+        let ways = back.min(on);
+        let by_z = ways.z < ways.x.min(ways.y);
+        let axis = 2 * usize::from(by_z) + usize::from(!by_z & (ways.y < ways.x));
         Self { start, axis, is_backwards: back.cmplt(on).bitmask() >> axis & 1 != 0 }
     }
 
@@ -79,16 +81,10 @@ impl HalfLine {
     /// The box that holds just it.
     #[inline(always)]
     pub fn bounds(&self) -> Aabb {
-        let (start, end) = (
-            Vec3A::from(self.start),
-            f32::from_bits(f32::INFINITY.to_bits() | u32::from(self.is_backwards) << 31),
-        );
-        let end = Vec3A::select(
-            Vec3A::new(0.0, 1.0, 2.0).cmpeq(Vec3A::splat(self.axis as u8 as f32)),
-            Vec3A::splat(end),
-            start,
-        );
-        Aabb { min: start.min(end).into(), max: start.max(end).into() }
+        let end = f32::from_bits(f32::INFINITY.to_bits() | u32::from(self.is_backwards) << 31);
+        let at = |axis: usize, own: f32| select_unpredictable(axis == self.axis, end, own);
+        let end = Vec3::new(at(0, self.start.x), at(1, self.start.y), at(2, self.start.z));
+        Aabb { min: self.start.min(end), max: self.start.max(end) }
     }
 
     /// The exact answer for a triangle that has an area.

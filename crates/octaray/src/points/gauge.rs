@@ -1,6 +1,6 @@
 //! How distances in a tree's own coordinates stand to those in the scene. They only cull.
 
-use glam::{DMat3, DVec3, Vec3, Vec3A};
+use glam::{DMat3, DVec3, Vec3};
 use octaray_bvh::points::Centre;
 use octaray_math::ROUNDOFF;
 
@@ -76,7 +76,7 @@ impl<'a> Metric<'a> {
     pub fn plain_view(&self, best: &Best) -> Option<(Centre, Gauge)> {
         let (farthest, size) = (self.farthest(best.point), self.bounds.size().max_element());
         let (radius, margin) = (above(best.distance()), 16.0 * ROUNDOFF * farthest);
-        let centre = Centre { point: best.point, weights: self.weights };
+        let centre = Centre { point: best.point, weights: Vec3::ONE };
         (self.transform.is_none() && farthest <= FAR as f32 * size)
             .then_some((centre, Gauge { ratio: 1.0, extra: 0.0, radius, margin }))
     }
@@ -84,8 +84,7 @@ impl<'a> Metric<'a> {
     /// At least the distance from a point to any of the tree.
     #[inline(always)]
     fn farthest(&self, point: Vec3) -> f32 {
-        let [point, min, max] = [point, self.bounds.min, self.bounds.max].map(Vec3A::from);
-        (point - min).max(max - point).element_sum()
+        (point - self.bounds.min).max(self.bounds.max - point).element_sum()
     }
 
     /// The same in any case.

@@ -120,9 +120,15 @@ impl<'a> Insides<'a> {
                 continue;
             }
             let line = HalfLine::leaving(bounds, point);
-            self.columns.add(Counted { set, owners, role, ends_at_touch }, line, place, &mut self.tallies);
+            self.columns.add(
+                Counted { set, owners, role, ends_at_touch },
+                line,
+                place,
+                &mut self.tallies,
+            );
             if let Some(lid) = lid.filter(|lid| lid.set.tree.bounds().overlaps(&line.bounds())) {
-                let counted = Counted { set: &lid.set, owners: None, role: Role::Lid, ends_at_touch: false };
+                let counted =
+                    Counted { set: &lid.set, owners: None, role: Role::Lid, ends_at_touch: false };
                 self.columns.add(counted, line, place, &mut self.tallies);
             }
         }
