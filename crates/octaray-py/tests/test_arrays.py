@@ -145,7 +145,7 @@ def test_bad_files_name_their_cause(tmp_path: Path) -> None:
         octaray.load(tmp_path / "bad.obj")
     blob = '[[objects]]\ntype = "implicit"\nf = "x"\nmin = [-1, -1, -1]\nmax = [1, 1, 1]\n'
     (tmp_path / "blob.toml").write_text(blob)
-    with pytest.raises(ValueError, match="object 0 is an implicit surface"):
+    with pytest.raises(ValueError, match="object 0, counted from 0, is an implicit"):
         octaray.load(tmp_path / "blob.toml").nearest([0, 0, 0])
 
 

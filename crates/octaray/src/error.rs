@@ -69,7 +69,7 @@ pub enum Error {
         why: &'static str,
     },
     /// A query of points has no answer for one of the objects.
-    #[error("object {object} is {why}")]
+    #[error("object {object}, counted from 0, is {why}")]
     Unsupported {
         /// The object's place in the scene.
         object: u32,

@@ -1,5 +1,7 @@
 //! Where a mesh is open: the edges that its triangles do not take equally often in both directions.
 
+use std::collections::hash_map::Entry;
+use std::hint::select_unpredictable;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -78,12 +80,14 @@ fn unmatched(
     run: LeafRun<'_>,
     counts: impl Fn(u32) -> bool,
 ) -> Result<Vec<Tally>, Error> {
-    let mut open = HashMap::<[Corner; 2], i32>::default();
+    let mut open = HashMap::<(u64, u64, u64), i32>::default();
     let mut add = |from: Corner, to: Corner| {
-        let (edge, step) = if from < to { ([from, to], 1) } else { ([to, from], -1) };
-        let surplus = open.remove(&edge).unwrap_or(0) + step;
-        if surplus != 0 {
-            open.insert(edge, surplus);
+        let rank = |[x, y, z]: Corner| u128::from(x) << 64 | u128::from(y) << 32 | u128::from(z);
+        let (edge, step) =
+            select_unpredictable(rank(from) < rank(to), ([from, to], 1), ([to, from], -1));
+        match open.entry(bytemuck::cast::<_, [u64; 3]>(edge).into()) {
+            Entry::Occupied(own) if *own.get() == -step => _ = own.remove(),
+            own => *own.or_default() += step,
         }
     };
     for block in run.leaves().map(|leaf| set.blocks().get(leaf)) {
@@ -103,5 +107,8 @@ fn unmatched(
         }
     }
     Error::check_memory(4 * size_of::<Tally>() * open.len())?;
-    Ok(open.into_iter().collect())
+    Ok(open
+        .into_iter()
+        .map(|(edge, surplus)| (bytemuck::cast(<[u64; 3]>::from(edge)), surplus))
+        .collect())
 }

@@ -6,7 +6,7 @@ use octaray::{Change, Error, Geometry, Object, Quality, Ray, Scene};
 
 use crate::harness::{alone, placed, unit_sphere};
 use crate::meshes::{self, Solid, Triangle, point};
-use crate::points::{aimed, contains, distance, moved, winding_number, winding_numbers};
+use crate::points::{aimed, contains, distance, moved, wild, winding_number, winding_numbers};
 use crate::random::Random;
 use crate::rational::Oracle;
 
@@ -33,6 +33,14 @@ fn lattice(reach: i32, step: f32) -> Vec<Vec3> {
     (0..side.pow(3)).map(|i| Vec3::from(cell(i)) * step).collect()
 }
 
+/// Whether a point is on a closed mesh, or a ray in general position crosses that an odd number of times.
+fn is_inside_exactly(oracle: &Oracle, start: Vec3) -> bool {
+    let crossings = oracle.crossings(&Ray::new(start, [0.312_345_7, 0.771_913, 0.553_71]));
+    let ahead = crossings.iter().filter(|crossing| crossing.t > 0.0);
+    assert!(ahead.clone().all(|crossing| !crossing.on_boundary));
+    ahead.count() % 2 == 1 || crossings.iter().any(|crossing| crossing.t == 0.0)
+}
+
 #[test]
 fn closed_meshes_agree_with_rational_arithmetic_whichever_way_their_triangles_face() {
     let random = &mut Rng::with_seed(1);
@@ -43,12 +51,8 @@ fn closed_meshes_agree_with_rational_arithmetic_whichever_way_their_triangles_fa
         let mut points = aimed(&given, 300, random);
         points.extend(lattice(2, 0.5));
         let oracle = Oracle::new(&given);
-        let expected = Vec::from_iter(points.iter().map(|&start| {
-            let crossings = oracle.crossings(&Ray::new(start, [0.312_345_7, 0.771_913, 0.553_71]));
-            let ahead = crossings.iter().filter(|crossing| crossing.t > 0.0);
-            assert!(ahead.clone().all(|crossing| !crossing.on_boundary));
-            ahead.count() % 2 == 1 || crossings.iter().any(|crossing| crossing.t == 0.0)
-        }));
+        let expected =
+            Vec::from_iter(points.iter().map(|&start| is_inside_exactly(&oracle, start)));
         assert!((40..points.len() - 40).contains(&expected.iter().filter(|&&is| is).count()));
 
         for (share, scale) in
@@ -68,6 +72,25 @@ fn closed_meshes_agree_with_rational_arithmetic_whichever_way_their_triangles_fa
             }
         }
     }
+}
+
+#[test]
+fn tetrahedra_of_numbers_of_any_size_agree_with_rational_arithmetic() {
+    let (random, mut insiders) = (&mut Rng::with_seed(6), 0);
+    for reach in [3, 12, 40, 127].repeat(6) {
+        let [a, b, c, d] = [(); 4].map(|()| wild(reach, random));
+        let triangles = [[a, b, c], [a, d, b], [b, d, c], [a, c, d]];
+        let mut points = aimed(&triangles, 40, random);
+        points.extend((0..10).map(|_| wild(reach, random)));
+        points.retain(|point| point.is_finite());
+        let (oracle, scene) =
+            (Oracle::new(&triangles), meshes::scene(&triangles, Quality::Standard));
+        for (is_inside, &start) in contains(scene.point_query(), &points).into_iter().zip(&points) {
+            assert_eq!(is_inside, is_inside_exactly(&oracle, start), "{triangles:?} {start}");
+            insiders += usize::from(is_inside);
+        }
+    }
+    assert!(insiders > 200);
 }
 
 #[test]

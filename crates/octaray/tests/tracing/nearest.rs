@@ -3,10 +3,11 @@
 use fastrand::Rng;
 use octaray::glam::{Affine3A, DVec3, Vec3};
 use octaray::{Change, Error, Geometry, Nearest, Object, Quality, Scene};
+use octaray_kernel::point::Foot;
 
 use crate::harness::{alone, placed, unit_sphere};
 use crate::meshes::{self, Solid, point};
-use crate::points::{aimed, distance, moved, nearest, signed_distances};
+use crate::points::{aimed, distance, moved, nearest, signed_distances, wild};
 use crate::random::Random;
 
 /// `objects` has the triangles of each in the scene's coordinates.
@@ -43,6 +44,27 @@ fn meshes_of_every_quality_and_size_agree_with_brute_force() {
                 let gap = a + (b - a) * found.u + (c - a) * found.v - found.position;
                 assert!((gap / scale).length() < 1e-5, "{found:?}");
             }
+        }
+    }
+}
+
+#[test]
+fn culling_loses_nothing_among_numbers_of_any_size() {
+    let random = &mut Rng::with_seed(6);
+    for reach in [3, 12, 40, 127] {
+        let triangles = Vec::from_iter((0..60).map(|_| [(); 3].map(|()| wild(reach, random))));
+        let mut points = aimed(&triangles, 200, random);
+        points.extend((0..200).map(|_| wild(reach, random)));
+        points.retain(|point| point.is_finite());
+        let found = nearest(meshes::scene(&triangles, Quality::High).point_query(), &points);
+        for (found, &point) in found.iter().zip(&points) {
+            let feet =
+                triangles.iter().map(|own| Foot::on_triangle(own.map(DVec3::from), point.into()));
+            let least = feet.map(|foot| foot.square).fold(f64::INFINITY, f64::min).sqrt() as f32;
+            assert!(
+                (least.next_down()..=least.next_up()).contains(&found.distance),
+                "{reach} {point}"
+            );
         }
     }
 }

@@ -94,3 +94,12 @@ pub fn winding_number(triangles: &[[DVec3; 3]], point: Vec3) -> f64 {
     };
     triangles.iter().map(angle).sum()
 }
+
+/// A point whose coordinates have any sign, and exponents up to so far from zero.
+pub fn wild(reach: u32, random: &mut Rng) -> Vec3 {
+    let number = |()| {
+        let exponent = 127 - reach + random.u32(..=2 * reach);
+        f32::from_bits(random.u32(..) & 0x807f_ffff | exponent << 23)
+    };
+    [(); 3].map(number).into()
+}
