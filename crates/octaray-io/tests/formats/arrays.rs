@@ -117,7 +117,7 @@ fn the_header_is_read_as_a_dictionary() {
 #[test]
 fn wrong_arrays_are_named() {
     for (bytes, words) in [
-        (npy("<i8", "False", "(1, 6)", &[0; 48]), "float32 or float64, not `<i8`"),
+        (npy("<c8", "False", "(1, 6)", &[0; 48]), "float64 or integers, not `<c8`"),
         (npy("<f4", "False", "(6, 2)", &[0; 48]), "not (6, 2)"),
         (npy("<f4", "False", "()", &[0; 4]), "not ()"),
         (npy("<f4", "False", "(3, 6)", &[0; 48]), "truncated: it holds 2 rays"),

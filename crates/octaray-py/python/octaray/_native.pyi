@@ -4,6 +4,28 @@ from typing import Any, TypeAlias, TypedDict, final, type_check_only
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+__all__ = [
+    "Built",
+    "__version__",
+    "all_hits",
+    "any_hits",
+    "closest_hits",
+    "contains",
+    "facts",
+    "feet",
+    "from_arrays",
+    "from_file",
+    "mesh",
+    "moved",
+    "nearest",
+    "normals",
+    "objects",
+    "positions",
+    "render",
+    "signed_distance",
+    "winding_number",
+]
+
 __version__: str
 
 _Real: TypeAlias = NDArray[np.floating[Any]]
