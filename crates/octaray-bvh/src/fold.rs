@@ -29,14 +29,20 @@ impl Tree {
         node(child.index(), &children)
     }
 
-    /// Adds the children of a node whose bits are set to two lists, in order.
+    /// Gives each child of a node whose bit is set to `inner` or to `leaf`, in order.
     #[inline(always)]
-    pub fn open(&self, node: usize, bits: u32, nodes: &mut Vec<usize>, leaves: &mut Vec<Leaf>) {
+    pub fn open(
+        &self,
+        node: usize,
+        bits: u32,
+        mut inner: impl FnMut(usize),
+        mut leaf: impl FnMut(Leaf),
+    ) {
         for child in set_bits(bits).map(|slot| self.nodes[node].children[slot % WIDTH]) {
             if child.is_leaf() {
-                leaves.push(child.leaf());
+                leaf(child.leaf());
             } else if child.is_node() {
-                nodes.push(child.index());
+                inner(child.index());
             }
         }
     }

@@ -41,9 +41,12 @@ pub fn require_memory(bytes: u64, what: &str, remedy: &str) -> Result<(), Error>
     // An allocation that nothing uses may be optimised into a success.
     std::hint::black_box(trial);
     granted.then_some(()).ok_or_else(|| {
-        let gibibytes = bytes as f64 / f64::from(1 << 30);
+        let amount = match bytes >> 20 {
+            mebibytes @ ..1024 => format!("{} MiB", mebibytes + 1),
+            mebibytes => format!("{:.1} GiB", mebibytes as f64 / 1024.0),
+        };
         Error::TooLarge(format!(
-            "not enough memory: about {gibibytes:.1} GiB more would be needed for {what}; {remedy}"
+            "not enough memory: about {amount} more would be needed for {what}; {remedy}"
         ))
     })
 }

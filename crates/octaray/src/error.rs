@@ -26,10 +26,10 @@ pub enum Error {
         /// How many there may be.
         limit: usize,
     },
-    /// The system would refuse the memory for a mesh or its tree.
+    /// The system would refuse the memory for a mesh, its tree or a list of hits.
     #[error(
-        "not enough memory: about {} MiB more would be needed to build the scene; raise the limit on \
-         memory, or use fewer triangles",
+        "not enough memory: about {} MiB more would be needed; raise the limit on memory, or use \
+         fewer triangles or rays",
         bytes >> 20
     )]
     OutOfMemory {

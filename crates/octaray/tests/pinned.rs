@@ -126,6 +126,6 @@ fn points_around_open_meshes_and_shapes() {
         let found = xxh3_64(
             &[bytemuck::cast_slice(&nearest), bytemuck::cast_slice::<_, u8>(&numbers)].concat(),
         );
-        assert!(found == 0xbab7_6794_a48a_f900, "{isa} gives {found:#018x}");
+        assert!(found == 0xa933_6222_3bfd_fd70, "{isa} gives {found:#018x}");
     }
 }

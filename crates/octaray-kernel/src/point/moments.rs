@@ -7,10 +7,10 @@ use glam::{DAffine3, DMat3, DVec3, Vec3};
 use octaray_math::{Lanes, Mask, Vector};
 
 /// A cluster is far away beyond so many of its radii, if it also meets the tolerance.
-const LEAST_RADII: f64 = 1.6;
+const LEAST_RADII: f32 = 1.6;
 
 /// The most that the first term left out may come to.
-const TOLERANCE: f64 = 1e-2;
+const TOLERANCE: f64 = 3e-3;
 
 /// Integrals over some triangles of their unit normal `n`, with the way `y` from their centre.
 #[derive(Clone, Copy)]
@@ -105,7 +105,7 @@ impl Moments {
 const TERMS: usize = 3 + 6 + 10;
 
 /// The place of a product among them.
-fn term(mut axes: Vec<usize>) -> usize {
+fn term<const N: usize>(mut axes: [usize; N]) -> usize {
     axes.sort_unstable();
     match axes[..] {
         [i] => i,
@@ -122,17 +122,19 @@ pub struct Expansions {
     centres: [[f32; 8]; 3],
     /// One over each radius.
     scales: [f32; 8],
-    /// The square of the distance from which each is far away.
+    /// The square of the distance from which each meets the tolerance.
     thresholds: [f32; 8],
     /// These and the coefficients are over the area of the unit sphere.
     areas: [f32; 8],
     coefficients: [[f32; 8]; TERMS],
+    caution: f32,
 }
 
 impl Expansions {
-    /// Those of up to eight clusters. The other lanes are far away, and add nothing.
-    pub fn new(clusters: &[Moments]) -> Self {
-        let mut own = Self { thresholds: [-1.0; 8], ..Self::default() };
+    /// Those of the up to eight clusters of a whole. The other lanes add nothing.
+    pub fn new(clusters: &[Moments], whole: &Moments) -> Self {
+        let layers = whole.zeroth.length() / (whole.radius * whole.radius);
+        let mut own = Self { caution: libm::pow(layers.max(1.0), 0.4) as f32, ..Self::default() };
         for (lane, given) in clusters.iter().enumerate().filter(|(_, own)| own.area > 0.0) {
             let centre = given.centre.as_vec3();
             let Moments { radius, zeroth, first, second, .. } =
@@ -144,23 +146,29 @@ impl Expansions {
             for i in 0..3 {
                 sums[i] += zeroth[i] / squared;
                 for j in 0..3 {
-                    sums[term(vec![i, j])] -= 3.0 * first[i][j] / cubed;
-                    sums[term(vec![j, j])] += first[i][i] / cubed;
+                    sums[term([i, j])] -= 3.0 * first[i][j] / cubed;
+                    sums[term([j, j])] += first[i][i] / cubed;
                     for k in 0..3 {
                         let trace = 2.0 * second[j].col(j)[i] + second[i].col(j)[j];
-                        sums[term(vec![i, j, k])] += 7.5 * second[i].col(j)[k] / fourth;
-                        sums[term(vec![i, k, k])] -= 1.5 * trace / fourth;
+                        sums[term([i, j, k])] += 7.5 * second[i].col(j)[k] / fourth;
+                        sums[term([i, k, k])] -= 1.5 * trace / fourth;
                     }
                 }
             }
             let area = given.area / squared;
-            let least = libm::pow(4.0 * area / TOLERANCE, 0.4).max(LEAST_RADII * LEAST_RADII);
+            let least = libm::pow(4.0 * area / TOLERANCE, 0.4);
             (0..3).for_each(|axis| own.centres[axis][lane] = centre[axis]);
             (0..TERMS).for_each(|term| own.coefficients[term][lane] = sums[term] as f32);
             own.scales[lane] = (radius.recip() as f32).min(f32::MAX);
             (own.thresholds[lane], own.areas[lane]) = (least as f32, area as f32);
         }
         own
+    }
+
+    /// The factor on thresholds that divides the tolerance among the layers of the whole.
+    #[inline(always)]
+    pub fn caution(&self) -> f32 {
+        self.caution
     }
 
     /// The way from a point to each centre, and its square, which is finite.
@@ -175,7 +183,7 @@ impl Expansions {
 
     /// The solid angle of each cluster that is far from a point, and a bit for each of the others.
     #[inline(always)]
-    pub fn solid_angles<F: Lanes>(&self, point: Vec3) -> (F, u32) {
+    pub fn solid_angles<F: Lanes>(&self, point: Vec3, caution: f32) -> (F, u32) {
         let (way, square) = self.ways::<F>(point);
         let inverse = F::splat(1.0) / square.sqrt();
         let Vector { x, y, z } = way * inverse;
@@ -189,7 +197,8 @@ impl Expansions {
         let with_x = x * (c[9] * x + c[10] * y + c[11] * z) + c[12] * yy + c[13] * yz + c[14] * zz;
         let cubic = x * with_x + yy * (c[15] * y + c[16] * z) + zz * (c[17] * y + c[18] * z);
         let angle = (linear + (quadratic + cubic * inverse) * inverse) * (inverse * inverse);
-        let is_far = square.gt(F::load(&self.thresholds));
+        let threshold = F::load(&self.thresholds) * F::splat(caution);
+        let is_far = square.gt(threshold) & square.gt(F::splat(LEAST_RADII * LEAST_RADII));
         let counts = is_far & angle.abs().lt(F::splat(f32::INFINITY));
         (F::select(counts, angle, F::splat(0.0)), (!is_far).bits())
     }

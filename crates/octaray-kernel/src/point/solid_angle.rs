@@ -27,7 +27,7 @@ pub fn solid_angles<F: Lanes>([a, b, c]: [Vector<F>; 3]) -> (F, u32) {
 /// The same for any point, with the jump exactly where a [`HalfLine`] starts to cross the triangle.
 ///
 /// It is that crossing, plus the triangles that each edge makes with the opposite direction. Two
-/// triangles get opposite terms for an edge that they share, so their sum is right even on that edge.
+/// triangles get opposite terms for an edge that they share, so their sum is right however near that is.
 pub fn settle_solid_angle(point: Vec3, corners @ [a, b, c]: [Vec3; 3]) -> f64 {
     let line = HalfLine { start: point, axis: 2, is_backwards: false };
     // The way to a corner from the moved point, and its length less its height.
@@ -42,8 +42,25 @@ pub fn settle_solid_angle(point: Vec3, corners @ [a, b, c]: [Vec3; 3]) -> f64 {
     let term = |edge @ (from, to): (Vec3, Vec3)| {
         let ((p, below_p), (q, below_q)) = (seen(from), seen(to));
         let turn = line.moved(line.turn(from, to), edge);
-        let angle = libm::atan2(p.perp_dot(q).abs(), below_p * below_q + p.dot(q));
+        let angle = match passes_through(point, edge) {
+            true => lune(to.as_dvec3() - from.as_dvec3()),
+            false => libm::atan2(p.perp_dot(q).abs(), below_p * below_q + p.dot(q)),
+        };
         if turn == 0.0 { 0.0 } else { -angle.copysign(turn) / TAU }
     };
     f64::from(line.settle(corners).exits) + [(a, b), (b, c), (c, a)].map(term).iter().sum::<f64>()
+}
+
+/// Whether a point is on an edge, between its ends.
+fn passes_through(start: Vec3, (from, to): (Vec3, Vec3)) -> bool {
+    (from.as_dvec3() - start.as_dvec3()).dot(to.as_dvec3() - start.as_dvec3()) < 0.0
+        && (0..3).all(|axis| HalfLine { start, axis, is_backwards: false }.turn(from, to) == 0.0)
+}
+
+/// The term of an edge with this step, once the point has moved off it: the angle about the edge between
+/// the way back to it and the way down.
+fn lune(step: DVec3) -> f64 {
+    let moved = if step.y == 0.0 && step.z == 0.0 { DVec3::Y } else { DVec3::X };
+    let (back, down) = (step.cross(moved), step.cross(DVec3::Z));
+    libm::atan2(back.cross(down).length(), back.dot(down))
 }

@@ -69,6 +69,7 @@ impl Layout<'_> {
     pub(crate) fn name(&self, object: usize) -> String {
         match &self.description.objects[object].shape {
             Shape::File(file) => file.display().to_string(),
+            _ if self.description.bare => "the mesh".into(),
             _ => format!("object {}", object + 1),
         }
     }

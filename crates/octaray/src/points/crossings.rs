@@ -7,7 +7,7 @@ use octaray_kernel::point::{Crossed, HalfLine, crossings};
 use octaray_math::{Backend, Mask, Octet, Vector, set_bits};
 
 use crate::scene::{Owners, Transform};
-use crate::store::{Block, Blocks, Primitive, Single, Triangle, TriangleSet};
+use crate::store::{Block, Blocks, Primitive, Shells, Single, Triangle, TriangleSet};
 use crate::{Aabb, Isa};
 
 /// What the surfaces of a scene, closed by their lids, come to around a point.
@@ -25,16 +25,10 @@ pub(super) struct Counted<'a> {
     pub set: &'a TriangleSet,
     /// Those of its triangles and the query's mask, if that hides some.
     pub owners: Option<(&'a Owners, u32)>,
-    pub role: Role,
+    pub shells: Option<&'a Shells>,
+    pub is_lid: bool,
     /// Whether nothing else matters once its point is found on a triangle.
     pub ends_at_touch: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Role {
-    Signed,
-    Parity,
-    Lid,
 }
 
 /// A half-line through a tree.
@@ -45,6 +39,28 @@ struct Column<'a> {
     /// The place of its point.
     point: u32,
     own: Tally,
+}
+
+/// A crossing of a triangle that may be met again, or be part of a shell. They sort by slot and shell.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Note(u64);
+
+impl Note {
+    /// A shell has four triangles or more, so its number fits.
+    #[inline(always)]
+    fn new(slot: u8, shell: u32, number: u32, is_entry: u32) -> Self {
+        Self(u64::from(slot) << 56 | u64::from(shell) << 29 | u64::from(number << 1 | is_entry))
+    }
+
+    #[inline(always)]
+    fn slot_and_shell(self) -> (usize, u32) {
+        ((self.0 >> 56) as usize, (self.0 << 8 >> 37) as u32)
+    }
+
+    #[inline(always)]
+    fn exits(self) -> i32 {
+        1 - 2 * (self.0 & 1) as i32
+    }
 }
 
 /// A point in an object's coordinates, as every part of the inside test has it.
@@ -59,8 +75,7 @@ pub(super) struct Columns<'a> {
     isa: Isa,
     probes: Vec<Probe<'a, Aabb>>,
     columns: Vec<Column<'a>>,
-    /// Crossings of triangles that may be met again: the slot, the number, and whether it is an entry.
-    noted: Vec<u64>,
+    noted: Vec<Note>,
 }
 
 impl<'a> Columns<'a> {
@@ -105,14 +120,20 @@ impl<'a> Columns<'a> {
         self.isa.run(&mut *self);
         self.noted.sort_unstable();
         self.noted.dedup();
-        for note in self.noted.drain(..) {
-            self.columns[(note >> 32) as usize].own.exits += 1 - 2 * (note & 1) as i32;
+        for notes in self.noted.chunk_by(|a, b| a.slot_and_shell() == b.slot_and_shell()) {
+            let (slot, shell) = notes[0].slot_and_shell();
+            let Column { counted, own, .. } = &mut self.columns[slot];
+            own.exits += match counted.shells.filter(|_| shell != 0) {
+                Some(shells) => notes.len() as i32 % 2 * shells.sign(shell),
+                None => notes.iter().map(|note| note.exits()).sum(),
+            };
         }
-        for Column { counted: Counted { role, .. }, point, own, .. } in self.columns.drain(..) {
+        for Column { counted, point, own, .. } in self.columns.drain(..) {
             let tally = &mut tallies[point as usize];
-            tally.exits += if role == Role::Parity { own.exits & 1 } else { own.exits };
-            tally.touches |= own.touches & (role != Role::Lid);
+            tally.exits += own.exits;
+            tally.touches |= own.touches & !counted.is_lid;
         }
+        self.noted.clear();
         self.probes.clear();
     }
 }
@@ -141,7 +162,7 @@ impl octaray_math::WithBackend for &mut Columns<'_> {
 
 impl Column<'_> {
     #[inline(always)]
-    fn cross<F: Octet>(&mut self, block: Block<'_>, slot: u8, noted: &mut Vec<u64>) {
+    fn cross<F: Octet>(&mut self, block: Block<'_>, slot: u8, noted: &mut Vec<Note>) {
         let ([u, v, w], start) = (self.line.axes(), &self.line.start);
         let from = Vector::new(F::splat(start[u]), F::splat(start[v]), F::splat(start[w]));
         let axes = [u as u8, v as u8, w as u8, 0];
@@ -165,14 +186,15 @@ impl Column<'_> {
             entered = entered & !(1 << lane) | u32::from(settled.exits < 0) << lane;
         }
         crossed &= present;
-        if !self.counted.set.has_repeats() {
+        if !self.counted.set.has_repeats() && self.counted.shells.is_none() {
             self.own.exits +=
                 crossed.count_ones() as i32 - 2 * (crossed & entered).count_ones() as i32;
             return;
         }
         for lane in set_bits(crossed) {
             let number = Single(block, lane).label::<Triangle>().primitive();
-            noted.push(u64::from(slot) << 32 | u64::from(number << 1 | entered >> lane & 1));
+            let shell = self.counted.shells.map_or(0, |shells| shells.of(number));
+            noted.push(Note::new(slot, shell, number, entered >> lane & 1));
         }
     }
 }

@@ -6,11 +6,11 @@ use octaray_bvh::{Leaf, LeafData, Tree};
 use octaray_kernel::point::HalfLine;
 use octaray_math::{Backend, WithBackend};
 
-use super::crossings::{Columns, Counted, Role, Tally, localised};
+use super::crossings::{Columns, Counted, Tally, localised};
 use super::finite_places;
 use super::survey::{Purpose, Survey};
 use crate::scene::{Owners, Transform};
-use crate::store::{Ball, Opened, Rim, Stored, TriangleSet};
+use crate::store::{Ball, Lid, Opened, Rim, Stored, TriangleSet};
 use crate::{Aabb, Isa, PointQuery};
 
 /// Lids that are known to add less than this cannot change an inside test.
@@ -53,7 +53,7 @@ impl<'a> Insides<'a> {
             self.in_mesh(mesh, None, points, &places);
         }
         if let Some(set) = &survey.quads {
-            self.in_mesh(Mesh::whole(set), None, points, &places);
+            self.in_mesh(Mesh::whole(set, self.survey), None, points, &places);
         }
         for top in scene.tops() {
             top.loose.iter().for_each(|&object| self.in_object(object, points, &places));
@@ -95,7 +95,7 @@ impl<'a> Insides<'a> {
             }
             Stored::Mesh(_) | Stored::Deformable(_) => {
                 let set = instance.geometry.triangles().expect("the scene has built its tree");
-                self.in_mesh(Mesh::whole(set), transform, points, places);
+                self.in_mesh(Mesh::whole(set, self.survey), transform, points, places);
             }
         }
     }
@@ -108,11 +108,8 @@ impl<'a> Insides<'a> {
         places: &[usize],
     ) {
         let (Mesh { set, owners, rim }, bounds) = (mesh, mesh.set.tree.bounds());
-        let (role, lid) = match self.survey.goes_by_parity(rim) {
-            true => (Role::Parity, None),
-            false => (Role::Signed, rim.lid.as_ref()),
-        };
-        let ends_at_touch = self.survey.purpose == Purpose::Inside;
+        let (shells, ends_at_touch) = (rim.shells.as_ref(), self.survey.purpose == Purpose::Inside);
+        let counted = Counted { set, owners, shells, is_lid: false, ends_at_touch };
         for &place in places {
             let point = localised(transform, points[place]);
             // A mesh with its lid winds around no point outside its box.
@@ -120,16 +117,13 @@ impl<'a> Insides<'a> {
                 continue;
             }
             let line = HalfLine::leaving(bounds, point);
-            self.columns.add(
-                Counted { set, owners, role, ends_at_touch },
-                line,
-                place,
-                &mut self.tallies,
-            );
-            if let Some(lid) = lid.filter(|lid| lid.set.tree.bounds().overlaps(&line.bounds())) {
-                let counted =
-                    Counted { set: &lid.set, owners: None, role: Role::Lid, ends_at_touch: false };
-                self.columns.add(counted, line, place, &mut self.tallies);
+            self.columns.add(counted, line, place, &mut self.tallies);
+            if let Some(Lid { set, .. }) = &rim.lid
+                && set.tree.bounds().overlaps(&line.bounds())
+            {
+                let lid =
+                    Counted { set, owners: None, shells: None, is_lid: true, ends_at_touch: false };
+                self.columns.add(lid, line, place, &mut self.tallies);
             }
         }
     }
@@ -144,8 +138,12 @@ struct Mesh<'a> {
 }
 
 impl<'a> Mesh<'a> {
-    fn whole(set: &'a TriangleSet) -> Self {
-        Self { set, owners: None, rim: set.known_rim().expect("the survey has found it") }
+    fn whole(set: &'a TriangleSet, survey: &Survey) -> Self {
+        Self {
+            set,
+            owners: None,
+            rim: set.known_rim(survey.has_shells()).expect("the survey has found it"),
+        }
     }
 }
 

@@ -39,10 +39,10 @@ impl Sheet {
     }
 
     #[inline(always)]
-    fn solid_angle<B: Backend>(&self, point: Vec3, opened: &mut Opened) -> f64 {
+    fn solid_angle<B: Backend>(&self, point: Vec3, caution: f32, opened: &mut Opened) -> f64 {
         B::enter(
             #[inline(always)]
-            || self.lid().solid_angle::<B::F8>(self.local(point), opened),
+            || self.lid().solid_angle::<B::F8>(self.local(point), caution, opened),
         )
     }
 }
@@ -77,11 +77,18 @@ impl Sheets {
     #[inline(always)]
     pub fn solid_angle<B: Backend>(&self, point: Vec3, [outer, inner]: &mut [Opened; 2]) -> f64 {
         let Some((tree, clusters)) = &self.tree else {
-            return self.all.iter().map(|sheet| sheet.solid_angle::<B>(point, inner)).sum();
+            let caution = (self.all.len() as f32).sqrt();
+            return self
+                .all
+                .iter()
+                .map(|sheet| sheet.solid_angle::<B>(point, caution, inner))
+                .sum();
         };
-        let far = Clusters::total(clusters.far_sums::<B::F8>(tree, point, outer));
-        let near = outer.leaves.iter().map(|leaf| &self.all[leaf.first()]);
-        far + near.map(|sheet| sheet.solid_angle::<B>(point, inner)).sum::<f64>()
+        let far = Clusters::total(clusters.far_sums::<B::F8>(tree, point, 1.0, outer));
+        let near = outer.leaves.iter().map(|&(leaf, caution)| (&self.all[leaf.first()], caution));
+        far + near
+            .map(|(sheet, caution)| sheet.solid_angle::<B>(point, caution, inner))
+            .sum::<f64>()
     }
 
     /// The most that its magnitude can be.

@@ -76,7 +76,7 @@ impl Survey {
             return apart.find_map(refusal).map_or(Ok(survey), Err);
         }
 
-        let (mut sheets, mut quads) = (Vec::new(), Vec::new());
+        let (mut sheets, mut quads, with_shells) = (Vec::new(), Vec::new(), survey.has_shells());
         for (object, instance) in apart {
             let (transform, refusal) =
                 (instance.transform.as_ref(), |why| Error::Unsupported { object, why });
@@ -85,39 +85,33 @@ impl Survey {
                 (Stored::Analytic(Analytic::Quad(quad)), _) => {
                     quads.extend(halves(quad, transform))
                 }
-                (_, Some(set)) if survey.has_sheet(set.rim()?) => {
+                (_, Some(set)) if set.rim(with_shells)?.lid.is_some() => {
                     let scale = scale(transform, FOR_ANGLES).ok_or(refusal(STRETCHED_OPEN))?;
                     let placed = transform.map(|&transform| (transform, scale));
-                    sheets.push(Sheet { rim: set.rim()?.clone(), placed });
+                    sheets.push(Sheet { rim: set.rim(with_shells)?.clone(), placed });
                 }
                 _ => {}
             }
         }
-        let rims = scene.groups.iter().map(|group| seen_rim(group, mask));
+        let rims = scene.groups.iter().map(|group| seen_rim(group, mask, with_shells));
         survey.rims = rims.collect::<Result<_, _>>()?;
         survey.quads = (!quads.is_empty()).then(|| TriangleSet::of_corners(&quads)).transpose()?;
-        for rim in
-            survey.rims.iter().chain(survey.quads.as_ref().map(TriangleSet::rim).transpose()?)
-        {
-            sheets.extend(survey.has_sheet(rim).then(|| Sheet { rim: rim.clone(), placed: None }));
+        let of_quads = survey.quads.as_ref().map(|set| set.rim(with_shells)).transpose()?;
+        for rim in survey.rims.iter().chain(of_quads).filter(|rim| rim.lid.is_some()) {
+            sheets.push(Sheet { rim: rim.clone(), placed: None });
         }
         survey.sheets = Sheets::new(sheets)?;
         Ok(survey)
     }
 
-    /// Whether a mesh with this rim counts by whether its crossings are odd, and not by their signs.
+    /// Whether closed parts count as solids whichever way their triangles face.
     #[inline(always)]
-    pub fn goes_by_parity(&self, rim: &Rim) -> bool {
-        self.purpose == Purpose::Inside && rim.is_even
-    }
-
-    fn has_sheet(&self, rim: &Rim) -> bool {
-        rim.lid.is_some() && !self.goes_by_parity(rim)
+    pub fn has_shells(&self) -> bool {
+        self.purpose == Purpose::Inside
     }
 }
 
-const DISK: &str =
-    "a disk, which has no winding number here; use a quad or a mesh, or hide it by a mask";
+const DISK: &str = "a disk, which has no winding number here; use a quad or a mesh";
 const STRETCHED_OPEN: &str = "an instance of an open mesh under a stretch or a shear, which has no \
     winding number here; apply that to its vertices";
 
@@ -137,11 +131,15 @@ fn scale(transform: Option<&Transform>, tolerance: f64) -> Option<f64> {
     transform.map_or(Some(1.0), |transform| similarity(transform.forward.matrix3, tolerance))
 }
 
-fn seen_rim(Group { merged, owners, .. }: &Group, mask: u32) -> Result<Arc<Rim>, Error> {
+fn seen_rim(
+    Group { merged, owners, .. }: &Group,
+    mask: u32,
+    with_shells: bool,
+) -> Result<Arc<Rim>, Error> {
     if owners.common_mask & mask != 0 {
-        return merged.set.rim().cloned();
+        return merged.set.rim(with_shells).cloned();
     }
-    Rim::new(&merged.set, &|number| owners.of(number).mask & mask != 0).map(Arc::new)
+    Rim::new(&merged.set, &|number| owners.of(number).mask & mask != 0, with_shells).map(Arc::new)
 }
 
 /// A quad's two triangles in the scene's coordinates. A mirror keeps the outside outside.

@@ -45,7 +45,7 @@ pub(super) fn in_pieces(
     rays: &[Ray],
     mut range: Range<usize>,
 ) -> impl Iterator<Item = Lists> {
-    let mut size = 256;
+    let mut size = 64;
     std::iter::from_fn(move || {
         let piece = rays
             .get(range.start..range.end.min(range.start + size))

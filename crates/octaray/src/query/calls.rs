@@ -93,7 +93,7 @@ impl Query<'_> {
     /// `hits[offsets[i]..offsets[i + 1]]`.
     ///
     /// # Errors
-    /// Unless there is one offset more than there are rays.
+    /// Unless there is one offset more than there are rays, and memory for the hits.
     pub fn write_all_hits(
         &self,
         rays: &[Ray],
@@ -101,13 +101,16 @@ impl Query<'_> {
         offsets: &mut [usize],
     ) -> Result<(), Error> {
         Error::check_length("offsets", offsets, rays.len() + 1)?;
-        let chunks = self.share(
-            (rays.len(), Chunks::USUAL),
-            |_| (),
-            |range, ()| Vec::from_iter(all_hits::in_pieces(self, rays, range)),
-        );
+        // The next piece may have a few times the hits of the last, and takes more while they are found.
+        let checked =
+            |lists: Lists| Error::check_memory(8 * size_of_val(&*lists.hits)).map(|()| lists);
+        let gather = |range, ()| all_hits::in_pieces(self, rays, range).map(checked).collect();
+        let chunks = self.share((rays.len(), Chunks::USUAL), |_| (), gather);
+        let chunks: Vec<Vec<Lists>> = chunks.into_iter().collect::<Result<_, _>>()?;
+        let count = chunks.iter().flatten().map(|lists| lists.hits.len()).sum();
         hits.clear();
-        hits.reserve(chunks.iter().flatten().map(|lists| lists.hits.len()).sum());
+        let refusal = |_| Error::OutOfMemory { bytes: count * size_of::<Hit>() };
+        hits.try_reserve(count).map_err(refusal)?;
         offsets[0] = 0;
         let mut ends = offsets[1..].iter_mut();
         for lists in chunks.into_iter().flatten() {

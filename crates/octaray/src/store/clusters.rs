@@ -13,11 +13,11 @@ pub(crate) struct Clusters {
     pub whole: Moments,
 }
 
-/// The parts of a tree that were too near a point to count as clusters.
+/// The parts of a tree that were too near a point to count as clusters, each with its caution.
 #[derive(Default)]
 pub(crate) struct Opened {
-    nodes: Vec<usize>,
-    pub leaves: Vec<Leaf>,
+    nodes: Vec<(usize, f32)>,
+    pub leaves: Vec<(Leaf, f32)>,
 }
 
 impl Clusters {
@@ -25,23 +25,39 @@ impl Clusters {
         Error::check_memory(tree.node_count() * size_of::<Expansions>())?;
         let mut expansions = vec![Expansions::default(); tree.node_count()];
         let whole = tree.fold(&mut of_leaf, &mut |node, children| {
-            expansions[node] = Expansions::new(children);
-            Moments::sum(children)
+            let whole = Moments::sum(children);
+            expansions[node] = Expansions::new(children, &whole);
+            whole
         });
         Ok(Self { expansions, whole })
     }
 
     /// The solid angle of all but the leaves that this leaves in `opened`, in eight parts.
+    ///
+    /// The errors of layers that lie on each other add up, so all below a node are taken with the
+    /// [caution](Expansions::caution) that it asks for, if that is above the one given.
     #[inline(always)]
-    pub fn far_sums<F: Octet>(&self, tree: &Tree, point: Vec3, opened: &mut Opened) -> F {
+    pub fn far_sums<F: Octet>(
+        &self,
+        tree: &Tree,
+        point: Vec3,
+        caution: f32,
+        opened: &mut Opened,
+    ) -> F {
         let Opened { nodes, leaves } = opened;
         leaves.clear();
         nodes.clear();
-        nodes.push(0);
+        nodes.push((0, caution));
         let (mut sums, mut next) = (F::splat(0.0), 0);
-        while let Some(&node) = nodes.get(next) {
-            let (angles, near) = self.expansions[node].solid_angles::<F>(point);
-            tree.open(node, near, nodes, leaves);
+        while let Some(&(node, caution)) = nodes.get(next) {
+            let caution = caution.max(self.expansions[node].caution());
+            let (angles, near) = self.expansions[node].solid_angles::<F>(point, caution);
+            tree.open(
+                node,
+                near,
+                |node| nodes.push((node, caution)),
+                |leaf| leaves.push((leaf, caution)),
+            );
             (sums, next) = (sums + angles, next + 1);
         }
         sums

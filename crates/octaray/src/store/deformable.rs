@@ -76,7 +76,7 @@ impl Deformable {
             left_out = left_out.and(run.left_out);
         }
         set.tree.refit(&boxes);
-        set.rim.take();
+        set.rims = Default::default();
         set.stats = set.stats.over(set.primitives, left_out);
     }
 }

@@ -26,8 +26,11 @@ pub(crate) struct Lid {
 
 impl Lid {
     /// The lid whose own rim is these edges, unless it has no area. As many start at a corner as end there.
-    pub(super) fn within(mut edges: Vec<[Corner; 2]>) -> Result<Option<Self>, Error> {
-        Error::check_memory(EDGE_BYTES * edges.len())?;
+    pub(super) fn within(
+        edges: impl Iterator<Item = [Corner; 2]> + Clone,
+    ) -> Result<Option<Self>, Error> {
+        Error::check_memory(EDGE_BYTES * edges.clone().count())?;
+        let mut edges = Vec::from_iter(edges);
         edges.sort_unstable();
         let mut filler = Filler::default();
         each_loop(&edges, |corners| filler.fill(corners));
@@ -43,12 +46,12 @@ impl Lid {
         Ok(Some(Self { set, clusters }))
     }
 
-    /// Its solid angle, as a share of the sphere.
+    /// Its solid angle, as a share of the sphere. `caution` is as for [`Clusters::far_sums`].
     #[inline(always)]
-    pub fn solid_angle<F: Octet>(&self, point: Vec3, opened: &mut Opened) -> f64 {
-        let mut sums = self.clusters.far_sums::<F>(&self.set.tree, point, opened);
+    pub fn solid_angle<F: Octet>(&self, point: Vec3, caution: f32, opened: &mut Opened) -> f64 {
+        let mut sums = self.clusters.far_sums::<F>(&self.set.tree, point, caution, opened);
         let (mut settled, from) = (0.0, Vector::splat(point));
-        for block in opened.leaves.iter().map(|&leaf| self.set.blocks().get(leaf)) {
+        for block in opened.leaves.iter().map(|&(leaf, _)| self.set.blocks().get(leaf)) {
             let own = Triangle::lanes(&Triangle::stored::<F>(block, 0));
             let (angles, unsure) = solid_angles([own.a - from, own.b - from, own.c - from]);
             let present = Label::present(own.label).bits() & block.used(0);

@@ -11,42 +11,73 @@ use glam::Vec3;
 use octaray_bvh::{LeafRun, parallel_map};
 use octaray_kernel::Label;
 
-use super::{Lid, Rows, Single, Triangle, TriangleSet, label};
+use super::{Lid, Rows, Shells, Single, Triangle, TriangleSet, label};
 use crate::Error;
 
 /// The bits of a position, with one sign for zero.
 pub(super) type Corner = [u32; 3];
 
+#[inline(always)]
+pub(super) fn corner(position: Vec3) -> Corner {
+    bytemuck::cast(position + Vec3::ZERO)
+}
+
 /// An edge from its lower corner, and how often it is taken that way less the other.
-type Tally = ([Corner; 2], i32);
+pub(super) type Surplus = ([Corner; 2], i32);
+
+/// The most that the edges of a run of leaves take while they are matched.
+const RUN_BYTES: usize = 4 << 20;
 
 pub(crate) struct Rim {
     /// What closes it, unless it is closed.
     pub lid: Option<Lid>,
-    /// Whether the mesh is open only in that some triangles face the wrong way.
-    pub is_even: bool,
+    /// The parts that need no lid, as only some of their triangles face the wrong way.
+    pub shells: Option<Shells>,
+    /// Whether it is the same whether or not those are looked for.
+    is_plain: bool,
 }
 
 impl TriangleSet {
     /// The rim of all triangles. No lock is held while rayon works, so two threads can both find it.
-    pub fn rim(&self) -> Result<&Arc<Rim>, Error> {
-        if let Some(rim) = self.rim.get() {
-            return Ok(rim);
-        }
-        let rim = Arc::new(Rim::new(self, &|_| true)?);
-        Ok(self.rim.get_or_init(|| rim))
+    pub fn rim(&self, with_shells: bool) -> Result<&Arc<Rim>, Error> {
+        let [own, other] = [with_shells, !with_shells].map(|kind| &self.rims[usize::from(kind)]);
+        let rim = match own.get().or(other.get().filter(|rim| rim.is_plain)) {
+            Some(known) => known.clone(),
+            None => Arc::new(Rim::new(self, &|_| true, with_shells)?),
+        };
+        Ok(own.get_or_init(|| rim))
     }
 
     /// That, if it has been found.
     #[inline(always)]
-    pub fn known_rim(&self) -> Option<&Rim> {
-        self.rim.get().map(Arc::as_ref)
+    pub fn known_rim(&self, with_shells: bool) -> Option<&Rim> {
+        self.rims[usize::from(with_shells)].get().map(Arc::as_ref)
     }
 }
 
 impl Rim {
     /// That of the triangles whose numbers are `wanted`. It does not depend on their tree.
-    pub fn new(set: &TriangleSet, wanted: &(dyn Fn(u32) -> bool + Sync)) -> Result<Self, Error> {
+    pub fn new(
+        set: &TriangleSet,
+        wanted: &(dyn Fn(u32) -> bool + Sync),
+        with_shells: bool,
+    ) -> Result<Self, Error> {
+        let mut edges = Self::edges(set, wanted)?;
+        let is_plain = edges.iter().all(|(_, surplus)| surplus % 2 != 0);
+        let shells =
+            if is_plain || !with_shells { None } else { Shells::find(set, wanted, &mut edges)? };
+        let reversed = edges.iter().flat_map(|&([low, high], surplus)| {
+            let edge = if surplus > 0 { [high, low] } else { [low, high] };
+            std::iter::repeat_n(edge, surplus.unsigned_abs() as usize)
+        });
+        Ok(Self { lid: Lid::within(reversed)?, shells, is_plain })
+    }
+
+    /// Those with a surplus, in order.
+    fn edges(
+        set: &TriangleSet,
+        wanted: &(dyn Fn(u32) -> bool + Sync),
+    ) -> Result<Vec<Surplus>, Error> {
         let words = if set.has_repeats() { set.primitives.div_ceil(64) } else { 0 };
         let seen: Vec<AtomicU64> = bytemuck::zeroed_vec(words);
         let is_first = |number: u32| {
@@ -56,21 +87,16 @@ impl Rim {
         let counts = |number| wanted(number) && is_first(number);
         let runs = parallel_map(set.tree.leaf_runs(), |run| unmatched(set, run, counts));
         let runs = runs.into_iter().collect::<Result<Vec<_>, _>>()?;
-        Error::check_memory(2 * size_of::<Tally>() * runs.iter().map(Vec::len).sum::<usize>())?;
-        let mut tallies = runs.concat();
+        Error::check_memory(size_of::<Surplus>() * runs.iter().map(Vec::len).sum::<usize>())?;
+        let mut edges = runs.concat();
         drop(runs);
-        tallies.sort_unstable_by_key(|&(edge, _)| edge);
-
-        let (mut reversed, mut is_even) = (Vec::new(), true);
-        for same in tallies.chunk_by(|a, b| a.0 == b.0) {
-            let ([low, high], surplus) = (same[0].0, same.iter().map(|own| own.1).sum::<i32>());
-            let edge = if surplus > 0 { [high, low] } else { [low, high] };
-            reversed.extend(std::iter::repeat_n(edge, surplus.unsigned_abs() as usize));
-            is_even &= surplus % 2 == 0;
-        }
-        drop(tallies);
-        let lid = Lid::within(reversed)?;
-        Ok(Self { is_even: is_even && lid.is_some(), lid })
+        edges.sort_unstable_by_key(|&(edge, _)| edge);
+        edges.dedup_by(|later, first| {
+            first.1 += if later.0 == first.0 { later.1 } else { 0 };
+            later.0 == first.0
+        });
+        edges.retain(|&(_, surplus)| surplus != 0);
+        Ok(edges)
     }
 }
 
@@ -79,7 +105,8 @@ fn unmatched(
     set: &TriangleSet,
     run: LeafRun<'_>,
     counts: impl Fn(u32) -> bool,
-) -> Result<Vec<Tally>, Error> {
+) -> Result<Vec<Surplus>, Error> {
+    Error::check_memory(RUN_BYTES.min(512 * run.places().len()))?;
     let mut open = HashMap::<(u64, u64, u64), i32>::default();
     let mut add = |from: Corner, to: Corner| {
         let rank = |[x, y, z]: Corner| u128::from(x) << 64 | u128::from(y) << 32 | u128::from(z);
@@ -95,7 +122,7 @@ fn unmatched(
             let pair = [first, first + 1].map(|lane| {
                 let words = Single(block, lane).words::<Triangle>();
                 (Label::present(words.labels()) && counts(label(&words).primitive()))
-                    .then(|| Triangle::corners(&words).map(|at| bytemuck::cast(at + Vec3::ZERO)))
+                    .then(|| Triangle::corners(&words).map(corner))
             });
             for [apex, start, end] in pair.into_iter().flatten() {
                 add(end, apex);
@@ -106,7 +133,6 @@ fn unmatched(
             }
         }
     }
-    Error::check_memory(4 * size_of::<Tally>() * open.len())?;
     Ok(open
         .into_iter()
         .map(|(edge, surplus)| (bytemuck::cast(<[u64; 3]>::from(edge)), surplus))

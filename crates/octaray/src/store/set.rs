@@ -105,8 +105,8 @@ pub(crate) struct Set<P> {
     /// Some of the same primitives, which block most rays that anything does.
     pub occluders: Option<Box<Occluders>>,
     pub(super) index: Index,
-    /// That of triangles, from when it is first asked for.
-    pub(super) rim: OnceLock<Arc<Rim>>,
+    /// That of triangles without shells and with, from when each is first asked for.
+    pub(super) rims: [OnceLock<Arc<Rim>>; 2],
     kind: PhantomData<P>,
 }
 
@@ -147,8 +147,8 @@ impl<P: Primitive> Set<P> {
 
         let stats =
             TreeStats { primitives, bytes: size_of_val(&*words), ..stats } + TreeStats::of(&tree);
-        let (occluders, index, rim) = (None, Index::default(), OnceLock::new());
-        Self { tree, words, primitives, stats, occluders, index, rim, kind: PhantomData }
+        let (occluders, index, rims) = (None, Index::default(), Default::default());
+        Self { tree, words, primitives, stats, occluders, index, rims, kind: PhantomData }
     }
 
     #[inline(always)]

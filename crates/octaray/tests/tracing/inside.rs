@@ -115,6 +115,52 @@ fn boxes_that_overlap_nest_and_are_hollow_are_right_on_a_lattice_through_their_c
 }
 
 #[test]
+fn triangles_that_face_the_wrong_way_or_are_there_twice_affect_only_their_own_part() {
+    let solid = |min: f32, max: f32, wrong: usize| {
+        let mut own = cube(Vec3::splat(min), Vec3::splat(max));
+        own[..wrong].iter_mut().for_each(|triangle| *triangle = flipped(*triangle));
+        own
+    };
+    let inward = |own: Vec<Triangle>| Vec::from_iter(own.into_iter().map(flipped));
+    let stray = vec![[Vec3::X, Vec3::Y, Vec3::Z].map(|at| at + 50.0)];
+    let mut split = solid(-2.0, 2.0, 6);
+    let [a, b, c] = split.remove(11);
+    split.extend([[a, b, b.midpoint(c)], [a, b.midpoint(c), c]]);
+    let alternate = |own: Vec<Triangle>| {
+        (0..).zip(own).map(|(i, own)| if i % 2 == 0 { flipped(own) } else { own }).collect()
+    };
+
+    // Each has the ends of the boxes that are inside, and of one that is not.
+    let none = [9.0; 2];
+    let cases: [(Vec<Vec<Triangle>>, [[f32; 2]; 3]); 7] = [
+        (vec![solid(-2.0, 1.0, 2), solid(-1.0, 2.0, 1)], [[-2.0, 1.0], [-1.0, 2.0], none]),
+        (
+            vec![solid(-2.0, 1.0, 0), solid(-1.0, 2.0, 0), stray.repeat(2)],
+            [[-2.0, 1.0], [-1.0, 2.0], none],
+        ),
+        (vec![solid(-2.0, 2.0, 0), inward(solid(-1.0, 1.0, 1))], [[-2.0, 2.0], none, [-1.0, 1.0]]),
+        (
+            vec![alternate(solid(-2.0, 2.0, 0)), alternate(solid(-1.0, 1.0, 0))],
+            [[-2.0, 2.0], none, [-1.0, 1.0]],
+        ),
+        (vec![solid(-2.0, 2.0, 6), stray], [[-2.0, 2.0], none, none]),
+        (vec![split], [[-2.0, 2.0], none, none]),
+        (vec![solid(-2.0, 2.0, 0)[..11].repeat(2)], [[-2.0, 2.0], none, none]),
+    ];
+    let points = lattice(4, 0.7);
+    for (index, (parts, [first, second, hole])) in cases.into_iter().enumerate() {
+        let scene = meshes::scene(&parts.concat(), Quality::Standard);
+        // The last is open, and near its hole the winding number is high on both sides.
+        let is_clear = |at: &Vec3| index < 6 || at.z < 2.0;
+        for (is_inside, at) in contains(scene.point_query(), &points).into_iter().zip(&points) {
+            let is_in = |[min, max]: [f32; 2]| min < at.min_element() && at.max_element() < max;
+            let expected = (is_in(first) || is_in(second)) && !is_in(hole);
+            assert!(is_inside == expected || !is_clear(at), "case {index} at {at}");
+        }
+    }
+}
+
+#[test]
 fn a_triangle_in_several_leaves_counts_once() {
     let mut random = Random::new(2);
     let poses = Vec::from_iter((0..150).map(|_| {
@@ -164,6 +210,43 @@ fn open_meshes_and_soups_have_the_sum_of_their_solid_angles_whatever_their_tree(
         assert!(
             [fast, high].iter().all(|own| winding_numbers(own.point_query(), &points) == numbers)
         );
+    }
+}
+
+#[test]
+fn points_on_the_chords_of_a_lid_are_like_any_others() {
+    let (random, points) = (&mut Rng::with_seed(7), lattice(4, 0.5));
+    let cell = |random: &mut Rng| Vec3::from([(); 3].map(|()| random.i32(-2..=2) as f32));
+    // A rim of which three corners are in line, with others between them.
+    for _ in 0..25 {
+        let (middle, step) = (cell(random), cell(random));
+        let rim = [middle - step, cell(random), cell(random), middle, middle + step, cell(random)];
+        let fan = (0..6).map(|i| [rim[i], rim[(i + 1) % 6], Vec3::new(0.5, 0.25, 7.0)]);
+        let fan = Vec::from_iter(fan.filter(|&[a, b, _]| a != b));
+        let wide = moved(&fan, Affine3A::IDENTITY);
+        assert_winding(meshes::scene(&fan, Quality::Standard).point_query(), &wide, &points);
+    }
+    let rim = [[2, -2, 1], [2, -1, -1], [0, 2, 2], [2, 0, 0], [2, 2, -1], [-2, -1, -2]];
+    let rim = rim.map(|own| Vec3::from(own.map(|x| x as f32)));
+    let fan = Vec::from_iter((0..6).map(|i| [rim[i], rim[(i + 1) % 6], Vec3::new(0.5, 0.25, 7.0)]));
+    assert_winding(
+        meshes::scene(&fan, Quality::Standard).point_query(),
+        &moved(&fan, Affine3A::IDENTITY),
+        &points,
+    );
+}
+
+#[test]
+fn the_errors_of_many_layers_do_not_add_up() {
+    let (random, sheet) = (&mut Rng::with_seed(8), [[Vec3::ZERO, Vec3::X, Vec3::Y]]);
+    let poses =
+        Vec::from_iter((0..1000).map(|i| Affine3A::from_translation(i as f32 * 1e-4 * Vec3::Z)));
+    let wide = Vec::from_iter(poses.iter().flat_map(|&pose| moved(&sheet, pose)));
+    let geometry = meshes::geometry(&sheet, Quality::Standard);
+    let objects = poses.iter().map(|&pose| Object::new(geometry.clone()).transform(pose));
+    let points = Vec::from_iter((0..300).map(|i| point(random) * [3.0, 12.0][i % 2]));
+    for scene in [Scene::new(objects.clone()).unwrap(), Scene::merged(objects).unwrap()] {
+        assert_winding(scene.point_query(), &wide, &points);
     }
 }
 
