@@ -1,15 +1,14 @@
-//! Reading arrays where they lie, whatever their strides, and making new ones.
+//! Reading arrays where they lie, whatever their strides.
 #![allow(unsafe_code)]
 
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use bytemuck::{CheckedBitPattern, Pod, Zeroable};
+use bytemuck::Pod;
 use numpy::npyffi::_PyArray_GET_ITEM_DATA;
-use numpy::{PyArrayDescrMethods, PyArrayDyn, PyUntypedArray, PyUntypedArrayMethods, dtype};
-use pyo3::exceptions::PyValueError;
+use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods, dtype};
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyFloat, PyInt, PyList, PyTuple};
 
 pub(crate) type Array<'py> = Bound<'py, PyUntypedArray>;
@@ -64,23 +63,22 @@ fn plain(given: &Bound<PyAny>) -> Option<f64> {
     is_plain.then(|| given.extract().ok()).flatten()
 }
 
-/// The array itself if it can be read as it is, and else what the Python half makes of it.
+/// An array that can be read as it is. For anything else, the Python half converts it and asks again.
+///
+/// No Python code is called from here. It could let go of the interpreter's lock, and a daemon thread that
+/// does so at exit is ended by unwinding, which would abort the process.
 fn array<'py>(name: &str, given: &Bound<'py, PyAny>) -> PyResult<Given<'py>> {
-    static REAL: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-    let py = given.py();
-    let readable = |given: &Bound<'py, PyAny>| {
-        let array = given.cast_exact::<PyUntypedArray>().ok()?;
-        let kind = array.dtype();
-        let wanted =
-            if kind.itemsize() == size_of::<f32>() { dtype::<f32>(py) } else { dtype::<f64>(py) };
-        kind.is_equiv_to(&wanted).then(|| Given::Array(array.clone()))
+    let is_readable = |array: &&Array| {
+        let (kind, py) = (array.dtype(), array.py());
+        kind.is_equiv_to(&if kind.itemsize() == size_of::<f32>() {
+            dtype::<f32>(py)
+        } else {
+            dtype::<f64>(py)
+        })
     };
-    if let Some(array) = readable(given) {
-        return Ok(array);
-    }
-    let converted = REAL.import(py, "octaray._arguments", "real")?.call1((given, name))?;
-    readable(&converted)
-        .ok_or_else(|| PyValueError::new_err(format!("{name} must be real numbers")))
+    let array = given.cast_exact::<PyUntypedArray>().ok().filter(is_readable);
+    let refusal = || PyTypeError::new_err(format!("{name} must be an array of float32 or float64"));
+    array.map(|array| Given::Array(array.clone())).ok_or_else(refusal)
 }
 
 /// The shape that some arguments broadcast to.
@@ -212,57 +210,5 @@ impl<'a> Operand<'a> {
     ) {
         all.resize(items.len(), T::zeroed());
         self.read(items.start, all, |slot, vector| *slot = convert(vector));
-    }
-}
-
-/// A new array that Python has not seen yet, as records of one or several of its numbers.
-pub(crate) struct Output<'py, T> {
-    array: Array<'py>,
-    records: PhantomData<T>,
-}
-
-impl<'py, T: CheckedBitPattern + Zeroable> Output<'py, T> {
-    /// It has one record for each item of `shape`, and a last axis if that takes several numbers of type `N`.
-    pub fn new<N: numpy::Element + Copy>(py: Python<'py>, shape: &[usize]) -> PyResult<Self> {
-        static ZEROS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-        const {
-            assert!(
-                size_of::<T>().is_multiple_of(size_of::<N>()) && align_of::<T>() <= align_of::<N>()
-            )
-        };
-        let numbers = Some(size_of::<T>() / size_of::<N>()).filter(|&numbers| numbers > 1);
-        let shape = Vec::from_iter(shape.iter().copied().chain(numbers));
-        // The direct way is quicker, but turns a refusal of memory into a panic.
-        let array = match shape.len() < 4 && shape.iter().all(|&length| length <= 8) {
-            true => PyArrayDyn::<N>::zeros(py, shape, false).into_any(),
-            false => ZEROS
-                .import(py, "numpy", "zeros")?
-                .call1((PyTuple::new(py, shape)?, dtype::<N>(py)))?,
-        };
-        let array = array.cast_into()?;
-        Ok(Self { array, records: PhantomData })
-    }
-
-    /// A list of records as an array.
-    pub fn copy<N: numpy::Element + Copy>(py: Python<'py>, records: &[T]) -> PyResult<Array<'py>> {
-        let mut output = Self::new::<N>(py, &[records.len()])?;
-        output.records().copy_from_slice(records);
-        Ok(output.finish())
-    }
-
-    pub fn records(&mut self) -> &mut [T] {
-        let count = self.array.len() * self.array.dtype().itemsize() / size_of::<T>();
-        // SAFETY: nothing else refers to the array. It is contiguous and aligned, and starts as zeros,
-        // which are records.
-        unsafe {
-            std::slice::from_raw_parts_mut(
-                (*_PyArray_GET_ITEM_DATA(self.array.as_array_ptr())).data.cast(),
-                count,
-            )
-        }
-    }
-
-    pub fn finish(self) -> Array<'py> {
-        self.array
     }
 }

@@ -11,8 +11,9 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::Built;
-use crate::arrays::{Argument, Array, Operand, Output};
+use crate::arrays::{Argument, Array, Operand};
 use crate::error::{Raised, require_memory};
+use crate::output::Output;
 use crate::threads::{Threads, job};
 
 /// So many triangles are worth a thread.
@@ -55,8 +56,10 @@ fn copied(vertices: &Array, faces: &[[u32; 3]]) -> PyResult<Description> {
     let vertices = Argument::vectors("vertices", vertices)?;
     let (operand, count) =
         (Operand::new(&vertices, vertices.shape()), vertices.shape().iter().product());
-    // The loader makes a second copy, which becomes the tree's.
-    require_memory(60 * count + 2 * size_of_val(faces), "the mesh")?;
+    require_memory(
+        usize::saturating_mul(count, 24).saturating_add(size_of_val(faces)),
+        "the mesh",
+    )?;
     let mut mesh = Mesh { triangles: faces.to_vec(), ..Mesh::default() };
     if operand.is_f32 {
         operand.collect(0..count, &mut mesh.positions, |vertex| vertex.map(|own| own as f32));

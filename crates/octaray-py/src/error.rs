@@ -9,12 +9,17 @@ pub(crate) trait Raised {
     fn raised(self) -> PyErr;
 }
 
+/// Messages about memory pass through several crates as text.
+fn by_message(error: impl ToString) -> PyErr {
+    match error.to_string() {
+        text if text.contains("not enough memory: ") => PyMemoryError::new_err(text),
+        text => PyValueError::new_err(text),
+    }
+}
+
 impl Raised for octaray::Error {
     fn raised(self) -> PyErr {
-        match self {
-            Self::OutOfMemory { .. } => PyMemoryError::new_err(self.to_string()),
-            _ => PyValueError::new_err(self.to_string()),
-        }
+        by_message(self)
     }
 }
 
@@ -26,7 +31,7 @@ impl Raised for octaray_io::Error {
                 Some(number) if cfg!(unix) => PyOSError::new_err((number, self.to_string())),
                 _ => std::io::Error::new(cause.kind(), self.to_string()).into(),
             },
-            _ => PyValueError::new_err(self.to_string()),
+            _ => by_message(self),
         }
     }
 }
@@ -35,7 +40,7 @@ impl Raised for octaray_scene::Error {
     fn raised(self) -> PyErr {
         match self {
             Self::Io(error) => error.raised(),
-            _ => PyValueError::new_err(self.to_string()),
+            _ => by_message(self),
         }
     }
 }
@@ -44,7 +49,7 @@ impl Raised for octaray_render::Error {
     fn raised(self) -> PyErr {
         match self {
             Self::Scene(error) => error.raised(),
-            _ => PyValueError::new_err(self.to_string()),
+            _ => by_message(self),
         }
     }
 }
@@ -52,5 +57,5 @@ impl Raised for octaray_render::Error {
 /// Raises `MemoryError` if the system would refuse so many bytes, which would otherwise end the process.
 pub(crate) fn require_memory(bytes: usize, what: &str) -> Result<(), PyErr> {
     octaray_scene::require_memory(bytes as u64, what, "raise the limit on memory, or ask for less")
-        .map_err(|error| PyMemoryError::new_err(error.to_string()))
+        .map_err(by_message)
 }

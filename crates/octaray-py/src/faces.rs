@@ -50,9 +50,9 @@ impl<T: Clone + Default + Send> Faces<T> {
                 let mut values = vec![T::default(); placed.geometry.primitives()];
                 let hit =
                     |primitive| Hit { t: 0.0, object, primitive: primitive as u32, ..Hit::MISS };
-                Batch::of_hits(values.len(), threads).fill(py, &mut values, |(), range, own| {
-                    write(&Vec::from_iter(range.map(hit)), own)
-                })?;
+                let (batch, mut rest) = (Batch::of_hits(values.len(), threads), &mut values[..]);
+                let cut = |length| rest.split_off_mut(..length).unwrap_or_default();
+                batch.run(py, cut, |(), range, own| write(&Vec::from_iter(range.map(hit)), own))?;
                 Ok(values)
             };
             let _ =

@@ -8,8 +8,9 @@ use octaray::{Hit, Ray};
 use pyo3::prelude::*;
 
 use crate::Built;
-use crate::arrays::{Array, Output};
+use crate::arrays::Array;
 use crate::error::Raised;
+use crate::output::Output;
 use crate::threads::{Batch, Threads};
 
 /// The records of hits, their rays unless all are on meshes, and the threads.
@@ -22,7 +23,7 @@ pub(crate) struct Found<'py>(
 
 impl Batch {
     pub fn of_hits(count: usize, threads: Threads) -> Self {
-        Self { count, threads, least: 1 << 13, most: 1 << 13 }
+        Self { count, threads, least: 1 << 13, sizes: [1 << 13; 2], item_bytes: 100 }
     }
 }
 
@@ -45,7 +46,7 @@ impl<'py> Found<'py> {
             let own = hits[range].iter().zip(rays).map(|(&hit, ray)| Hit { t: ray.tmax, ..hit });
             work(&Vec::from_iter(own), Some(rays), results)
         };
-        Batch::of_hits(hits.len(), *threads).fill(py, results.records(), chunk)?;
+        Batch::of_hits(hits.len(), *threads).fill(py, results.blank(), chunk)?;
         Ok(results.finish())
     }
 }

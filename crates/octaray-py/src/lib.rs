@@ -8,6 +8,7 @@ mod build;
 mod error;
 mod faces;
 mod hits;
+mod output;
 mod points;
 mod rays;
 mod render;
@@ -60,6 +61,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
         function!(points::contains, module),
         function!(points::signed_distance, module),
         function!(points::winding_number, module),
+        function!(render::flag_names, module),
         function!(render::render, module),
     ]
     .into_iter()

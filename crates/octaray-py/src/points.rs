@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use bytemuck::{CheckedBitPattern, Zeroable};
+use bytemuck::Zeroable;
 use numpy::{PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use octaray::glam::{DVec3, Vec3};
 use octaray::{Error, Nearest, PointQuery};
@@ -10,9 +10,10 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::Built;
-use crate::arrays::{Argument, Array, Operand, Output};
+use crate::arrays::{Argument, Array, Operand};
 use crate::build::SHARE;
 use crate::error::Raised;
+use crate::output::Output;
 use crate::threads::{Batch, Threads, job};
 
 /// The points, the radius and the threads.
@@ -41,7 +42,7 @@ enum Survey {
 }
 
 impl<'py> Asked<'py> {
-    fn answer<N: numpy::Element + Copy, T: CheckedBitPattern + Zeroable + Send>(
+    fn answer<N: numpy::Element + Copy, T: Copy + Zeroable + Send>(
         &self,
         built: &Built,
         survey: Option<Survey>,
@@ -65,8 +66,11 @@ impl<'py> Asked<'py> {
         }
 
         let (query, results) =
-            (assembly.scene.point_query().sequential().within(radius), output.records());
-        let batch = Batch { count: results.len(), threads, least: 1 << 9, most: 1 << 10 };
+            (assembly.scene.point_query().sequential().within(radius), output.blank());
+        // A point in the middle of a ball takes a million times as long as others.
+        let count = points.shape().iter().product();
+        let batch =
+            Batch { count, threads, least: 1 << 9, sizes: [1 << 4, 1 << 10], item_bytes: 1 << 10 };
         batch.fill(py, results, |points: &mut Vec<Vec3>, range, results| {
             operand.collect(range, points, |point| assembly.narrow(point));
             write(&query, points, results).map_err(|error| assembly.renumber(error).raised())
@@ -88,8 +92,12 @@ pub(crate) fn feet<'py>(
 ) -> PyResult<Array<'py>> {
     let (nearest, py): (&[Nearest], _) = (bytemuck::cast_slice(records.as_slice()?), records.py());
     let mut feet = Output::<DVec3>::new::<f64>(py, &records.shape()[..records.ndim() - 1])?;
-    let both = feet.records().iter_mut().zip(nearest);
-    py.detach(|| both.for_each(|(foot, own)| *foot = built.assembly.widen(own.position)));
+    Batch::of_hits(nearest.len(), Threads::ONE).fill(py, feet.blank(), |(), range, feet| {
+        feet.iter_mut()
+            .zip(&nearest[range])
+            .for_each(|(foot, own)| *foot = built.assembly.widen(own.position));
+        Ok(())
+    })?;
     Ok(feet.finish())
 }
 

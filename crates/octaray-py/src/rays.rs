@@ -8,8 +8,9 @@ use octaray_scene::Rays;
 use pyo3::prelude::*;
 
 use crate::Built;
-use crate::arrays::{Argument, Array, Operand, Output, broadcast};
+use crate::arrays::{Argument, Array, Operand, broadcast};
 use crate::error::{Raised, require_memory};
+use crate::output::Output;
 use crate::threads::{Batch, Threads};
 
 /// The rays that are gathered at a time, which stay in the first cache.
@@ -67,7 +68,13 @@ impl<'a> Tracer<'a> {
             .map(|row| row.saturating_mul(8))
             .filter(|&band| band <= most && band > 256);
         let least = band.map_or(LEAST, |band| LEAST.next_multiple_of(band));
-        let batch = Batch { count, threads, least, most: most.next_multiple_of(least) };
+        let batch = Batch {
+            count,
+            threads,
+            least,
+            sizes: [most.next_multiple_of(least); 2],
+            item_bytes: 200,
+        };
         let query = built.assembly.scene.query().sequential().cull_back_faces(cull_back_faces);
         Ok(Self { built, query, operands, shape, batch })
     }
@@ -118,16 +125,15 @@ pub(crate) fn closest_hits<'py>(
     let tracer = Tracer::new(built, &asked)?;
     let mut hits = Output::<Hit>::new::<f32>(py, &tracer.shape)?;
     let mut kept = tracer.kept(py, &tracer.shape)?;
-    let mut rest = (hits.records(), kept.as_mut().map(Output::records).unwrap_or_default());
-    let cut = |length| (rest.0.split_off_mut(..length), rest.1.split_off_mut(..length));
+    let mut rest = (hits.blank(), kept.as_mut().map(Output::blank).unwrap_or_default());
+    let cut = |length| (rest.0.take(length), rest.1.take(length));
     tracer.batch.run(py, cut, |memory, range, (hits, kept)| {
-        let (rays, hits) = (tracer.narrow(range, memory), hits.unwrap_or_default());
+        let (rays, hits) = (tracer.narrow(range, memory), hits.zeroed());
         tracer.query.write_closest_hits(&rays.rays, hits).map_err(Raised::raised)?;
         let settled = hits.iter_mut().enumerate().map(|(index, hit)| settle(rays, index, hit));
-        match kept {
-            Some(kept) => kept.iter_mut().zip(settled).for_each(|(kept, ray)| *kept = ray),
-            None if rays.are_moved() => settled.for_each(drop),
-            None => {}
+        match kept.zeroed() {
+            [] if rays.are_moved() => settled.for_each(drop),
+            kept => kept.iter_mut().zip(settled).for_each(|(kept, ray)| *kept = ray),
         }
         Ok(())
     })?;
@@ -142,7 +148,7 @@ pub(crate) fn any_hits<'py>(
 ) -> PyResult<Array<'py>> {
     let tracer = Tracer::new(built, &asked)?;
     let mut occluded = Output::<bool>::new::<bool>(py, &tracer.shape)?;
-    tracer.batch.fill(py, occluded.records(), |memory, range, occluded| {
+    tracer.batch.fill(py, occluded.blank(), |memory, range, occluded| {
         tracer
             .query
             .write_any_hits(&tracer.narrow(range, memory).rays, occluded)
@@ -161,12 +167,14 @@ pub(crate) fn all_hits<'py>(
     let tracer = Tracer::new(built, &asked)?;
     let (mut counts, chunks) =
         (Output::<i64>::new::<i64>(py, &tracer.shape)?, Mutex::new(Vec::new()));
-    let batch = Batch { most: 1 << 14, ..tracer.batch };
-    batch.fill(py, counts.records(), |memory, range, counts| {
-        require_memory(4096 * range.len(), "the hits")?;
+    let batch = Batch { sizes: [1 << 8, 1 << 14], item_bytes: 1 << 10, ..tracer.batch };
+    batch.fill(py, counts.blank(), |memory, range, counts| {
         let (start, rays) = (range.start, tracer.narrow(range, memory));
         let (mut hits, mut kept, mut offsets) = (Vec::new(), Vec::new(), vec![0; counts.len() + 1]);
         tracer.query.write_all_hits(&rays.rays, &mut hits, &mut offsets).map_err(Raised::raised)?;
+        let room = if built.has_only_meshes { 0 } else { hits.len() };
+        require_memory(room * size_of::<Ray>(), "the hits")?;
+        kept.reserve_exact(room);
         for (index, (count, ends)) in counts.iter_mut().zip(offsets.windows(2)).enumerate() {
             *count = (ends[1] - ends[0]) as i64;
             let settled = hits[ends[0]..ends[1]].iter_mut().map(|hit| settle(rays, index, hit));
@@ -181,11 +189,11 @@ pub(crate) fn all_hits<'py>(
     let shape = [chunks.iter().map(|(_, hits, _)| hits.len()).sum()];
     let mut hits = Output::<Hit>::new::<f32>(py, &shape)?;
     let mut kept = tracer.kept(py, &shape)?;
-    let mut rest = (hits.records(), kept.as_mut().map(Output::records).unwrap_or_default());
+    let mut rest = (hits.blank(), kept.as_mut().map(Output::blank).unwrap_or_default());
     py.detach(|| {
         for (_, hits, kept) in chunks {
-            rest.0.split_off_mut(..hits.len()).unwrap_or_default().copy_from_slice(&hits);
-            rest.1.split_off_mut(..kept.len()).unwrap_or_default().copy_from_slice(&kept);
+            rest.0.take(hits.len()).zeroed().copy_from_slice(&hits);
+            rest.1.take(kept.len()).zeroed().copy_from_slice(&kept);
         }
     });
     Ok((hits.finish(), kept.map(Output::finish), counts.finish()))

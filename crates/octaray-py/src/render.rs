@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use numpy::{IntoPyArray, PyArrayMethods};
 use octaray::Quality;
 use octaray_flags::{Picture, Tracing};
@@ -53,6 +53,12 @@ struct Frames {
     values: Vec<f32>,
     channels: Vec<&'static str>,
     warnings: Vec<String>,
+}
+
+/// The names of all flags, without their dashes.
+#[pyfunction]
+pub(crate) fn flag_names() -> Vec<String> {
+    Flags::command().get_arguments().filter_map(|own| own.get_long()).map(String::from).collect()
 }
 
 /// Pixels by frame, row, column and channel; the names of a film's channels; and warnings.

@@ -12,20 +12,31 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use bytemuck::Zeroable;
 use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
+
+use crate::error::require_memory;
+use crate::output::Blank;
 
 /// How often signals are looked for. Each look waits for the interpreter's lock.
 const PATIENCE: Duration = Duration::from_millis(50);
 
-/// So few items keep that lock, which can take milliseconds to get back.
-const FEW: usize = 16;
+/// Chunks grow while they are quicker than this, and shrink if they try that patience.
+const BRIEF: Duration = Duration::from_millis(5);
+
+/// The address space that a thread may take before it does anything, for its stack and its heap.
+const THREAD_BYTES: usize = 160 << 20;
+
+/// What a job takes before it asks for its larger needs.
+const JOB_BYTES: usize = 16 << 20;
 
 /// The most threads that the caller allows.
 #[derive(Clone, Copy)]
 pub(crate) struct Threads(usize);
 
 impl Threads {
+    pub const ONE: Self = Self(1);
     pub const ALL: Self = Self(usize::MAX);
 
     /// How many to use for so many shares of work.
@@ -61,6 +72,9 @@ pub(crate) fn job<T: Send + 'static>(
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(|error| {
         PyOSError::new_err(format!("cannot start {threads} threads: {error}; try fewer"))
     })?;
+    // Each thread takes its heap first, or it could take what the job has just been promised.
+    py.detach(|| pool.broadcast(|_| drop(std::hint::black_box(Box::new(0)))));
+    require_memory(JOB_BYTES, "a thread")?;
     let (stop, (sender, receiver)) = (Arc::new(AtomicBool::new(false)), channel());
     let flag = stop.clone();
     pool.spawn(move || _ = sender.send(catch_unwind(AssertUnwindSafe(|| work(&flag)))));
@@ -85,8 +99,10 @@ pub(crate) struct Batch {
     pub threads: Threads,
     /// The fewest items that are worth a thread.
     pub least: usize,
-    /// The most in a chunk, between which signals are seen.
-    pub most: usize,
+    /// The fewest and the most in a chunk, between which signals are seen.
+    pub sizes: [usize; 2],
+    /// The working memory that an item of a chunk takes.
+    pub item_bytes: usize,
 }
 
 impl Batch {
@@ -97,26 +113,36 @@ impl Batch {
         mut cut: impl FnMut(usize) -> T + Send,
         work: impl Fn(&mut W, Range<usize>, T) -> PyResult<()> + Sync,
     ) -> PyResult<()> {
-        let Self { count: total, threads, least, most } = self;
-        if total <= FEW {
+        let Self { count: total, least, sizes: [first, most], .. } = self;
+        // One item keeps the interpreter's lock, which can take milliseconds to get back.
+        if total <= 1 {
             return work(&mut W::default(), 0..total, cut(total));
         }
         let (threads, rest, stop) =
-            (threads.for_shares(total / least), Mutex::new((0, cut)), AtomicBool::new(false));
-        let next = || {
+            (self.affordable_threads()?, Mutex::new((0, cut)), AtomicBool::new(false));
+        let next = |size: usize| {
             let (start, cut) = &mut *rest.lock().unwrap_or_else(PoisonError::into_inner);
             let left = total - *start;
             let share =
-                if threads == 1 { most } else { (left / threads / 2).next_multiple_of(least) };
-            let length = share.clamp(least, most).min(left);
+                if threads == 1 { left } else { (left / threads / 2 + 1).next_multiple_of(least) };
+            let length = share.min(size).min(left);
             *start += length;
             (length > 0 && !stop.load(Relaxed)).then(|| (*start - length..*start, cut(length)))
         };
         let labour = |between: &mut dyn FnMut() -> PyResult<()>| {
-            let mut memory = W::default();
-            std::iter::from_fn(next)
-                .try_for_each(|(range, own)| work(&mut memory, range, own).and_then(|()| between()))
-                .inspect_err(|_| stop.store(true, Relaxed))
+            let (mut memory, mut size) = (W::default(), first);
+            while let Some((range, own)) = next(size) {
+                let start = Instant::now();
+                work(&mut memory, range, own)
+                    .and_then(|()| between())
+                    .inspect_err(|_| stop.store(true, Relaxed))?;
+                size = match start.elapsed() {
+                    time if time < BRIEF => most.min(8 * size),
+                    time if time > PATIENCE => first.max(size / 8),
+                    _ => size,
+                };
+            }
+            Ok(())
         };
         py.detach(|| {
             thread::scope(|scope| {
@@ -140,13 +166,30 @@ impl Batch {
         })
     }
 
-    /// The same for chunks of one slice.
-    pub fn fill<T: Send, W: Default>(
+    /// The same for chunks of one array.
+    pub fn fill<T: Send + Copy + Zeroable, W: Default>(
         self,
         py: Python<'_>,
-        mut results: &mut [T],
+        mut results: Blank<'_, T>,
         work: impl Fn(&mut W, Range<usize>, &mut [T]) -> PyResult<()> + Sync,
     ) -> PyResult<()> {
-        self.run(py, |length| results.split_off_mut(..length).unwrap_or_default(), work)
+        self.run(
+            py,
+            |length| results.take(length),
+            |memory, range, own| work(memory, range, own.zeroed()),
+        )
+    }
+
+    /// Fewer threads do it if memory is short.
+    fn affordable_threads(self) -> PyResult<usize> {
+        let mut threads = self.threads.for_shares(self.count / self.least);
+        let bytes = self.item_bytes * self.count.min(self.sizes[1]);
+        while threads > 1 {
+            if require_memory(threads * (bytes + THREAD_BYTES), "threads").is_ok() {
+                return Ok(threads);
+            }
+            threads /= 2;
+        }
+        require_memory(bytes, "the query").map(|()| 1)
     }
 }

@@ -5,6 +5,7 @@ import copy
 import multiprocessing
 import pickle
 import shutil
+import subprocess
 import sys
 import threading
 from collections.abc import Callable
@@ -78,6 +79,42 @@ def test_other_threads_run_and_can_interrupt(work: Callable) -> None:
     with pytest.raises(KeyboardInterrupt):
         work(scene)
     assert scene.contains([0, 0, 0])
+
+
+def run(script: str) -> str:
+    """What a script prints in an interpreter of its own, which has to end normally."""
+    return subprocess.check_output([sys.executable, "-c", script], text=True, timeout=120)
+
+
+def test_daemon_threads_may_be_at_work_when_the_interpreter_ends() -> None:
+    script = """
+import threading, time, numpy as np, octaray
+scene, points = octaray.Scene(np.eye(3), [[0, 1, 2]]), np.zeros((1000, 3), int)
+def work():
+    while True:
+        scene.closest_hits(points, points).normal
+for _ in range(12):
+    threading.Thread(target=work, daemon=True).start()
+time.sleep(0.05)
+print("ended")
+"""
+    assert [run(script) for _ in range(8)] == ["ended\n"] * 8
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_hits_beyond_a_limit_on_memory_raise_an_error() -> None:
+    script = """
+import resource, numpy as np, octaray
+layers = np.array([[0, 0, 0], [9, 0, 0], [0, 9, 0]]) + np.arange(3000)[:, None, None] * [0, 0, 1]
+scene = octaray.Scene(layers.reshape(-1, 3), np.arange(9000).reshape(-1, 3))
+limit = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize() + 100 * 2**20
+resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+try:
+    scene.all_hits(np.tile([1.0, 2, -1], (10**5, 1)), [0, 0, 1])
+except MemoryError:
+    print("refused")
+"""
+    assert run(script) == "refused\n"
 
 
 def test_scenes_and_results_can_be_pickled_and_copied(ring: trimesh.Trimesh) -> None:

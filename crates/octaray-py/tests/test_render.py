@@ -50,6 +50,7 @@ def test_crops_frames_threads_and_kernels_change_no_pixel(cube: octaray.Scene) -
         ({"integrator": "best"}, "whitted"),
         ({"crop": (0, 0, 9, 9), "size": (4, 4)}, "^crop must lie within size$"),
         ({"aov": "depth"}, "render_layers"),
+        ({"ground": False}, "'ground' found; tip"),
         ({"help": True}, "'help'"),
     ],
 )

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import os
 import re
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from . import _native
+
+_T = TypeVar("_T")
 Real = NDArray[np.floating[Any]]
 
 _READABLE = (np.dtype(np.float64), np.dtype(np.float32))
@@ -37,6 +41,24 @@ def real(given: ArrayLike, name: str) -> Real:
         return array.astype(np.float64)
     distinct = array[tuple(slice(None) if stride else slice(1) for stride in array.strides)]
     return np.broadcast_to(distinct.astype(np.float64), array.shape)
+
+
+RAYS = ("origins", "directions", "tmin", "tmax")
+POINTS = ("points",)
+
+
+def ask(
+    query: Callable[[_native.Built, Any], _T],
+    built: _native.Built,
+    names: tuple[str, ...],
+    asked: tuple[Any, ...],
+) -> _T:
+    """Calls a query. Its first arguments have these names, and are converted if need be."""
+    try:
+        return query(built, asked)
+    except TypeError:
+        pass
+    return query(built, (*map(real, asked, names), *asked[len(names) :]))
 
 
 def vertices(given: ArrayLike) -> Real:
@@ -75,13 +97,17 @@ def flags(keywords: dict[str, Any]) -> list[str]:
             return f"{name}={','.join(map(str, np.ravel(np.array(value, dtype=object))))}"
         return f"{name}={os.fsdecode(value) if isinstance(value, os.PathLike) else value}"
 
-    unset = (None, False, np.False_)
-    given = ((key, own) for key, own in keywords.items() if not any(own is no for no in unset))
-    return [flag(key, value) for key, value in given]
+    def is_unset(key: str, value: object) -> bool:
+        """An unknown keyword never is, so that it gets its message."""
+        is_off = value is None or value is False or value is np.False_
+        return is_off and key.replace("_", "-") in _native.flag_names()
+
+    return [flag(key, value) for key, value in keywords.items() if not is_unset(key, value)]
 
 
 def in_keywords(message: str) -> str:
     """A message about flags, in terms of keywords."""
     message = re.split(r"\n+(?:Usage:|For more information)", message.removeprefix("error: "))[0]
+    message = re.sub(r"\s+tip:", "; tip:", message)
     flag = re.compile(r"(?<![\w/.-])--([a-z][a-z-]*)(?: <[^>]*>| FILE)?")
     return " ".join(flag.sub(lambda own: own[1].replace("-", "_"), message).split())

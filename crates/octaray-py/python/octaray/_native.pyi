@@ -13,6 +13,7 @@ __all__ = [
     "contains",
     "facts",
     "feet",
+    "flag_names",
     "from_arrays",
     "from_file",
     "mesh",
@@ -32,6 +33,7 @@ _Real: TypeAlias = NDArray[np.floating[Any]]
 _Threads: TypeAlias = int | None
 # Records along the last axis. Some of their words are the bits of integers.
 _Words: TypeAlias = NDArray[np.float32]
+# Queries raise TypeError for what is not a number, a vector or an array of float32 or float64.
 # Origins, directions, tmin, tmax, whether to cull back faces, and the threads.
 _Rays: TypeAlias = tuple[ArrayLike, ArrayLike, ArrayLike, ArrayLike, bool, _Threads]
 # The records of hits, their rays unless all are on meshes, and the threads.
@@ -68,6 +70,7 @@ def feet(built: Built, records: _Words) -> NDArray[np.float64]: ...
 def contains(built: Built, asked: _Points) -> NDArray[np.bool_]: ...
 def signed_distance(built: Built, asked: _Points) -> NDArray[np.float32]: ...
 def winding_number(built: Built, asked: _Points) -> NDArray[np.float32]: ...
+def flag_names() -> list[str]: ...
 def render(
     built: Built, flags: list[str], is_linear: bool, threads: _Threads
 ) -> tuple[NDArray[Any], list[str], list[str]]: ...

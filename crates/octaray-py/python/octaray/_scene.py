@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _arguments, _native
-from ._arguments import Real
+from ._arguments import POINTS, RAYS, Real, ask
 from ._files import Files, Folder, restore
 from ._results import AllHits, Hits, Nearest
 
@@ -116,7 +116,7 @@ class Scene:
         built = self._built
         origins = self._checked(origins) if self._is_far else origins
         asked = origins, directions, tmin, tmax, cull_back_faces, threads
-        records, rays = _native.closest_hits(built, asked)
+        records, rays = ask(_native.closest_hits, built, RAYS, asked)
         return Hits(built, records, rays, threads)
 
     def any_hits(
@@ -132,7 +132,7 @@ class Scene:
         """Whether each ray hits anything. For shadows it is quicker than `closest_hits`."""
         origins = self._checked(origins) if self._is_far else origins
         asked = origins, directions, tmin, tmax, cull_back_faces, threads
-        return _native.any_hits(self._built, asked)[()]
+        return ask(_native.any_hits, self._built, RAYS, asked)[()]
 
     def all_hits(
         self,
@@ -148,7 +148,7 @@ class Scene:
         built = self._built
         origins = self._checked(origins) if self._is_far else origins
         asked = origins, directions, tmin, tmax, cull_back_faces, threads
-        records, rays, counts = _native.all_hits(built, asked)
+        records, rays, counts = ask(_native.all_hits, built, RAYS, asked)
         hits = AllHits(built, records, rays, threads)
         hits.counts = counts
         return hits
@@ -162,7 +162,7 @@ class Scene:
         """
         built = self._built
         points = self._checked(points) if self._is_far else points
-        return Nearest(built, _native.nearest(built, (points, radius, threads)))
+        return Nearest(built, ask(_native.nearest, built, POINTS, (points, radius, threads)))
 
     def contains(self, points: ArrayLike, *, threads: int | None = None) -> NDArray[np.bool_]:
         """Whether each point is inside, or on the surface.
@@ -171,7 +171,7 @@ class Scene:
         overlap, it is whether the `winding_number` is beyond 1/2 or -1/2.
         """
         points = self._checked(points) if self._is_far else points
-        return _native.contains(self._built, (points, math.inf, threads))[()]
+        return ask(_native.contains, self._built, POINTS, (points, math.inf, threads))[()]
 
     def signed_distance(
         self, points: ArrayLike, radius: float = math.inf, *, threads: int | None = None
@@ -181,17 +181,17 @@ class Scene:
         Beyond `radius` it is infinite, with the right sign, which is much quicker to find.
         """
         points = self._checked(points) if self._is_far else points
-        return _native.signed_distance(self._built, (points, radius, threads))[()]
+        return ask(_native.signed_distance, self._built, POINTS, (points, radius, threads))[()]
 
     def winding_number(
         self, points: ArrayLike, *, threads: int | None = None
     ) -> NDArray[np.float32]:
         """How often the surface wraps around each point: 1 inside, 0 outside, between at holes.
 
-        It is exact for closed meshes, and within 0.01 for open ones.
+        It is exact for closed meshes whose faces turn one way, and good to 0.01 for others.
         """
         points = self._checked(points) if self._is_far else points
-        return _native.winding_number(self._built, (points, math.inf, threads))[()]
+        return ask(_native.winding_number, self._built, POINTS, (points, math.inf, threads))[()]
 
     def update(self, vertices: ArrayLike, *, threads: int | None = None) -> None:
         """Moves the vertices of a scene of one mesh, which keeps its faces.

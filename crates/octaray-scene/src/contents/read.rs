@@ -16,6 +16,9 @@ use crate::{BuildOptions, Description, Error, Report, Stage, require_memory};
 /// The most memory that a generated triangle takes.
 const GENERATED_BYTES: u64 = 40;
 
+/// What a position takes while it is narrowed.
+const VERTEX_BYTES: usize = 36;
+
 /// The address space that building its tree takes, for a triangle of a usual mesh.
 const TREE_BYTES: u64 = 56;
 
@@ -142,7 +145,11 @@ impl Reader<'_> {
                 require_memory(bytes, &what, "generate fewer")?;
                 Wide::Mesh(Box::new(generator.mesh(triangles)))
             }
-            Shape::Mesh(mesh) => Wide::Mesh(Box::new(Mesh::clone(mesh))),
+            Shape::Mesh(mesh) => {
+                let bytes = VERTEX_BYTES * mesh.vertices() + size_of_val(&*mesh.triangles);
+                require_memory(bytes as u64, "a copy of the mesh", "raise the limit on memory")?;
+                Wide::Mesh(Box::new(Mesh::clone(mesh)))
+            }
             shape => Wide::Shape(shape),
         };
         self.layout.nodes.push((self.sources.len(), DAffine3::IDENTITY));

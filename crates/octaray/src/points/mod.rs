@@ -159,7 +159,7 @@ impl Scene {
     }
 
     /// How often the surfaces wrap around a point: 1 inside a solid, 0 outside, and a fraction near a
-    /// hole. It is exact for closed meshes and within 0.01 for open ones, and NaN unless the point is finite.
+    /// hole. It is exact for closed meshes that face one way, and good to 0.01 for others, and NaN unless the point is finite.
     ///
     /// # Errors
     /// As for a [`PointQuery`].
