@@ -132,7 +132,7 @@ fn triangles_that_face_the_wrong_way_or_are_there_twice_affect_only_their_own_pa
 
     // Each has the ends of the boxes that are inside, and of one that is not.
     let none = [9.0; 2];
-    let cases: [(Vec<Vec<Triangle>>, [[f32; 2]; 3]); 7] = [
+    let cases: [(Vec<Vec<Triangle>>, _); 7] = [
         (vec![solid(-2.0, 1.0, 2), solid(-1.0, 2.0, 1)], [[-2.0, 1.0], [-1.0, 2.0], none]),
         (
             vec![solid(-2.0, 1.0, 0), solid(-1.0, 2.0, 0), stray.repeat(2)],
