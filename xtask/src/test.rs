@@ -13,6 +13,9 @@ pub(crate) struct Args {
     args: Vec<OsString>,
 }
 
+/// The tests of the Python package are Python's, so it is not even compiled.
+pub(crate) const ARGUMENTS: [&str; 4] = ["test", "--workspace", "--exclude", "octaray-py"];
+
 pub(crate) fn run(args: &Args) -> Result<()> {
-    cargo::run(cargo::command(&["test", "--workspace"]).args(&args.args))
+    cargo::run(cargo::command(&ARGUMENTS).args(&args.args))
 }
