@@ -35,7 +35,7 @@ struct Built {
     /// Whether it has been asked an inside test, and a winding number.
     is_surveyed: [AtomicBool; 2],
     /// Locked only with the interpreter's lock held, so never during a fork.
-    world: Mutex<Option<Arc<render::Stage>>>,
+    world: Mutex<Option<render::Stage>>,
 }
 
 #[pymodule]

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use clap::{CommandFactory, Parser};
 use numpy::{IntoPyArray, PyArrayMethods};
@@ -46,7 +46,6 @@ impl Stage {
 }
 
 /// Frames, as bytes of sRGB or else as the values of their films.
-#[derive(Default)]
 struct Frames {
     shape: [usize; 4],
     bytes: Vec<u8>,
@@ -83,7 +82,7 @@ pub(crate) fn render<'py>(
         let build = || {
             let options = BuildOptions { quality, ..BuildOptions::default() };
             let world = World::build(&description, &options).map_err(Raised::raised)?;
-            PyResult::Ok(Arc::new(Stage { description: description.clone(), quality, world }))
+            PyResult::Ok(Stage { description: description.clone(), quality, world })
         };
         let stage = earlier.map_or_else(build, Ok)?;
         let renderer = Renderer::new(&stage.world, &description.camera, &description.settings);

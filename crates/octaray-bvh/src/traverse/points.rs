@@ -9,11 +9,9 @@ use glam::Vec3;
 use octaray_math::{Aabb, Lanes, Mask, Octet, ROUNDOFF, Vector, power_of_two, prefetch_four_lines};
 
 use super::list::{self, List, Pairs, SLOT_BITS, slot};
+pub use super::wave::SLOTS;
 use crate::node::{Child, Node, WIDTH};
 use crate::{Leaf, LeafData, Tree, spare};
-
-/// The most searches in a wave.
-pub const SLOTS: usize = 256;
 
 /// The most pairs that are taken up at a time. The newest go first, so a list grows by a bounded
 /// amount for each level of a tree.

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 
-_T = TypeVar("_T")
 Real = NDArray[np.floating[Any]]
 
 _READABLE = (np.dtype(np.float64), np.dtype(np.float32))
@@ -45,20 +43,6 @@ def real(given: ArrayLike, name: str) -> Real:
 
 RAYS = ("origins", "directions", "tmin", "tmax")
 POINTS = ("points",)
-
-
-def ask(
-    query: Callable[[_native.Built, Any], _T],
-    built: _native.Built,
-    names: tuple[str, ...],
-    asked: tuple[Any, ...],
-) -> _T:
-    """Calls a query. Its first arguments have these names, and are converted if need be."""
-    try:
-        return query(built, asked)
-    except TypeError:
-        pass
-    return query(built, (*map(real, asked, names), *asked[len(names) :]))
 
 
 def vertices(given: ArrayLike) -> Real:

@@ -5,17 +5,19 @@ from __future__ import annotations
 import math
 import os
 import warnings
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _arguments, _native
-from ._arguments import POINTS, RAYS, Real, ask
+from ._arguments import POINTS, RAYS, Real
 from ._files import Files, Folder, restore
 from ._results import AllHits, Hits, Nearest
 
+_T = TypeVar("_T")
 Quality = Literal["fast", "standard", "high"]
 
 # The names of a film's channels start like this.
@@ -87,16 +89,26 @@ class Scene:
                 array.flags.writeable = False
         return arrays
 
-    def _checked(self, places: ArrayLike) -> ArrayLike:
-        """Warns of origins or points that have lost the detail of a scene far from zero."""
-        if getattr(places, "dtype", None) == np.float32:
+    def _ask(
+        self,
+        query: Callable[[_native.Built, Any], _T],
+        built: _native.Built,
+        names: tuple[str, ...],
+        asked: tuple[Any, ...],
+    ) -> _T:
+        """Calls a query. Its first arguments have these names, and are converted if need be."""
+        if self._is_far and getattr(asked[0], "dtype", None) == np.float32:
             distance = np.float32(max(map(abs, self._facts["origin"])))
             warnings.warn(
                 f"float32 holds coordinates near {distance:.0f} only to {np.spacing(distance)}; "
                 "make origins and points as float64",
                 stacklevel=3,
             )
-        return places
+        try:
+            return query(built, asked)
+        except TypeError:
+            pass
+        return query(built, (*map(_arguments.real, asked, names), *asked[len(names) :]))
 
     def closest_hits(
         self,
@@ -114,9 +126,8 @@ class Scene:
         with a NaN or without a direction hits nothing.
         """
         built = self._built
-        origins = self._checked(origins) if self._is_far else origins
         asked = origins, directions, tmin, tmax, cull_back_faces, threads
-        records, rays = ask(_native.closest_hits, built, RAYS, asked)
+        records, rays = self._ask(_native.closest_hits, built, RAYS, asked)
         return Hits(built, records, rays, threads)
 
     def any_hits(
@@ -130,9 +141,8 @@ class Scene:
         threads: int | None = None,
     ) -> NDArray[np.bool_]:
         """Whether each ray hits anything. For shadows it is quicker than `closest_hits`."""
-        origins = self._checked(origins) if self._is_far else origins
         asked = origins, directions, tmin, tmax, cull_back_faces, threads
-        return ask(_native.any_hits, self._built, RAYS, asked)[()]
+        return self._ask(_native.any_hits, self._built, RAYS, asked)[()]
 
     def all_hits(
         self,
@@ -146,9 +156,8 @@ class Scene:
     ) -> AllHits:
         """Every hit of each ray. A crossing through a shared edge or corner counts once."""
         built = self._built
-        origins = self._checked(origins) if self._is_far else origins
         asked = origins, directions, tmin, tmax, cull_back_faces, threads
-        records, rays, counts = ask(_native.all_hits, built, RAYS, asked)
+        records, rays, counts = self._ask(_native.all_hits, built, RAYS, asked)
         hits = AllHits(built, records, rays, threads)
         hits.counts = counts
         return hits
@@ -161,8 +170,8 @@ class Scene:
         Ties go to the lowest object, then the lowest face.
         """
         built = self._built
-        points = self._checked(points) if self._is_far else points
-        return Nearest(built, ask(_native.nearest, built, POINTS, (points, radius, threads)))
+        records = self._ask(_native.nearest, built, POINTS, (points, radius, threads))
+        return Nearest(built, records)
 
     def contains(self, points: ArrayLike, *, threads: int | None = None) -> NDArray[np.bool_]:
         """Whether each point is inside, or on the surface.
@@ -170,8 +179,8 @@ class Scene:
         That is exact for a closed mesh, whichever way its faces turn. Where meshes are open or
         overlap, it is whether the `winding_number` is beyond 1/2 or -1/2.
         """
-        points = self._checked(points) if self._is_far else points
-        return ask(_native.contains, self._built, POINTS, (points, math.inf, threads))[()]
+        asked = points, math.inf, threads
+        return self._ask(_native.contains, self._built, POINTS, asked)[()]
 
     def signed_distance(
         self, points: ArrayLike, radius: float = math.inf, *, threads: int | None = None
@@ -180,8 +189,8 @@ class Scene:
 
         Beyond `radius` it is infinite, with the right sign, which is much quicker to find.
         """
-        points = self._checked(points) if self._is_far else points
-        return ask(_native.signed_distance, self._built, POINTS, (points, radius, threads))[()]
+        asked = points, radius, threads
+        return self._ask(_native.signed_distance, self._built, POINTS, asked)[()]
 
     def winding_number(
         self, points: ArrayLike, *, threads: int | None = None
@@ -190,8 +199,8 @@ class Scene:
 
         It is exact for closed meshes whose faces turn one way, and good to 0.01 for others.
         """
-        points = self._checked(points) if self._is_far else points
-        return ask(_native.winding_number, self._built, POINTS, (points, math.inf, threads))[()]
+        asked = points, math.inf, threads
+        return self._ask(_native.winding_number, self._built, POINTS, asked)[()]
 
     def update(self, vertices: ArrayLike, *, threads: int | None = None) -> None:
         """Moves the vertices of a scene of one mesh, which keeps its faces.

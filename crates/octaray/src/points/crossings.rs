@@ -2,12 +2,11 @@
 
 use glam::Vec3;
 use octaray_bvh::points::{self, Probe, SLOTS};
-use octaray_kernel::Label;
 use octaray_kernel::point::{Crossed, HalfLine, crossings};
-use octaray_math::{Backend, Mask, Octet, Vector, set_bits};
+use octaray_math::{Backend, Octet, Vector, set_bits};
 
 use crate::scene::{Owners, Transform};
-use crate::store::{Block, Blocks, Primitive, Shells, Single, Triangle, TriangleSet};
+use crate::store::{Block, Blocks, Shells, Single, Triangle, TriangleSet};
 use crate::{Aabb, Isa};
 
 /// What the surfaces of a scene, closed by their lids, come to around a point.
@@ -170,8 +169,7 @@ impl Column<'_> {
         let Crossed { mut crossed, mut entered, unsure } =
             crossings([a, b, b.swap_neighbours()], self.line.is_backwards);
 
-        let mut present =
-            Label::present(block.row::<F>(Triangle::ROWS - 1, 0)).bits() & block.used(0);
+        let mut present = block.present::<F, Triangle>();
         if let Some(owners) = self.counted.owners {
             present = Owners::seen::<Triangle>(owners, block, present);
         }

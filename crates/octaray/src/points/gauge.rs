@@ -71,6 +71,12 @@ impl<'a> Metric<'a> {
         (!bounds.is_empty()).then_some(metric)
     }
 
+    /// At least the distance from a point to any of the tree.
+    #[inline(always)]
+    fn farthest(&self, point: Vec3) -> f32 {
+        (point - self.bounds.min).max(self.bounds.max - point).element_sum()
+    }
+
     /// Where a search for a point of the scene starts, if that needs no `f64`.
     #[inline(always)]
     pub fn plain_view(&self, best: &Best) -> Option<(Centre, Gauge)> {
@@ -79,12 +85,6 @@ impl<'a> Metric<'a> {
         let centre = Centre { point: best.point, weights: Vec3::ONE };
         (self.transform.is_none() && farthest <= FAR as f32 * size)
             .then_some((centre, Gauge { ratio: 1.0, extra: 0.0, radius, margin }))
-    }
-
-    /// At least the distance from a point to any of the tree.
-    #[inline(always)]
-    fn farthest(&self, point: Vec3) -> f32 {
-        (point - self.bounds.min).max(self.bounds.max - point).element_sum()
     }
 
     /// The same in any case.

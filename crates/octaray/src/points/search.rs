@@ -6,7 +6,6 @@
 use bytemuck::Zeroable;
 use octaray_bvh::points::{self, Centre, Leaves, Probe, Radii, SLOTS, least};
 use octaray_bvh::{Leaf, spare};
-use octaray_kernel::Label;
 use octaray_kernel::point::Bounds;
 use octaray_math::{Backend, Mask, Octet, WithBackend};
 
@@ -33,8 +32,6 @@ struct Search<'a, P> {
     gauge: Gauge,
     /// The place of its point.
     point: u16,
-    /// Whether the query's mask hides some of the primitives.
-    is_masked: bool,
 }
 
 /// A leaf that a search has reached, and a bit for each of its lanes that may matter.
@@ -73,9 +70,9 @@ impl<'a, P: Measured> Searches<'a, P> {
     /// [`flush`](Self::flush).
     #[inline(always)]
     pub fn add(&mut self, set: &'a Set<P>, whose: Whose<'a>, places: &[usize], bests: &mut [Best]) {
-        let (transform, is_masked) = match whose {
-            Whose::Object(_, transform) => (transform, false),
-            Whose::Group(owners) => (None, owners.partly_hidden(self.mask).is_some()),
+        let transform = match whose {
+            Whose::Object(_, transform) => transform,
+            Whose::Group(_) => None,
         };
         let Some(metric) = Metric::new(transform, set.tree.bounds(), P::TRIANGLE) else { return };
         self.probes.reserve(places.len());
@@ -84,8 +81,8 @@ impl<'a, P: Measured> Searches<'a, P> {
             let point = place as u16;
             // Apart, the usual case stays in registers.
             match metric.plain_view(&bests[place]) {
-                Some(view) => self.push(set, view, (whose, point, is_masked)),
-                None => self.push(set, metric.view(&bests[place]), (whose, point, is_masked)),
+                Some(view) => self.push(set, view, whose, point),
+                None => self.push(set, metric.view(&bests[place]), whose, point),
             }
             if self.probes.len() == SLOTS {
                 self.flush(bests);
@@ -98,10 +95,11 @@ impl<'a, P: Measured> Searches<'a, P> {
         &mut self,
         set: &'a Set<P>,
         (centre, gauge): (Centre, Gauge),
-        (whose, point, is_masked): (Whose<'a>, u16, bool),
+        whose: Whose<'a>,
+        point: u16,
     ) {
         self.probes.push(Probe::new(&set.tree, set.blocks().data(), centre));
-        self.searches.push(Search { blocks: set.blocks(), whose, gauge, point, is_masked });
+        self.searches.push(Search { blocks: set.blocks(), whose, gauge, point });
     }
 
     #[inline(never)]
@@ -184,15 +182,14 @@ impl<P: Measured> Wave<'_, '_, P> {
                 let (search, radius) = (&self.searches[usize::from(slot)], radii.get(slot));
                 let (block, centre) =
                     (search.blocks.get(leaf), &self.probes[usize::from(slot)].place);
-                let mut lanes =
-                    Label::present(block.row::<F>(P::ROWS - 1, 0)).bits() & block.used(0);
+                let mut lanes = block.present::<F, P>();
                 if radius < f32::INFINITY {
                     lanes &= !P::beyond::<F>(block, centre, radius + search.gauge.margin);
                 }
-                if search.is_masked
-                    && let Whose::Group(owners) = search.whose
+                if let Whose::Group(owners) = search.whose
+                    && let Some(masked) = owners.partly_hidden(self.mask)
                 {
-                    lanes = Owners::seen::<P>((owners, self.mask), block, lanes);
+                    lanes = Owners::seen::<P>(masked, block, lanes);
                 }
                 reached[count] = Reached { leaf, slot, lanes: lanes as u8 };
                 count += usize::from(lanes != 0);

@@ -7,7 +7,7 @@ use octaray_kernel::point::similarity;
 
 use super::sheets::{Sheet, Sheets};
 use crate::scene::{Group, Instance, Transform};
-use crate::store::{Analytic, Rim, Stored, TriangleSet};
+use crate::store::{Analytic, Piece, Rim, Stored, TriangleSet};
 use crate::{Error, Kind, PointQuery, Scene};
 
 /// How far from a similarity a transform may be, as rounding leaves a rotation: for a distance, and for
@@ -136,7 +136,7 @@ fn seen_rim(
     mask: u32,
     with_shells: bool,
 ) -> Result<Arc<Rim>, Error> {
-    if owners.common_mask & mask != 0 {
+    if owners.partly_hidden(mask).is_none() {
         return merged.set.rim(with_shells).cloned();
     }
     Rim::new(&merged.set, &|number| owners.of(number).mask & mask != 0, with_shells).map(Arc::new)
@@ -145,7 +145,7 @@ fn seen_rim(
 /// A quad's two triangles in the scene's coordinates. A mirror keeps the outside outside.
 fn halves(quad: &octaray_kernel::Quad, transform: Option<&Transform>) -> [[Vec3; 3]; 2] {
     let [corner, u, v] = quad.face();
-    let is_mirror = transform.is_some_and(|own| own.forward.matrix3.determinant() < 0.0);
+    let is_mirror = Piece::is_mirror(transform.map(|own| &own.forward));
     let [u, v] = if is_mirror { [v, u] } else { [u, v] };
     let [a, b, c, d] = [corner, corner + u, corner + u + v, corner + v]
         .map(|corner| Transform::place(transform, corner).as_vec3());

@@ -28,7 +28,7 @@ pub struct Placed<'a> {
 
 impl<'a> Placed<'a> {
     fn of(&Instance { ref geometry, transform, mask, id, moving, home }: &'a Instance) -> Self {
-        let transform = transform.map_or(DAffine3::IDENTITY, |transform| transform.forward);
+        let transform = *Transform::map(transform.as_ref());
         Self { geometry, transform, mask, id, moving, merged: home.is_some() }
     }
 }

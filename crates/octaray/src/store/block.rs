@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 
 use octaray_bvh::{Leaf, LeafData};
 use octaray_kernel::Label;
-use octaray_math::{Lanes, Mask, Vector, prefetch, prefetch_four_lines};
+use octaray_math::{Lanes, Mask, Octet, Vector, prefetch, prefetch_four_lines};
 
 use super::{CHUNK, Primitive};
 
@@ -90,6 +90,12 @@ impl Block<'_> {
     #[inline(always)]
     pub fn used(self, first: usize) -> u32 {
         ((1 << self.lanes) - 1) >> first
+    }
+
+    /// One bit for each primitive that can be hit.
+    #[inline(always)]
+    pub fn present<F: Octet, P: Primitive>(self) -> u32 {
+        Label::present(self.row::<F>(P::ROWS - 1, 0)).bits() & self.used(0)
     }
 
     /// Asks for its cache lines.

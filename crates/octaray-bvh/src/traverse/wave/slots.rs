@@ -12,7 +12,7 @@ use crate::node::Heading;
 use crate::slab::{LEAST_T, PADDING, widened};
 use crate::{Boxes, Slabs};
 
-/// The rays in a wave.
+/// The rays or searches in a wave.
 pub const SLOTS: usize = 256;
 
 /// The words that a visitor keeps for each.
