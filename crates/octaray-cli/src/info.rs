@@ -17,8 +17,8 @@ Examples:
   octaray info bunny.ply
   octaray info scan.ply.gz --json";
 
-/// The text names this many materials. The JSON has them all.
-const MATERIALS_SHOWN: usize = 8;
+/// The text names this many materials or variants. The JSON has them all.
+const NAMES_SHOWN: usize = 8;
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -53,6 +53,7 @@ pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
         "open_edges": survey.open_edges,
         "bad_triangles": { "non_finite": meshes.non_finite, "without_area": meshes.without_area },
         "materials": loaded.materials,
+        "variants": loaded.variants,
         "bvh_bytes": tree.bytes,
         "bvh": {
             "nodes": tree.nodes,
@@ -90,7 +91,12 @@ pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
     let [load, build] = [loaded.load_seconds, loaded.build_seconds].map(units::time);
     rows.extend([
         ("bad triangles", format!("{flat} without area, {non_finite} not finite")),
-        ("materials", materials(&loaded.materials)),
+        ("materials", listed(&loaded.materials)),
+    ]);
+    if !loaded.variants.is_empty() {
+        rows.push(("variants", listed(&loaded.variants)));
+    }
+    rows.extend([
         ("tree", format!("{nodes}, {leaves} leaves, depth {}, {bytes}", tree.depth)),
         ("time", format!("{load} to load, {build} to build")),
     ]);
@@ -98,11 +104,11 @@ pub(crate) fn run(args: &Args, console: &Console) -> Result<()> {
     console.result(&report, lines.join("\n"))
 }
 
-fn materials(names: &[String]) -> String {
+fn listed(names: &[String]) -> String {
     // Quoting also keeps control characters in a file from reaching the terminal.
-    let mut shown: Vec<_> = names.iter().take(MATERIALS_SHOWN).map(|n| format!("{n:?}")).collect();
-    if names.len() > MATERIALS_SHOWN {
-        shown.push(format!("and {} more", names.len() - MATERIALS_SHOWN));
+    let mut shown: Vec<_> = names.iter().take(NAMES_SHOWN).map(|n| format!("{n:?}")).collect();
+    if names.len() > NAMES_SHOWN {
+        shown.push(format!("and {} more", names.len() - NAMES_SHOWN));
     }
     if names.is_empty() { "none".into() } else { shown.join(", ") }
 }

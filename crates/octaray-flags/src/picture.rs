@@ -81,7 +81,7 @@ struct Camera {
     /// The vertical field of view
     #[arg(long, value_name = "DEGREES", value_parser = real)]
     fov: Option<f64>,
-    /// Which way is up: x, y, z, -x, -y, -z or X,Y,Z [default: y, and z for STL]
+    /// Which way is up: x, y, z, -x, -y, -z or X,Y,Z [default: y, and z for STL and 3MF]
     #[arg(long, value_name = "AXIS", value_parser = axis, allow_hyphen_values = true)]
     up: Option<DVec3>,
     /// Orbit around the up axis, from the front towards the right
@@ -132,6 +132,9 @@ struct Light {
     /// Shade meshes smoothly, keeping edges sharper than this angle (try 40)
     #[arg(long, value_name = "DEGREES", value_parser = real)]
     smooth: Option<f64>,
+    /// Use this set of a glTF model's materials; `octaray info` lists them
+    #[arg(long, value_name = "NAME")]
+    variant: Option<String>,
 }
 
 impl Picture {
@@ -212,6 +215,7 @@ impl Light {
         description.settings.ground &= !self.no_ground;
         for object in &mut description.objects {
             set(&mut object.smooth, narrow(self.smooth));
+            set(&mut object.variant, self.variant.clone());
         }
         Ok(())
     }

@@ -47,7 +47,7 @@ pub use color::srgb_to_linear;
 pub use error::{Error, ErrorKind, Place};
 pub use input::read_text;
 pub use load::{Budget, Options, load, load_bytes};
-pub use material::{AlphaMode, Material, Texture, Wrap};
+pub use material::{AlphaMode, Anisotropy, ClearCoat, Iridescence, Material, Sheen, Texture, Wrap};
 pub use measure::{Measures, Placed, open_edges};
 pub use mesh::{Attribute, Indexing, Mesh};
 pub use model::{Camera, Format, Instance, Light, LightKind, Model, Projection};

@@ -17,6 +17,8 @@ pub struct Options<'a> {
     /// Leaves positions as the file gives them: those with more digits than f32 has are in
     /// [`Mesh::wide_positions`](crate::Mesh::wide_positions), and [`Model::origin`] is zero.
     pub keep_f64: bool,
+    /// The name of a glTF model's set of materials. A model without it keeps its default ones.
+    pub variant: Option<&'a str>,
     /// Called now and then, from any thread, with the share of the work done, from 0 to 1.
     pub progress: Option<&'a (dyn Fn(f32) + Sync)>,
     /// Asked as soon as the size of a mesh is known. A refusal becomes [`ErrorKind::TooLarge`].
@@ -56,6 +58,7 @@ fn parse(source: Source, mut loader: Loader, options: &Options) -> Parsed<Model>
         Format::Ply => ply::read,
         Format::Stl => stl::read,
         Format::Off => off::read,
+        Format::ThreeMf => unreachable!(),
         Format::Gltf => {
             let model = gltf::read(&source.whole()?, &mut loader)?;
             drop(source);

@@ -20,7 +20,7 @@ pub(crate) struct Loader<'a> {
     /// Spans the parsing of the file.
     pub(crate) progress: Progress<'a>,
     pub(crate) textures: Textures,
-    options: Options<'a>,
+    pub(crate) options: Options<'a>,
     /// Absent when the bytes did not come from a file, so that no names are followed.
     finder: Option<Finder>,
     files: Vec<PathBuf>,

@@ -16,6 +16,9 @@ pub struct Mesh {
     pub triangles: Vec<[u32; 3]>,
     /// Shading normals as written: not always of unit length, and zero where a corner has none.
     pub normals: Option<Attribute<[f32; 3]>>,
+    /// Tangents, and a sign by which `normal.cross(tangent)` is the bitangent. They are zero where a
+    /// corner has none, and are kept only for materials that use them.
+    pub tangents: Option<Attribute<[f32; 4]>>,
     /// Sets of texture coordinates, which [`Texture::set`](crate::Texture::set) chooses from.
     /// In every format (0, 0) is the top left of the image, as in glTF.
     pub texcoords: Vec<Attribute<[f32; 2]>>,

@@ -15,15 +15,17 @@ pub struct Model {
     /// The format that the file turned out to have.
     pub format: Format,
     /// What was subtracted from the file's coordinates so that f32 keeps their detail. It is zero
-    /// unless the model lies far from the origin. For glTF, whose transforms hold the shift in
-    /// f64, it always is.
+    /// unless the model lies far from the origin. For glTF and 3MF, whose transforms hold the shift
+    /// in f64, it always is.
     pub origin: DVec3,
     /// The meshes, each with at least one triangle and one instance.
     pub meshes: Vec<Mesh>,
-    /// Where the meshes stand. Every format but glTF has one mesh, placed once by the identity.
+    /// Where the meshes stand. Only glTF and 3MF have more than one mesh, placed once by the identity.
     pub instances: Vec<Instance>,
     /// The materials.
     pub materials: Vec<Material>,
+    /// The names that [`Options::variant`](crate::Options::variant) chooses from.
+    pub variants: Vec<String>,
     /// The images of the materials' textures.
     pub images: Vec<Image>,
     /// The cameras.
@@ -46,6 +48,7 @@ impl Model {
             meshes: Vec::new(),
             instances: Vec::new(),
             materials: Vec::new(),
+            variants: Vec::new(),
             images: Vec::new(),
             cameras: Vec::new(),
             lights: Vec::new(),
@@ -65,7 +68,7 @@ impl Model {
             origin
         };
         let origins: Vec<DVec3> = self.meshes.iter_mut().map(narrow).collect();
-        if self.format == Format::Gltf {
+        if matches!(self.format, Format::Gltf | Format::ThreeMf) {
             for instance in &mut self.instances {
                 instance.transform *= DAffine3::from_translation(origins[instance.mesh]);
             }
@@ -89,6 +92,8 @@ pub enum Format {
     Off,
     /// glTF 2, as JSON or GLB.
     Gltf,
+    /// The 3D Manufacturing Format.
+    ThreeMf,
 }
 
 impl fmt::Display for Format {
@@ -99,6 +104,7 @@ impl fmt::Display for Format {
             Format::Stl => "STL",
             Format::Off => "OFF",
             Format::Gltf => "glTF",
+            Format::ThreeMf => "3MF",
         })
     }
 }
@@ -125,6 +131,8 @@ pub struct Camera {
     pub up: Vec3,
     /// Its lens.
     pub projection: Projection,
+    /// How far ahead of it the view starts.
+    pub near: f32,
 }
 
 /// The lens of a [`Camera`].

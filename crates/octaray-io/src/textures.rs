@@ -34,11 +34,14 @@ pub(crate) struct Recipe {
     pub(crate) base: Option<Source>,
     /// Grey images that replace red, green, blue and alpha.
     pub(crate) channels: [Option<Source>; 4],
+    /// Whether to drop the image if it is grey. In place of normals it then holds heights, of no
+    /// known scale.
+    pub(crate) needs_color: bool,
 }
 
 impl Recipe {
     pub(crate) fn plain(source: Source) -> Recipe {
-        Recipe { base: Some(source), channels: Default::default() }
+        Recipe { base: Some(source), channels: Default::default(), needs_color: false }
     }
 
     pub(crate) fn file(path: PathBuf) -> Recipe {
@@ -63,8 +66,15 @@ impl Recipe {
             });
             replace_channel(made, channel, &grey, self.base.as_ref() == Some(source));
         }
-        Ok(made)
+        Ok(made.filter(|image| !(self.needs_color && is_grey(image))))
     }
+}
+
+/// Whether most of it is, within what JPEG does to it.
+fn is_grey(image: &Image) -> bool {
+    let Pixels::Bytes(pixels) = &image.pixels else { return false };
+    let greys = pixels.iter().filter(|&&[r, g, b, _]| r.abs_diff(b).max(g.abs_diff(b)) < 32);
+    2 * greys.count() > pixels.len()
 }
 
 /// Stretches `grey` over a channel. Alpha comes from its alpha if it has any, or is the image itself.

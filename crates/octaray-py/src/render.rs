@@ -37,11 +37,13 @@ pub(crate) struct Stage {
 
 impl Stage {
     fn serves(&self, description: &Description, quality: Quality) -> bool {
-        let creases = |own: &Description| Vec::from_iter(own.objects.iter().map(|own| own.smooth));
+        let looks = |own: &Description| {
+            Vec::from_iter(own.objects.iter().map(|own| (own.smooth, own.variant.clone())))
+        };
         // The file of a sky may have changed.
         !matches!(description.sky, Some(Sky::Map { .. }))
             && (self.quality, &self.description.sky) == (quality, &description.sky)
-            && creases(&self.description) == creases(description)
+            && looks(&self.description) == looks(description)
     }
 }
 

@@ -25,6 +25,8 @@ pub struct Renderer<'a> {
     digest: u128,
     pose: Pose,
     studio: Option<Studio>,
+    /// Scales the lamps and suns, where there is no studio.
+    gain: f32,
     heat: Option<HeatScale>,
     ao_distance: f32,
     depth_range: [f32; 2],
@@ -59,6 +61,7 @@ impl<'a> Renderer<'a> {
             settings: settings.clone(),
             digest: ((world.digest, tree), (camera, settings)).digest(),
             pose,
+            gain: if studio.is_none() { world.lights.gain(&probe.points) } else { 0.0 },
             studio,
             heat: is_heat.then(|| HeatScale::new(&HeatScale::costs(world.scene(), &probe.rays))),
             ao_distance: settings.ao_distance.unwrap_or(ao_distance),
@@ -160,7 +163,9 @@ impl<'a> Renderer<'a> {
         let view = self.pose.view(f64::from(frame) / f64::from(settings.frames), settings.size);
         let mut rig = match &self.studio {
             Some(studio) => studio.rig(world, &view),
-            None => Rig::given(&world.lights, self.pose.up.as_vec3()),
+            None => {
+                Rig::given(&world.lights, self.pose.up.as_vec3()).with(&world.lights, self.gain)
+            }
         };
         if settings.integrator == Integrator::Ao {
             let white = Rig::under(Dome::Constant(Vec3A::ONE));

@@ -2,12 +2,11 @@
 
 use std::f32::consts::PI;
 
-use glam::{Vec3, Vec3A, Vec4};
+use glam::{Vec3, Vec3A};
 use octaray::Ray;
 
 use crate::camera::{Probe, View};
 use crate::light::{Dome, Ground, Lamp, Rig, Sun};
-use crate::warp::luminance;
 use crate::world::World;
 
 const BACKDROP: Vec3A = Vec3A::new(0.65, 0.675, 0.72);
@@ -30,35 +29,18 @@ pub(crate) struct Studio {
 
 impl Studio {
     pub(crate) fn new(world: &World, probe: &Probe, up: Vec3, ground: bool) -> Studio {
-        let lights = &world.lights;
-        let mut levels: Vec<f32> = (probe.points.iter())
-            .map(|&(point, normal)| {
-                let lamps = lights.lamps.iter().map(|lamp| lamp.sample(point, || Vec4::ZERO));
-                let all = lamps.chain(lights.suns.iter().map(Sun::central));
-                all.map(|light| luminance(light.weight) * normal.dot(light.direction).max(0.0))
-                    .sum()
-            })
-            .filter(|&level: &f32| level > 0.0 && level.is_finite())
-            .collect();
-        levels.sort_by(f32::total_cmp);
-        let gain = levels.get(levels.len() * 9 / 10).map_or(0.0, |level| OWN_LIGHT / level);
+        let gain = world.lights.level(&probe.points).map_or(0.0, |level| OWN_LIGHT / level);
         let room = probe.typical_distance().filter(|_| probe.enclosed);
         Studio { up, room, ground: ground && room.is_none() && !world.has_plane, gain }
     }
 
     pub(crate) fn rig(&self, world: &World, view: &View) -> Rig<'static> {
         let strength = if self.gain > 0.0 { 0.35 } else { 1.0 };
-        let mut rig = match self.room {
+        let rig = match self.room {
             Some(size) => self.indoors(world, view, size, strength),
             None => self.outdoors(view, strength),
         };
-        if self.gain > 0.0 {
-            let (mut lamps, mut suns) = (world.lights.lamps.clone(), world.lights.suns.clone());
-            lamps.iter_mut().for_each(|lamp| lamp.intensity *= self.gain);
-            suns.iter_mut().for_each(|sun| sun.weight *= self.gain);
-            rig.lamps.extend(lamps);
-            rig.suns.extend(suns);
-        }
+        let mut rig = rig.with(&world.lights, self.gain);
         rig.ground = self.ground(world, view, &rig);
         rig
     }

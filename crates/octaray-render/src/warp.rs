@@ -97,10 +97,12 @@ pub(crate) fn mis<F: Lanes>(own: F, other: F) -> F {
     F::splat(1.0) / (F::splat(1.0) + ratio * ratio)
 }
 
-/// Rec. 709 luminance.
+/// The weights of Rec. 709.
+pub(crate) const LUMINANCE: Vec3A = Vec3A::new(0.2126, 0.7152, 0.0722);
+
 #[inline]
 pub(crate) fn luminance(color: Vec3A) -> f32 {
-    color.dot(Vec3A::new(0.2126, 0.7152, 0.0722))
+    color.dot(LUMINANCE)
 }
 
 /// Chooses indices in proportion to weights.

@@ -163,8 +163,9 @@ by_cases!(Appearance {
 });
 
 by_cases!(io::Mesh {
-    Self { positions, wide_positions, triangles, normals, texcoords, colors, materials } =>
-        Bulk(positions), Bulk(wide_positions), Bulk(triangles), normals, texcoords, colors, Bulk(materials);
+    Self { positions, wide_positions, triangles, normals, tangents, texcoords, colors, materials } =>
+        Bulk(positions), Bulk(wide_positions), Bulk(triangles), normals, tangents, texcoords, colors,
+        Bulk(materials);
 });
 by_cases!(io::Indexing {
     Self::PerVertex => "vertex";
@@ -173,9 +174,15 @@ by_cases!(io::Indexing {
 });
 by_fields!(
     io::Material: name, base_color, alpha, base_color_texture, metallic, roughness,
-    metallic_roughness_texture, specular, emission, emission_texture, normal_texture, normal_scale,
-    transmission, ior, solid, alpha_mode, double_sided, unlit
+    metallic_roughness_texture, specular, specular_texture, specular_color, specular_color_texture,
+    glossiness_texture, emission, emission_texture, normal_texture, normal_scale, transmission,
+    transmission_texture, absorption, ior, solid, alpha_mode, double_sided, unlit, clear_coat, sheen,
+    anisotropy, iridescence
 );
+by_fields!(io::ClearCoat: strength, texture, roughness, roughness_texture, normal_texture, normal_scale);
+by_fields!(io::Sheen: color, color_texture, roughness, roughness_texture);
+by_fields!(io::Anisotropy: strength, rotation, texture);
+by_fields!(io::Iridescence: strength, texture, ior, thickness, thickness_texture);
 by_cases!(io::AlphaMode {
     Self::Opaque => "opaque";
     Self::Mask(cutoff) => "mask", cutoff;
@@ -187,7 +194,7 @@ by_cases!(io::Pixels {
     Self::Bytes(pixels) => "bytes", Bulk(pixels);
     Self::Floats(pixels) => "floats", Bulk(pixels);
 });
-by_fields!(io::Camera: name, eye, forward, up, projection);
+by_fields!(io::Camera: name, eye, forward, up, projection, near);
 by_cases!(io::Projection {
     Self::Perspective { fov, aspect } => "perspective", fov, aspect;
     Self::Orthographic { width, height } => "orthographic", width, height;

@@ -28,9 +28,25 @@ pub enum Error {
         /// What is wrong with it.
         cause: octaray::Error,
     },
+    /// No model has the set of materials that is asked for.
+    #[error("there is no variant {name:?}; {}", choices(known))]
+    Variant {
+        /// What was asked for.
+        name: String,
+        /// What the models have.
+        known: Vec<String>,
+    },
     /// The work is past a limit, or needs more memory than there is. The text says which.
     #[error("{0}")]
     TooLarge(String),
+}
+
+fn choices(names: &[String]) -> String {
+    let names = Vec::from_iter(names.iter().take(20).map(|name| format!("{name:?}")));
+    match names.is_empty() {
+        true => "only glTF models with KHR_materials_variants have any".into(),
+        false => format!("the choices are {}", names.join(", ")),
+    }
 }
 
 /// Fails at once if the system would refuse the `bytes` that `what` needs, which would otherwise

@@ -18,6 +18,8 @@ pub struct Report {
     pub survey: Option<Survey>,
     /// The names of the materials in the model files.
     pub materials: Vec<String>,
+    /// The names of their sets of materials, for [`Object::variant`](crate::description::Object::variant).
+    pub variants: Vec<String>,
     /// Every file that was read for the description.
     pub files: Vec<PathBuf>,
     /// The files that its models refer to, with the textures that were not needed.

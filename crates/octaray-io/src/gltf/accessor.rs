@@ -14,7 +14,7 @@ const FREE_ZEROS: u64 = 1 << 16;
 /// because many primitives may each use a few of one long array.
 pub(super) struct Accessor<'a> {
     pub(super) count: usize,
-    components: usize,
+    pub(super) components: usize,
     /// The value that stands for 1, if the integers are normalized.
     full: Option<f64>,
     /// Absent if all elements are zero but for `sparse`.
@@ -98,9 +98,9 @@ impl<'a> Accessor<'a> {
     }
 
     fn from_views(store: &'a Store, about: &schema::Accessor, least: usize) -> Parsed<Self> {
-        let known =
-            ["SCALAR", "VEC2", "VEC3", "VEC4"].iter().position(|name| *name == about.r#type);
-        let components = known.map(|place| place + 1).filter(|&found| found >= least);
+        let types = [("SCALAR", 1), ("VEC2", 2), ("VEC3", 3), ("VEC4", 4), ("MAT4", 16)];
+        let known = types.into_iter().find(|&(name, _)| name == about.r#type);
+        let components = known.map(|(_, found)| found).filter(|&found| found >= least);
         let components = components.ok_or_else(|| {
             invalid(format!("type {} does not suit its use", quote(&about.r#type)))
         })?;

@@ -9,8 +9,10 @@ mod material;
 mod mesh;
 mod meshopt;
 mod nodes;
+mod pbr;
 mod scene;
 mod schema;
+mod skin;
 mod store;
 
 use self::schema::{Document, Whole};
@@ -19,16 +21,21 @@ use crate::error::{Parsed, quote};
 use crate::loader::Loader;
 use crate::{ErrorKind, Model, Place, input};
 
-/// The extensions that a file may require.
-const SUPPORTED: [&str; 17] = [
+/// The extensions that are read.
+const SUPPORTED: &[&str] = &[
+    "CESIUM_RTC",
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
     "KHR_draco_mesh_compression",
     "KHR_lights_punctual",
+    "KHR_materials_anisotropy",
+    "KHR_materials_clearcoat",
     "KHR_materials_emissive_strength",
     "KHR_materials_ior",
+    "KHR_materials_iridescence",
     "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_sheen",
     "KHR_materials_specular",
     "KHR_materials_transmission",
     "KHR_materials_unlit",
@@ -40,21 +47,40 @@ const SUPPORTED: [&str; 17] = [
     "KHR_texture_transform",
 ];
 
+/// An extension with one of these words in its name holds only metadata, and is passed over in silence.
+const METADATA: [&str; 5] = ["xmp", "metadata", "features", "audio", "animation"];
+
+/// One with one of these cannot change the shape of a still model, so a file loads without it.
+const LOOKS: [&str; 16] = [
+    "blend",
+    "environment",
+    "image",
+    "interactivity",
+    "light",
+    "lightmap",
+    "lights",
+    "material",
+    "materials",
+    "outline",
+    "packing",
+    "shader",
+    "technique",
+    "techniques",
+    "texture",
+    "textures",
+];
+
 pub(crate) fn read(bytes: &[u8], loader: &mut Loader) -> Parsed<Model> {
     let (json, binary) = container::split(bytes)?;
     let document = parse(json)?;
-    let unsupported = |names: &[String]| {
-        let names = names.iter().filter(|name| !SUPPORTED.contains(&name.as_str()));
-        names.take(20).map(quote).collect::<Vec<_>>().join(", ")
-    };
-    let required = unsupported(&document.extensions_required);
+    let required = unsupported(&document.extensions_required, &LOOKS);
     if !required.is_empty() {
         let text = format!(
             "the file requires {required}, which Octaray does not support; export it without"
         );
         return Err(ErrorKind::Unsupported(text).into());
     }
-    let used = unsupported(&document.extensions_used);
+    let used = unsupported(&document.extensions_used, &[]);
     if !used.is_empty() {
         loader.warn(format!("these extensions are ignored: {used}"));
     }
@@ -64,6 +90,15 @@ pub(crate) fn read(bytes: &[u8], loader: &mut Loader) -> Parsed<Model> {
     // Most vertices have a normal and texture coordinates.
     loader.afford(triangles, 32 * vertices)?;
     scene::build(&store, loader)
+}
+
+/// Lists the extensions that are not read, but for metadata and those with a `harmless` word.
+fn unsupported(names: &[String], harmless: &[&str]) -> String {
+    let is_harmless = |word| METADATA.contains(&word) || harmless.contains(&word);
+    let names = names
+        .iter()
+        .filter(|name| !SUPPORTED.contains(&name.as_str()) && !name.split('_').any(is_harmless));
+    names.take(20).map(quote).collect::<Vec<_>>().join(", ")
 }
 
 /// About how many triangles and vertices the meshes have.

@@ -9,16 +9,24 @@ use crate::ErrorKind;
 use crate::error::{Parsed, invalid};
 use crate::limits::SHARED_NODES;
 
-/// The visible nodes of the scene that hold something, depth first, each with its transform to the world.
-pub(super) fn flatten(document: &Document) -> Parsed<Vec<(usize, DAffine3)>> {
+/// A node where it stands in the scene.
+pub(super) struct Placed {
+    pub(super) node: usize,
+    pub(super) world: DAffine3,
+    /// Hidden nodes lose their meshes and lights, and keep their cameras.
+    pub(super) is_visible: bool,
+}
+
+/// The nodes of the scene that hold something, depth first.
+pub(super) fn flatten(document: &Document) -> Parsed<Vec<Placed>> {
     let nodes = &document.nodes;
-    let mut stack: Vec<_> =
-        roots(document)?.into_iter().rev().map(|root| (root, 0, DAffine3::IDENTITY)).collect();
+    let start = |root| (root, 0, origin(document), true);
+    let mut stack: Vec<_> = roots(document)?.into_iter().rev().map(start).collect();
     let (mut path, mut on_path) = (Vec::new(), vec![false; nodes.len()]);
     let mut placed = Vec::new();
     // The specification allows one parent. Files break that, and each extra one can double the scene.
     let mut visits_left = nodes.len() as u64 + SHARED_NODES;
-    while let Some((index, depth, parent)) = stack.pop() {
+    while let Some((index, depth, parent, is_visible)) = stack.pop() {
         let node = index.of(nodes, "node")?;
         path.drain(depth..).for_each(|left: usize| on_path[left] = false);
         if on_path[index.0] {
@@ -27,9 +35,7 @@ pub(super) fn flatten(document: &Document) -> Parsed<Vec<(usize, DAffine3)>> {
                 index.0
             )));
         }
-        if node.extensions.visibility.visible == Some(false) {
-            continue;
-        }
+        let is_visible = is_visible && node.extensions.visibility.visible != Some(false);
         visits_left = visits_left.checked_sub(node.children.len() as u64).ok_or_else(|| {
             ErrorKind::TooLarge(format!(
                 "nodes with several parents add more than the limit of {SHARED_NODES} instances"
@@ -40,11 +46,31 @@ pub(super) fn flatten(document: &Document) -> Parsed<Vec<(usize, DAffine3)>> {
 
         let world = parent * local_transform(node);
         if node.mesh.or(node.camera).or(node.extensions.punctual.light).is_some() {
-            placed.push((index.0, world));
+            placed.push(Placed { node: index.0, world, is_visible });
         }
-        stack.extend(node.children.iter().rev().map(|&child| (child, depth + 1, world)));
+        stack
+            .extend(node.children.iter().rev().map(|&child| (child, depth + 1, world, is_visible)));
     }
     Ok(placed)
+}
+
+/// Where the file's own origin lies in the world.
+pub(super) fn origin(document: &Document) -> DAffine3 {
+    DAffine3::from_translation(document.extensions.relative_to.center.into())
+}
+
+/// From each node to the file's origin, whether or not it is in the scene, as joints need not be.
+pub(super) fn poses(nodes: &[Node]) -> Parsed<Vec<DAffine3>> {
+    let mut poses = vec![None; nodes.len()];
+    let mut stack =
+        Vec::from_iter(orphans(nodes)?.into_iter().map(|own| (own, DAffine3::IDENTITY)));
+    while let Some((Whole(index), parent)) = stack.pop() {
+        if poses[index].is_none() {
+            let pose = *poses[index].insert(parent * local_transform(&nodes[index]));
+            stack.extend(nodes[index].children.iter().map(|&child| (child, pose)));
+        }
+    }
+    Ok(poses.into_iter().map(Option::unwrap_or_default).collect())
 }
 
 /// The nodes of the default scene or the first one. With no scenes, the nodes without a parent.
@@ -52,9 +78,13 @@ fn roots(document: &Document) -> Parsed<Vec<Whole>> {
     if !document.scenes.is_empty() {
         return Ok(document.scene.unwrap_or_default().of(&document.scenes, "scene")?.nodes.clone());
     }
-    let mut is_root = vec![true; document.nodes.len()];
-    for child in document.nodes.iter().flat_map(|node| &node.children) {
-        child.of(&document.nodes, "node")?;
+    orphans(&document.nodes)
+}
+
+fn orphans(nodes: &[Node]) -> Parsed<Vec<Whole>> {
+    let mut is_root = vec![true; nodes.len()];
+    for child in nodes.iter().flat_map(|node| &node.children) {
+        child.of(nodes, "node")?;
         is_root[child.0] = false;
     }
     // If every node has a parent there is a cycle, which a walk from all of them finds.

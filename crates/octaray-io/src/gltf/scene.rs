@@ -1,39 +1,59 @@
 //! From the flattened nodes to a model's instances, cameras and lights.
 
+use std::collections::HashMap;
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_4, PI};
 
 use glam::{DAffine3, DVec3, Vec3};
 
 use super::material::Materials;
-use super::nodes::{self, Copies};
+use super::mesh::Deformation;
+use super::nodes::{self, Copies, Placed};
 use super::schema::{self, Node, Whole};
+use super::skin::{self, Skin};
 use super::store::Store;
 use crate::error::{Parsed, invalid};
 use crate::limits::INSTANCES;
 use crate::loader::Loader;
 use crate::{Camera, ErrorKind, Format, Instance, Light, LightKind, Mesh, Model, Projection};
 
+/// A mesh as a node deforms it. Nodes that do so alike share one.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+struct Shape {
+    mesh: Whole,
+    /// The bits of the node's own morph weights.
+    weights: Vec<u64>,
+    /// With whether the node mirrors.
+    skin: Option<(Whole, bool)>,
+}
+
+/// An index into the shapes, and a transform to the world.
+type Use = (usize, DAffine3);
+
 pub(super) fn build(store: &Store, loader: &mut Loader) -> Parsed<Model> {
     let document = store.document;
     let placed = nodes::flatten(document)?;
-    let mut uses = mesh_uses(store, &placed, loader)?;
+    let (shapes, mut uses) = mesh_uses(store, &placed)?;
+    let has_skins = shapes.iter().any(|shape| shape.skin.is_some());
+    let poses = if has_skins { nodes::poses(&document.nodes)? } else { Vec::new() };
 
-    let mut materials = Materials::default();
-    let mut meshes: Vec<Option<Mesh>> = vec![None; document.meshes.len()];
-    for (done, (index, _)) in uses.iter().enumerate() {
-        let about = index.of(&document.meshes, "mesh")?;
-        if meshes[index.0].is_none() {
-            loader.progress.report(done as f32 / uses.len() as f32);
-            let read = super::mesh::read(store, about, &mut materials, loader);
-            meshes[index.0] =
-                Some(read.map_err(|fault| fault.within(format!("mesh {}", index.0)))?);
-        }
+    let mut materials = Materials::new(document, loader.options.variant);
+    let mut meshes = Vec::new();
+    for shape in &shapes {
+        loader.progress.report(meshes.len() as f32 / shapes.len() as f32);
+        let about = shape.mesh.of(&document.meshes, "mesh")?;
+        let own = Vec::from_iter(shape.weights.iter().map(|&bits| f64::from_bits(bits)));
+        let skin = shape.skin.map(|(index, is_mirrored)| {
+            Skin::new(store, index, &poses, skin::handedness(is_mirrored))
+        });
+        let weights = if own.is_empty() { &about.weights } else { &own };
+        let deformation = Deformation { weights, skin: skin.transpose()? };
+        let mesh = super::mesh::read(store, about, &deformation, &mut materials, loader)
+            .map_err(|fault| fault.within(format!("mesh {}", shape.mesh.0)))?;
+        meshes.push(Some(mesh).filter(|mesh| !mesh.triangles.is_empty()));
     }
-    uses.retain(|(index, _)| {
-        meshes[index.0].as_ref().is_some_and(|mesh| !mesh.triangles.is_empty())
-    });
+    uses.retain(|&(shape, _)| meshes[shape].is_some());
     if uses.is_empty() {
-        let holds = match meshes.iter().any(Option::is_some) {
+        let holds = match !shapes.is_empty() {
             true => {
                 "its meshes hold only points or lines, like a point cloud; export it as a polygon mesh"
             }
@@ -42,9 +62,11 @@ pub(super) fn build(store: &Store, loader: &mut Loader) -> Parsed<Model> {
         return Err(ErrorKind::NoTriangles(holds.into()).into());
     }
 
-    let mut model = Model { materials: materials.list, ..Model::empty(Format::Gltf) };
-    place_meshes(&mut model, meshes, uses, store)?;
-    for (node, world) in placed {
+    let variants = &document.extensions.variants.variants;
+    let variants = variants.iter().map(|variant| variant.name.clone()).collect();
+    let mut model = Model { materials: materials.list, variants, ..Model::empty(Format::Gltf) };
+    place_meshes(&mut model, &shapes, meshes, uses, store)?;
+    for Placed { node, world, is_visible } in placed {
         let (node, pose) = (&document.nodes[node], Pose::of(world));
         if let Some(index) = node.camera {
             match document.cameras.get(index.0).and_then(|about| camera(about, node, pose?)) {
@@ -52,7 +74,7 @@ pub(super) fn build(store: &Store, loader: &mut Loader) -> Parsed<Model> {
                 None => loader.warn(format!("camera {} is not valid and is left out", index.0)),
             }
         }
-        if let Some(index) = node.extensions.punctual.light {
+        if let Some(index) = node.extensions.punctual.light.filter(|_| is_visible) {
             match document
                 .extensions
                 .punctual
@@ -68,21 +90,17 @@ pub(super) fn build(store: &Store, loader: &mut Loader) -> Parsed<Model> {
     Ok(model)
 }
 
-/// Each placement of a mesh, with its transform to the world.
-fn mesh_uses(
-    store: &Store,
-    placed: &[(usize, DAffine3)],
-    loader: &mut Loader,
-) -> Parsed<Vec<(Whole, DAffine3)>> {
-    let document = store.document;
+/// The distinct shapes in the order of their first use, and each placement of one.
+fn mesh_uses(store: &Store, placed: &[Placed]) -> Parsed<(Vec<Shape>, Vec<Use>)> {
+    let (document, origin) = (store.document, nodes::origin(store.document));
     // A library of meshes, with nothing to say where they stand.
     if document.nodes.is_empty() {
-        return Ok((0..document.meshes.len())
-            .map(|index| (Whole(index), DAffine3::IDENTITY))
-            .collect());
+        let each = |index| (Shape { mesh: Whole(index), ..Shape::default() }, (index, origin));
+        return Ok((0..document.meshes.len()).map(each).unzip());
     }
     let with_mesh = || {
-        placed.iter().filter_map(|&(node, world)| Some((node, document.nodes[node].mesh?, world)))
+        let visible = placed.iter().filter(|placed| placed.is_visible);
+        visible.filter_map(|own| Some((own.node, document.nodes[own.node].mesh?, own.world)))
     };
     let copies = |node: usize| {
         Copies::of(&document.nodes[node], store)
@@ -98,34 +116,41 @@ fn mesh_uses(
             .into());
         }
     }
-    let mut uses = Vec::with_capacity(total);
+    // A skin means nothing to a mesh without joints.
+    let has_joints = |own: &schema::Primitive| own.attributes.contains_key("JOINTS_0");
+    let is_jointed =
+        Vec::from_iter(document.meshes.iter().map(|mesh| mesh.primitives.iter().any(has_joints)));
+    let (mut shapes, mut known, mut uses) = (Vec::new(), HashMap::new(), Vec::with_capacity(total));
     for (index, mesh, world) in with_mesh() {
-        let node = &document.nodes[index];
-        let weights = if node.weights.is_empty() {
-            &mesh.of(&document.meshes, "mesh")?.weights
-        } else {
-            &node.weights
-        };
-        if node.skin.is_some() || weights.iter().any(|&weight| weight != 0.0) {
-            loader.warn("skins and morph targets are not applied");
-        }
+        let (node, is_jointed) = (&document.nodes[index], *mesh.of(&is_jointed, "mesh")?);
+        let is_mirrored = world.matrix3.determinant() < 0.0;
+        let skin = node.skin.filter(|_| is_jointed).map(|skin| (skin, is_mirrored));
+        let world = if skin.is_some() { origin * skin::handedness(is_mirrored) } else { world };
+        store.spend(node.weights.len(), size_of::<u64>())?;
+        let weights = node.weights.iter().map(|weight| weight.to_bits()).collect();
+        let shape = *known.entry(Shape { mesh, weights, skin }).or_insert_with_key(|shape| {
+            shapes.push(shape.clone());
+            shapes.len() - 1
+        });
         let copies = copies(index)?;
-        uses.extend((0..copies.count).map(|copy| (mesh, world * copies.transform(copy))));
+        uses.extend((0..copies.count).map(|copy| (shape, world * copies.transform(copy))));
     }
-    Ok(uses)
+    Ok((shapes, uses))
 }
 
 fn place_meshes(
     model: &mut Model,
+    shapes: &[Shape],
     mut waiting: Vec<Option<Mesh>>,
-    uses: Vec<(Whole, DAffine3)>,
+    uses: Vec<Use>,
     store: &Store,
 ) -> Parsed<()> {
     let mut indices: Vec<Option<usize>> = vec![None; waiting.len()];
-    for (Whole(index), transform) in uses {
+    for (index, transform) in uses {
         if !transform.as_affine3a().is_finite() {
             return Err(invalid(format!(
-                "mesh {index} is placed by a transform that is not finite"
+                "mesh {} is placed by a transform that is not finite",
+                shapes[index].mesh.0
             )));
         }
         if is_invertible(&transform) {
@@ -136,12 +161,13 @@ fn place_meshes(
             waiting[index].as_ref().or(indices[index].map(|placed| &model.meshes[placed]))
         {
             // No ray can be taken into a flattened mesh's space, so it gets a copy in the model's.
-            store.spend(mesh.positions.len() + mesh.triangles.len() + 4, 48)?;
+            store.spend(mesh.vertices() + mesh.triangles.len() + 4, 48)?;
             let place = |vertex| transform.transform_point3(mesh.position(vertex)).into();
             let flat = Mesh {
                 positions: Vec::new(),
                 wide_positions: (0..mesh.vertices() as u32).map(place).collect(),
                 normals: None,
+                tangents: None,
                 ..mesh.clone()
             };
             model
@@ -183,18 +209,20 @@ impl Pose {
 }
 
 fn camera(about: &schema::Camera, node: &Node, pose: Pose) -> Option<Camera> {
-    let projection = match (&about.perspective, &about.orthographic) {
+    let (projection, near) = match (&about.perspective, &about.orthographic) {
         (Some(lens), _) if lens.yfov > 0.0 && lens.yfov < PI => {
             let aspect = lens.aspect_ratio.filter(|&aspect| aspect > 0.0 && aspect.is_finite());
-            Projection::Perspective { fov: lens.yfov.to_degrees(), aspect }
+            (Projection::Perspective { fov: lens.yfov.to_degrees(), aspect }, lens.znear)
         }
         (None, Some(lens)) if (4.0 * lens.xmag * lens.ymag).is_normal() => {
-            Projection::Orthographic { width: 2.0 * lens.xmag.abs(), height: 2.0 * lens.ymag.abs() }
+            let [width, height] = [lens.xmag, lens.ymag].map(|half| 2.0 * half.abs());
+            (Projection::Orthographic { width, height }, lens.znear)
         }
         _ => return None,
     };
     let name = about.name.as_ref().or(node.name.as_ref()).cloned().unwrap_or_default();
-    Some(Camera { name, eye: pose.position, forward: pose.forward, up: pose.up, projection })
+    let near = if near.is_finite() { near.max(0.0) } else { 0.0 };
+    Some(Camera { name, eye: pose.position, forward: pose.forward, up: pose.up, projection, near })
 }
 
 fn light(about: &schema::Light, pose: Pose) -> Option<Light> {

@@ -39,11 +39,13 @@ impl Whole {
 /// Declares JSON objects in which every key may be absent.
 macro_rules! objects {
     ($($name:ident { $($(#[$meta:meta])* $field:ident: $type:ty,)* })*) => {$(
-        #[derive(Default, Deserialize)]
+        #[derive(Default, serde::Deserialize)]
         #[serde(default, rename_all = "camelCase", expecting = "an object")]
         pub(super) struct $name { $($(#[$meta])* pub(super) $field: $type,)* }
     )*};
 }
+
+pub(super) use objects;
 
 pub(super) type Attributes = BTreeMap<String, Whole>;
 
@@ -62,6 +64,7 @@ objects! {
         scenes: Vec<Scene>,
         nodes: Vec<Node>,
         meshes: Vec<Mesh>,
+        skins: Vec<Skin>,
         accessors: Vec<Accessor>,
         buffer_views: Vec<BufferView>,
         buffers: Vec<Buffer>,
@@ -76,6 +79,19 @@ objects! {
     DocumentExtensions {
         #[serde(rename = "KHR_lights_punctual")]
         punctual: Lights,
+        #[serde(rename = "KHR_materials_variants")]
+        variants: Variants,
+        #[serde(rename = "CESIUM_RTC")]
+        relative_to: Center,
+    }
+    Variants {
+        variants: Vec<Variant>,
+    }
+    Variant {
+        name: String,
+    }
+    Center {
+        center: [f64; 3],
     }
 
     Scene {
@@ -102,6 +118,10 @@ objects! {
         #[serde(rename = "KHR_node_visibility")]
         visibility: Visibility,
     }
+    Skin {
+        joints: Vec<Whole>,
+        inverse_bind_matrices: Option<Whole>,
+    }
     NodeLight {
         light: Option<Whole>,
     }
@@ -120,10 +140,12 @@ objects! {
     Perspective {
         yfov: f32,
         aspect_ratio: Option<f32>,
+        znear: f32,
     }
     Orthographic {
         xmag: f32,
         ymag: f32,
+        znear: f32,
     }
     Lights {
         lights: Vec<Light>,
@@ -149,11 +171,21 @@ objects! {
         indices: Option<Whole>,
         material: Option<Whole>,
         mode: Option<Whole>,
+        targets: Vec<Attributes>,
         extensions: PrimitiveExtensions,
     }
     PrimitiveExtensions {
         #[serde(rename = "KHR_draco_mesh_compression")]
         draco: Option<Draco>,
+        #[serde(rename = "KHR_materials_variants")]
+        variants: Mappings,
+    }
+    Mappings {
+        mappings: Vec<Mapping>,
+    }
+    Mapping {
+        material: Whole,
+        variants: Vec<Whole>,
     }
     Draco {
         buffer_view: Whole,
@@ -204,56 +236,6 @@ objects! {
         byte_length: Whole,
     }
 
-    Material {
-        name: Option<String>,
-        pbr_metallic_roughness: MetallicRoughness,
-        normal_texture: Option<TextureInfo>,
-        emissive_texture: Option<TextureInfo>,
-        emissive_factor: [f32; 3],
-        alpha_mode: Option<String>,
-        alpha_cutoff: Option<f32>,
-        double_sided: bool,
-        extensions: MaterialExtensions,
-    }
-    MetallicRoughness {
-        base_color_factor: Option<[f32; 4]>,
-        base_color_texture: Option<TextureInfo>,
-        metallic_factor: Option<f32>,
-        roughness_factor: Option<f32>,
-        metallic_roughness_texture: Option<TextureInfo>,
-    }
-    MaterialExtensions {
-        #[serde(rename = "KHR_materials_emissive_strength")]
-        emission: Factors,
-        #[serde(rename = "KHR_materials_ior")]
-        refraction: Factors,
-        #[serde(rename = "KHR_materials_specular")]
-        specular: Factors,
-        #[serde(rename = "KHR_materials_transmission")]
-        transmission: Factors,
-        #[serde(rename = "KHR_materials_volume")]
-        volume: Factors,
-        #[serde(rename = "KHR_materials_unlit")]
-        unlit: Option<serde::de::IgnoredAny>,
-        #[serde(rename = "KHR_materials_pbrSpecularGlossiness")]
-        specular_glossiness: Option<SpecularGlossiness>,
-    }
-    // The one number that is read from each of five extensions.
-    Factors {
-        emissive_strength: Option<f32>,
-        ior: Option<f32>,
-        specular_factor: Option<f32>,
-        transmission_factor: f32,
-        thickness_factor: f32,
-    }
-    SpecularGlossiness {
-        diffuse_factor: Option<[f32; 4]>,
-        diffuse_texture: Option<TextureInfo>,
-        specular_factor: Option<[f32; 3]>,
-        glossiness_factor: Option<f32>,
-        specular_glossiness_texture: Option<TextureInfo>,
-    }
-
     TextureInfo {
         // Signed, because some writers put -1 for no texture.
         index: f64,
@@ -278,9 +260,15 @@ objects! {
     }
     TextureExtensions {
         #[serde(rename = "EXT_texture_webp")]
-        webp: Webp,
+        webp: OtherSource,
+        #[serde(rename = "KHR_texture_basisu")]
+        basis: OtherSource,
+        #[serde(rename = "EXT_texture_avif")]
+        avif: OtherSource,
+        #[serde(rename = "MSFT_texture_dds")]
+        dds: OtherSource,
     }
-    Webp {
+    OtherSource {
         source: Option<Whole>,
     }
     Sampler {

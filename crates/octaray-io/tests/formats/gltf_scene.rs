@@ -127,7 +127,7 @@ fn materials_have_their_factors_and_textures() {
         "pbrMetallicRoughness": {"baseColorTexture": {"index": 1, "texCoord": 1, "extensions": transform}, "roughnessFactor": 0.25},
         "normalTexture": {"index": 0}, "emissiveFactor": [1, 0, 0.5], "alphaMode": "MASK",
         "extensions": {"KHR_materials_emissive_strength": {"emissiveStrength": 4}, "KHR_materials_ior": {"ior": 1.25},
-                       "KHR_materials_transmission": {"transmissionFactor": 0.5}, "KHR_materials_unlit": {}},
+                       "KHR_materials_transmission": {"transmissionFactor": 0.5}},
     }]);
     let model = gltf.parse();
     let material = &model.materials[0];
@@ -137,7 +137,7 @@ fn materials_have_their_factors_and_textures() {
     );
     assert_eq!(
         (material.emission, material.alpha_mode, material.unlit),
-        (Vec3::new(4.0, 0.0, 2.0), AlphaMode::Mask(0.5), true)
+        (Vec3::new(4.0, 0.0, 2.0), AlphaMode::Mask(0.5), false)
     );
     let texture = material.base_color_texture.unwrap();
     assert_eq!(

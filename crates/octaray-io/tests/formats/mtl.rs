@@ -59,7 +59,7 @@ fn texture_options_come_before_a_name_with_spaces_and_backslashes() {
     let model = folder.load("a.obj", format!("mtllib a.mtl\nusemtl m\n{TRIANGLE}"));
     assert_eq!(model.warnings, [""; 0]);
     let (material, texture) = (&model.materials[0], model.materials[0].base_color_texture.unwrap());
-    assert_eq!((material.base_color, material.alpha_mode), (Vec3::ONE, AlphaMode::Mask(0.5)));
+    assert_eq!((material.base_color, material.alpha_mode), (Vec3::ONE, AlphaMode::Blend));
     assert_eq!(model.images[texture.image].pixels, Pixels::Bytes(vec![[1, 2, 3, 9], [4, 5, 6, 9]]));
     assert_eq!(texture.wrap, [Wrap::Clamp; 2]);
     // OBJ's (1, 0.25) goes to (2.5, 1), and v is flipped on both sides.

@@ -1,34 +1,115 @@
-//! How opaque surfaces scatter light: a Lambertian base under a GGX highlight.
+//! How surfaces scatter light.
+//!
+//! A [`Finish`] alone gives a Lambertian base under a highlight. [`Layers`] add further lobes, for which
+//! other points pay nothing. Each layer gets only the light that those above it leave, so no
+//! surface gains energy. A [`Bsdf`] is made for one point, and [`Bsdfs`] evaluates eight at a time.
 
+mod albedo;
+mod anisotropy;
+mod coat;
+mod diffuse;
+mod fresnel;
 mod ggx;
-mod glass;
-mod lobes;
+mod highlight;
+mod iridescence;
+mod layers;
+mod lobe;
+mod mixture;
+mod refraction;
+mod sheen;
+mod sheet;
+#[cfg(test)]
+mod tests;
 
-use glam::Vec3A;
+use glam::{Vec2, Vec3A};
 
-pub(crate) use glass::{Interface, straight_through};
-pub(crate) use lobes::{Bsdfs, Lobes};
+pub(crate) use fresnel::dielectric;
+pub(crate) use layers::{Clear, Glass, Grooves, Layers, ThinFilm, Varnish, Velvet};
+pub(crate) use mixture::{Bounces, Bsdfs, Rays, Sharpness};
 
-use crate::shading::Interaction;
 use crate::warp::luminance;
 
-/// Narrower highlights than this are lost to f32.
-const MIN_WIDTH: f32 = 1e-3;
+/// Highlights up to this roughness are [polished](Sharpness::Polished), and those of metal at any.
+const POLISHED: f32 = 0.3;
+
+/// What every material is like at a point. All values are from 0 to 1.
+#[derive(Clone, Copy)]
+pub(crate) struct Finish {
+    pub(crate) color: Vec3A,
+    /// What a dielectric reflects head-on, before `specular` scales that.
+    pub(crate) reflectance: Vec3A,
+    pub(crate) specular: f32,
+    pub(crate) metallic: f32,
+    pub(crate) roughness: f32,
+}
 
 /// The scattering at one point towards one viewer.
-#[derive(Clone, Copy)]
 pub(crate) struct Bsdf {
     pub(crate) normal: Vec3A,
     to_viewer: Vec3A,
-    /// The albedo of the base, less what the highlight takes.
+    /// The albedo of the base, less what the layers above it take.
     diffuse: Vec3A,
-    /// The highlight's reflectance head-on and at grazing angles.
+    highlight: Reflectance,
+    /// The highlight's GGX width.
+    width: f32,
+    /// The luminance of its albedo.
+    gloss: f32,
+    sharpness: Sharpness,
+    extra: Option<Box<mixture::Extra>>,
+}
+
+/// Of facets, head-on and at grazing angles.
+#[derive(Clone, Copy, Default)]
+struct Reflectance {
     facing: Vec3A,
     grazing: Vec3A,
-    /// The GGX width, alpha.
-    width: f32,
-    /// How often to sample the highlight.
-    glossy_chance: f32,
+}
+
+impl Reflectance {
+    /// Puts back the light that bounces between facets, given their [split albedo](highlight::albedo)
+    /// (Turquin, "Practical multiple scattering compensation for microfacet models", 2019).
+    #[inline]
+    fn compensated(self, split: Vec2) -> Reflectance {
+        self.times(1.0 + self.facing * (1.0 / (split.x + split.y) - 1.0))
+    }
+
+    #[inline]
+    fn times(self, factor: Vec3A) -> Reflectance {
+        Reflectance { facing: self.facing * factor, grazing: self.grazing * factor }
+    }
+
+    #[inline]
+    fn albedo(self, split: Vec2) -> Vec3A {
+        self.facing * split.x + self.grazing * split.y
+    }
+}
+
+impl Finish {
+    /// That of its dielectric, and that of its metal.
+    #[inline]
+    fn reflectances(&self) -> [Reflectance; 2] {
+        let dielectric = Reflectance { facing: self.reflectance, grazing: Vec3A::ONE };
+        let metal = Reflectance { facing: self.color, grazing: Vec3A::ONE };
+        [dielectric.times(Vec3A::splat(self.specular)), metal]
+    }
+}
+
+/// A highlight that is part dielectric and part metal.
+struct Gloss {
+    reflectance: Reflectance,
+    /// The share of light that the dielectric lets through.
+    passed: f32,
+}
+
+impl Gloss {
+    #[inline]
+    fn new(reflectances: [Reflectance; 2], shares: [f32; 2], split: Vec2) -> Gloss {
+        let [dielectric, metal] = reflectances.map(|own| own.compensated(split));
+        let facing = dielectric.facing * shares[0] + metal.facing * shares[1];
+        let grazing = dielectric.grazing * shares[0] + metal.grazing * shares[1];
+        let passed = shares[0] * (1.0 - dielectric.albedo(split).max_element()).max(0.0);
+        Gloss { reflectance: Reflectance { facing, grazing }, passed }
+    }
 }
 
 impl Bsdf {
@@ -38,59 +119,51 @@ impl Bsdf {
             normal,
             to_viewer: normal,
             diffuse: albedo,
-            facing: Vec3A::ZERO,
-            grazing: Vec3A::ZERO,
+            highlight: Reflectance::default(),
             width: 1.0,
-            glossy_chance: 0.0,
+            gloss: 0.0,
+            sharpness: Sharpness::Matt,
+            extra: None,
         }
     }
 
+    /// The normal faces the viewer.
     #[inline]
-    pub(crate) fn new(at: &Interaction, to_viewer: Vec3A) -> Bsdf {
-        let (material, metallic) = (at.point.material, at.metallic);
-        let base = Bsdf::lambertian(at.normal, at.color);
-        if material.specular == 0.0 && metallic == 0.0 {
-            return base;
+    pub(crate) fn new(normal: Vec3A, to_viewer: Vec3A, finish: &Finish) -> Bsdf {
+        if finish.specular == 0.0 && finish.metallic == 0.0 {
+            return Bsdf::lambertian(normal, finish.color);
         }
-        let specular = material.specular.clamp(0.0, 1.0);
-        let contrast = (material.ior - 1.0) / (material.ior + 1.0);
-        let dielectric = contrast * contrast * specular;
+        let split = highlight::albedo(normal.dot(to_viewer), finish.roughness);
+        let gloss =
+            Gloss::new(finish.reflectances(), [1.0 - finish.metallic, finish.metallic], split);
+        Bsdf::glossy(normal, to_viewer, finish, gloss, split)
+    }
 
-        let albedo = ggx::albedo(at.normal.dot(to_viewer), at.roughness);
-        // Light that bounces between facets is put back (Turquin, "Practical multiple scattering
-        // compensation for microfacet models", 2019), and the base gets only what is left.
-        let lost = 1.0 / (albedo.x + albedo.y) - 1.0;
-        let (boost, metal) = (1.0 + dielectric * lost, (1.0 + at.color * lost) * metallic);
-        let coat = (dielectric * albedo.x + specular * albedo.y) * boost;
-        let diffuse = at.color * ((1.0 - metallic) * (1.0 - coat).max(0.0));
-        let facing = dielectric * boost * (1.0 - metallic) + at.color * metal;
-        let grazing = specular * boost * (1.0 - metallic) + metal;
-        let glossy = luminance(facing * albedo.x + grazing * albedo.y);
+    #[inline]
+    fn glossy(normal: Vec3A, to_viewer: Vec3A, finish: &Finish, gloss: Gloss, split: Vec2) -> Bsdf {
+        let is_metal =
+            finish.metallic > 0.5 || finish.reflectance.max_element() * finish.specular > 0.5;
         Bsdf {
+            normal,
             to_viewer,
-            diffuse,
-            facing,
-            grazing,
-            width: (at.roughness * at.roughness).max(MIN_WIDTH),
-            glossy_chance: glossy / (glossy + luminance(diffuse)).max(f32::MIN_POSITIVE),
-            ..base
+            diffuse: finish.color * gloss.passed,
+            highlight: gloss.reflectance,
+            width: ggx::width(finish.roughness),
+            gloss: luminance(gloss.reflectance.albedo(split)),
+            sharpness: Sharpness::of(is_metal || finish.roughness <= POLISHED),
+            extra: None,
         }
     }
 
-    /// The Lambertian base alone.
+    /// Whether it scatters nothing.
     #[inline]
-    pub(crate) fn base(&self) -> Lobes {
-        if self.diffuse.max_element() > 0.0 { Lobes::DIFFUSE } else { Lobes::NONE }
+    pub(crate) fn is_black(&self) -> bool {
+        !(self.gloss > 0.0 || self.diffuse.max_element() > 0.0 || self.extra.is_some())
     }
 
-    /// The highlight alone.
+    /// Whether it scatters light from the far side too.
     #[inline]
-    pub(crate) fn highlight(&self) -> Lobes {
-        if self.glossy_chance > 0.0 { Lobes::GLOSSY } else { Lobes::NONE }
-    }
-
-    #[inline]
-    pub(crate) fn whole(&self) -> Lobes {
-        if self.glossy_chance > 0.0 { Lobes(self.glossy_chance) } else { self.base() }
+    pub(crate) fn transmits(&self) -> bool {
+        self.extra.as_ref().is_some_and(|extra| extra.sheet.is_some() || extra.refraction.is_some())
     }
 }

@@ -40,18 +40,23 @@ impl Pose {
         };
         let aspect = f64::from(settings.size[0]) / f64::from(settings.size[1]);
         let framing = Framing { world, center, radius, aspect, turntable: settings.frames > 1 };
-        let is_stl = world.assembly().report.format == Some(Format::Stl);
-        let up = camera.up.map_or(if is_stl { DVec3::Z } else { DVec3::Y }, DVec3::normalize);
+        let is_for_print =
+            matches!(world.assembly().report.format, Some(Format::Stl | Format::ThreeMf));
+        let up = camera.up.map_or(if is_for_print { DVec3::Z } else { DVec3::Y }, DVec3::normalize);
 
         let mut pose = match stored_camera(world, camera)? {
-            Some((stored, top)) => framing.placed(&framing.overlay(camera, stored), up, top)?,
+            Some((stored, top)) => Pose {
+                near: if camera.eye.is_none() { stored.near.into() } else { 0.0 },
+                ..framing.placed(&framing.overlay(camera, stored), up, top)?
+            },
             None if camera.eye.is_some() => framing.placed(camera, up, up)?,
             None => framing.framed(camera, up),
         };
         let (Lens::Perspective(half) | Lens::Orthographic(half)) = &mut pose.lens;
         *half /= camera.zoom.unwrap_or(1.0);
         pose.aperture = camera.aperture;
-        let ahead = Ray::new(pose.eye.as_vec3(), pose.forward.as_vec3());
+        let ahead = Ray::new(pose.eye.as_vec3(), pose.forward.as_vec3())
+            .with_range(pose.near as f32, f32::INFINITY);
         let seen = world.scene().closest_hit(&ahead).map(|hit| f64::from(hit.t));
         pose.focus = camera.focus.or(seen.filter(|&t| t > 0.0)).unwrap_or(pose.focus);
         if !pose.eye.as_vec3().is_finite() {
@@ -95,8 +100,11 @@ impl Framing<'_> {
         let (eye, forward) = (stored.eye - origin, stored.forward.as_dvec3());
         let target = eye + forward * (self.center - eye).dot(forward).max(0.1 * self.radius);
         let (projection, fov, height) = match stored.projection {
-            octaray_io::Projection::Perspective { fov, .. } => {
-                (Projection::Perspective, Some(f64::from(fov).clamp(1e-3, 179.0)), None)
+            // In a picture of another shape, all that the camera sees stays in view.
+            octaray_io::Projection::Perspective { fov, aspect } => {
+                let wider = aspect.map_or(1.0, |aspect| f64::from(aspect) / self.aspect).max(1.0);
+                let fov = 2.0 * libm::atan(wider * tan_half(fov.into())).to_degrees();
+                (Projection::Perspective, Some(fov.clamp(1e-3, 179.0)), None)
             }
             octaray_io::Projection::Orthographic { width, height } => {
                 let height = f64::from(height).max(f64::from(width) / self.aspect);
@@ -140,6 +148,7 @@ impl Framing<'_> {
             lens: Lens::Perspective(0.0),
             aperture: 0.0,
             focus: eye.distance(target),
+            near: 0.0,
             subject: (self.center, self.radius),
         };
         let fov = camera.fov.unwrap_or_else(|| {
@@ -203,6 +212,7 @@ impl Framing<'_> {
             lens,
             aperture: 0.0,
             focus: distance.abs(),
+            near: 0.0,
             subject: (self.center, self.radius),
         }
     }

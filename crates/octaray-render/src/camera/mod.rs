@@ -28,6 +28,8 @@ pub(crate) struct Pose {
     lens: Lens,
     aperture: f64,
     focus: f64,
+    /// How far ahead of the eye the view starts.
+    near: f64,
     /// The centre and the radius of the subject.
     subject: (DVec3, f64),
 }
@@ -50,6 +52,8 @@ pub(crate) struct View {
     /// ray from a distant eye would swing it off its target. Its `tmin` still reaches back.
     advance: f32,
     start: Vec3A,
+    /// How far ahead of the start the view begins.
+    near: f32,
     /// The picture's centre in pixels.
     center: Vec2,
     /// A pixel's size: at unit distance, or everywhere if the rays are parallel.
@@ -73,6 +77,7 @@ impl Pose {
         View {
             eye: eye.as_vec3a(),
             advance: advance as f32,
+            near: (self.near - advance) as f32,
             start: if advance > 0.0 { eye + advance * forward } else { eye }.as_vec3a(),
             forward: forward.as_vec3a(),
             right: (turn * self.forward.cross(self.top)).as_vec3a(),
@@ -125,16 +130,13 @@ impl View {
     fn advanced(&self, origin: Vec3A, slant: Vec3A) -> Ray {
         let direction = self.forward + slant;
         let length = direction.length();
-        if self.advance == 0.0 {
-            return Ray::new(origin, direction / length);
-        }
-        let ray = Ray::new(origin + slant * self.advance, direction / length);
-        ray.with_range(-self.advance * length, f32::INFINITY)
+        let origin = if self.advance == 0.0 { origin } else { origin + slant * self.advance };
+        Ray::new(origin, direction / length).with_range(self.near * length, f32::INFINITY)
     }
-}
 
-/// How far the hit of a camera ray is from the camera.
-#[inline]
-pub(crate) fn distance(ray: &Ray, hit: &Hit) -> f32 {
-    hit.t - ray.tmin
+    /// How far the hit of one of its rays is from the camera.
+    #[inline]
+    pub(crate) fn distance(&self, ray: &Ray, hit: &Hit) -> f32 {
+        hit.t + self.advance / self.forward.dot(ray.direction.into())
+    }
 }

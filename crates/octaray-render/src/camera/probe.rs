@@ -34,7 +34,7 @@ impl Probe {
             let surface = scene.surface(ray, &hit);
             let normal = if surface.front_face { surface.normal } else { -surface.normal };
             points.push((surface.position.into(), normal.into()));
-            distances.push(super::distance(ray, &hit));
+            distances.push(view.distance(ray, &hit));
         }
         distances.sort_by(f32::total_cmp);
         Probe { rays, points, distances, enclosed: is_enclosed(world, view.eye) }

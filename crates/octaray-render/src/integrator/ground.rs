@@ -5,7 +5,8 @@ use octaray::Ray;
 use octaray_math::{Lanes, Mask, Vector};
 
 use super::Frame;
-use super::wave::{Catcher, Draw, Path, Vertex, Wave};
+use super::shadows::{Passes, Shadow};
+use super::wave::{Catcher, Draw, Path, Role, Vertex, Wave};
 use crate::bsdf::Bsdf;
 use crate::lanes::{GROUP, chosen, quads, splat, vectors};
 use crate::light::Ground;
@@ -20,9 +21,6 @@ const ROUNDER: f32 = 2048.0;
 const NEAR: f32 = 0.7;
 /// The most that one ray stands for where the scene is a small part of the ground's sky.
 const FAR_SHARE: f32 = 0.25;
-
-/// What each face of solid glass lets through to the ground. Without a shadow glass seems to float.
-const GLASS: f32 = 0.6;
 
 impl Frame<'_> {
     /// The light that a gathering ray finds if no object is in its way.
@@ -43,25 +41,32 @@ impl Frame<'_> {
 impl Wave {
     #[inline]
     pub(super) fn miss(&mut self, frame: &Frame, ray: &Ray, path: &Path) {
-        if path.gathering {
+        if path.is_gathering() {
             return self.add(path, frame.surroundings(ray, path.density));
         }
         let (rig, origin, direction) = (&frame.rig, ray.origin.into(), Vec3A::from(ray.direction));
-        let is_clear = self.depth == 0 && frame.settings.transparent;
+        let is_camera = path.role == Role::Camera;
+        let is_clear = is_camera && frame.settings.transparent;
+        let vignette = self.vignette.get(path.slot as usize).filter(|_| is_camera && !is_clear);
+        let path = &Path { throughput: path.throughput * vignette.unwrap_or(&1.0), ..*path };
         let backdrop = rig.backdrop.unwrap_or_default();
-        let worth = if is_clear { Vec4::NEG_W } else { (path.throughput * backdrop).extend(0.0) };
+        let worth = if is_clear {
+            Vec4::NEG_W * path.throughput.x
+        } else {
+            (path.throughput * backdrop).extend(0.0)
+        };
         if let Some(ground) = &rig.ground
             && let Some(distance) = ground.distance(origin, direction)
         {
             let point = ground.onto(origin + direction * distance);
             if frame.strategy.interreflects && !is_clear {
                 let bsdf = Bsdf::lambertian(ground.up, ground.albedo);
-                self.scatter(frame, Vertex::flat(point, bsdf, path), false);
+                self.scatter(frame, Vertex::flat(point, bsdf, path));
             } else {
                 self.radiance[path.slot as usize] += worth;
                 self.catchers.push(Catcher { point, worth, sample: path.sample, slot: path.slot });
             }
-        } else if is_clear || self.depth == 0 && rig.backdrop.is_some() {
+        } else if is_clear || is_camera && rig.backdrop.is_some() {
             self.radiance[path.slot as usize] += worth;
         } else {
             self.add(path, rig.sky(direction, path.density));
@@ -84,7 +89,7 @@ impl Wave {
                     F::select(meets(ground, point, direction), F::splat(KEY_SHARE), F::splat(0.0));
                 self.queue_occlusion(group, direction, share, f32::INFINITY);
             }
-            self.tracer.flush(frame, GLASS, &mut self.radiance);
+            self.tracer.flush(frame, &mut self.radiance);
         }
         let dome_share = F::splat(if key.is_some() { DOME_SHARE } else { 1.0 });
         for group in catchers.chunks(GROUP) {
@@ -117,7 +122,7 @@ impl Wave {
                 self.queue_occlusion(group, direction, share, frame.rig.reach);
             }
         }
-        self.tracer.flush(frame, GLASS, &mut self.radiance);
+        self.tracer.flush(frame, &mut self.radiance);
         catchers.clear();
         self.catchers = catchers;
     }
@@ -137,7 +142,9 @@ impl Wave {
             let contribution = catcher.worth * share.lane(lane);
             self.radiance[catcher.slot as usize] -= contribution;
             let ray = Ray::new(catcher.point, direction.lane(lane)).with_range(0.0, reach);
-            self.tracer.shadows.push(ray, contribution, catcher.slot);
+            self.tracer
+                .shadows
+                .push(ray, Shadow { contribution, slot: catcher.slot, passes: Passes::ToGround });
         }
     }
 }

@@ -4,12 +4,15 @@
 //! So any tiling gives the same pixels.
 
 mod direct;
+mod glass;
 mod ground;
+mod occlusion;
 mod shadows;
 mod strategy;
 mod tile;
 mod tracer;
 mod transport;
+mod veils;
 mod wave;
 
 use octaray::{Isa, Query};
@@ -17,6 +20,7 @@ use octaray::{Isa, Query};
 pub(crate) use strategy::Strategy;
 pub(crate) use tile::Worker;
 
+use self::shadows::Passes;
 use crate::camera::View;
 use crate::heat::HeatScale;
 use crate::light::{Emitters, Rig};
@@ -41,5 +45,11 @@ impl Frame<'_> {
     #[inline]
     fn emitters(&self) -> Option<&Emitters> {
         self.world.emitters.as_ref().filter(|_| self.strategy.materials)
+    }
+
+    /// The glass that a ray passes on its way to a light, which is sampled with this density.
+    #[inline]
+    fn passes(&self, density: f32) -> Passes {
+        if self.strategy.caustics { Passes::beside_refraction(density) } else { Passes::All }
     }
 }

@@ -14,27 +14,53 @@ pub(super) const T_ERROR: f32 = 1e-4;
 /// The share of the way to a light that the second ray covers.
 const GAP: f32 = 2.0 * T_ERROR;
 
+/// The glass that a shadow ray passes, unbent.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Passes {
+    /// All, but solids dim it more. Without a shadow they seem to float over the studio's ground.
+    ToGround,
+    All,
+    /// For a light that no refracted ray could find.
+    Smooth,
+    /// Smooth sheets and panes. Refracted rays find the light behind all other glass.
+    Flat,
+}
+
+impl Passes {
+    /// For a light that is sampled with this density, where refracted rays look for it too.
+    #[inline]
+    pub(super) fn beside_refraction(density: f32) -> Passes {
+        if density.is_finite() { Passes::Flat } else { Passes::Smooth }
+    }
+}
+
+/// What a ray adds to which sample if it gets through.
+#[derive(Clone, Copy)]
+pub(super) struct Shadow {
+    pub(super) contribution: Vec4,
+    pub(super) slot: u32,
+    pub(super) passes: Passes,
+}
+
 #[derive(Default)]
 pub(super) struct Shadows {
     pub(super) rays: Vec<Ray>,
-    /// What each ray adds to which sample if it gets through.
-    pub(super) contributions: Vec<(Vec4, u32)>,
+    pub(super) contributions: Vec<Shadow>,
     /// Where the rays end. The rays of one batch all have an end, or else none has.
     sources: Vec<Vec3A>,
 }
 
 impl Shadows {
-    /// Queues a ray that adds to the sample in `slot` unless it is blocked.
     #[inline]
-    pub(super) fn push(&mut self, ray: Ray, contribution: Vec4, slot: u32) {
+    pub(super) fn push(&mut self, ray: Ray, shadow: Shadow) {
         self.rays.push(ray);
-        self.contributions.push((contribution, slot));
+        self.contributions.push(shadow);
     }
 
-    /// The same for the way from a point to a light.
+    /// Queues the way from a point to a light.
     #[inline]
-    pub(super) fn between(&mut self, point: Vec3A, source: Vec3A, contribution: Vec4, slot: u32) {
-        self.push(Ray::new(point, source - point).with_range(0.0, 1.0 - GAP), contribution, slot);
+    pub(super) fn between(&mut self, point: Vec3A, source: Vec3A, shadow: Shadow) {
+        self.push(Ray::new(point, source - point).with_range(0.0, 1.0 - GAP), shadow);
         self.sources.push(source);
     }
 

@@ -8,7 +8,8 @@ pub(crate) struct Strategy {
     /// Whether rays bounce on from every lobe and from the ground, rather than from polished
     /// highlights alone. From the others they only gather the light that arrives directly.
     pub(super) interreflects: bool,
-    /// Whether light gets behind solid glass by refraction, rather than by straight shadow rays.
+    /// Whether light gets behind curved or rough glass by refraction where it can, rather than by
+    /// straight shadow rays.
     pub(super) caustics: bool,
     /// Whether both rays of glass go on, rather than one at random.
     pub(super) branches: bool,

@@ -6,9 +6,8 @@ use glam::{DVec3, DVec4, Vec2, Vec3A, Vec4, Vec4Swizzles};
 use octaray::Hit;
 
 use super::Frame;
-use super::tracer::{Found, Side};
-use super::wave::{Path, Paths, Wave};
-use crate::camera;
+use super::tracer::Found;
+use super::wave::{Path, Paths, Role, Wave};
 use crate::film::{Film, Rect};
 use crate::heat::{self, HeatScale};
 use crate::sampler::PixelSamples;
@@ -52,13 +51,16 @@ impl Worker {
         self.sums.resize(pixels.len(), Sums::default());
         let mut film = Film::new(tile, &settings.aovs);
         let aovs = film.aovs().to_vec();
-        let mut rays = Vec::new();
         if is_depth || aovs.contains(&Aov::Depth) || aovs.contains(&Aov::Ids) {
-            rays.extend(pixels.iter().map(|&p| frame.view.central_ray(corner(p) + 0.5)));
-            self.wave.tracer.closest(frame, &rays, &|_| Side::Front, &mut self.found.hits);
+            let path = Path::new(PixelSamples::new([0; 2], 1, 0).get(0), 0, Role::Central);
+            for &pixel in &pixels {
+                self.camera.push(frame.view.central_ray(corner(pixel) + 0.5), path);
+            }
+            self.wave.tracer.find(frame, &mut self.camera, &mut self.found);
         }
+        let rays = &self.camera.rays;
         let hit = |index: usize| self.found.hits[index].found();
-        let depth = |index: usize| hit(index).map(|hit| camera::distance(&rays[index], &hit));
+        let depth = |index: usize| hit(index).map(|hit| frame.view.distance(&rays[index], &hit));
         let (spp, mut values) = (f64::from(settings.spp), Vec::new());
         for (index, (&pixel, sums)) in pixels.iter().zip(&self.sums).enumerate() {
             let mean = (sums.color / spp).as_vec4();
@@ -108,10 +110,7 @@ impl Worker {
             for index in 0..settings.spp {
                 let sample = samples.get(index);
                 let u = sample.draw(0);
-                let slot = self.owners.len() as u32;
-                let (throughput, density) = (Vec3A::ONE, f32::INFINITY);
-                let path =
-                    Path { throughput, sample, slot, density, eta_scale: 1.0, gathering: false };
+                let path = Path::new(sample, self.owners.len() as u32, Role::Camera);
                 self.camera.push(view.ray(corner(pixel) + u.xy(), u.z, u.w), path);
                 self.owners.push(owner);
                 if self.owners.len() == WAVE {
@@ -128,43 +127,49 @@ impl Worker {
         }
         let Worker { wave, camera, found, owners, sums } = self;
         let settings = frame.settings;
-        wave.tracer.closest(frame, &camera.rays, &|_| Side::Front, &mut found.hits);
-        found.find_surfaces(frame, &camera.rays, |_, _| true);
+        wave.tracer.find(frame, camera, found);
+        // Each with its sample, and its share of that.
         let first_hits = || {
-            camera.rays.iter().zip(found.iter()).map(|(ray, (hit, &surface))| {
-                hit.found().map(|_| frame.world.shading.interaction(surface, ray, hit))
+            let paths = camera.rays.iter().zip(&camera.paths);
+            paths.zip(found.iter()).map(|((ray, path), (hit, &surface))| {
+                let at = hit.found().map(|_| frame.world.shading.interaction(surface, ray, hit));
+                (at, path.slot as usize, path.throughput.x)
             })
         };
         if has_mean_aovs(settings) {
-            for (point, &owner) in first_hits().zip(owners.iter()) {
-                let Some(point) = point else { continue };
-                sums[owner].normal += point.normal.as_dvec3();
-                sums[owner].albedo += point.color.as_dvec3();
+            for (at, slot, share) in first_hits() {
+                let Some(at) = at else { continue };
+                sums[owners[slot]].normal += (at.normal * share).as_dvec3();
+                sums[owners[slot]].albedo += (at.finish.color * share).as_dvec3();
             }
         }
         wave.radiance.clear();
         match settings.integrator {
             Integrator::Whitted | Integrator::Path | Integrator::Ao => {
+                wave.vignette.clear();
                 if frame.rig.ground.is_some() {
-                    for ((path, hit), &owner) in
-                        camera.paths.iter_mut().zip(&found.hits).zip(owners.iter())
-                    {
-                        let dimming = frame.strategy.vignette
-                            * frame.view.off_center(corner(pixels[owner]) + 0.5);
-                        path.throughput =
-                            Vec3A::splat(if hit.found().is_none() { 1.0 - dimming } else { 1.0 });
-                    }
+                    let off_center =
+                        |owner: usize| frame.view.off_center(corner(pixels[owner]) + 0.5);
+                    let dimming =
+                        owners.iter().map(|&owner| frame.strategy.vignette * off_center(owner));
+                    wave.vignette.extend(dimming.map(|dimming| 1.0 - dimming));
                 }
                 wave.radiance.resize(owners.len(), Vec4::W);
                 wave.transport(frame, camera, found);
             }
-            Integrator::Normal => wave.radiance.extend(first_hits().map(|at| match at {
-                Some(at) => (at.normal * 0.5 + 0.5).extend(1.0),
-                None => Vec4::W * f32::from(!settings.transparent),
-            })),
+            Integrator::Normal => {
+                wave.radiance.resize(owners.len(), Vec4::W);
+                for (at, slot, share) in first_hits() {
+                    wave.radiance[slot] += share
+                        * match at {
+                            Some(at) => (at.normal * 0.5 + 0.5).extend(0.0),
+                            None => Vec4::NEG_W * f32::from(settings.transparent),
+                        };
+                }
+            }
             Integrator::Depth => {}
             Integrator::Heat => {
-                let costs = HeatScale::costs(frame.world.scene(), &camera.rays);
+                let costs = HeatScale::costs(frame.world.scene(), &camera.rays[..owners.len()]);
                 wave.radiance.extend(costs.into_iter().map(|cost| Vec4::splat(cost as f32)));
             }
         }

@@ -1,39 +1,22 @@
-//! Batches of rays through a world with cut-outs, one-sided surfaces and glass.
+//! Finding what paths see, in a world with cut-outs, veils and one-sided surfaces.
 
 use std::ops::Range;
-use std::sync::Mutex;
 
-use glam::{Vec3A, Vec4};
 use octaray::{Candidate, Hit, Ray, Surface};
 use octaray_math::hash::{hash, unit};
 
 use super::Frame;
-use super::shadows::{Shadows, T_ERROR};
-use crate::bsdf::straight_through;
+use super::shadows::Shadows;
+use super::veils::{self, Veils};
+use super::wave::{Path, Paths, Role};
+use crate::shading::Material;
 
-/// The veils that are listed at a time, which bounds their memory.
-const MOST_VEILS: usize = 1 << 16;
+pub(super) const SAME_LENGTH: &str = "they were just made as long as the rays";
 
-const SAME_LENGTH: &str = "they were just made as long as the rays";
-const UNPOISONED: &str = "a panic would have ended the render";
-
-/// Which side of a one-sided surface stops a ray.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Side {
-    /// For a ray from the camera or from a light.
-    Front,
-    /// For a ray towards a light.
-    Back,
-    /// For light that has been scattered, so that a closed room stays closed.
-    Both,
-}
-
-impl Side {
-    #[inline]
-    fn stops(self, front_face: bool) -> bool {
-        self != if front_face { Side::Back } else { Side::Front }
-    }
-}
+/// A veil that adds less than this to its sample plays Russian roulette.
+const FAINT: f32 = 1.0 / 32.0;
+/// Faces are tied if their distances differ by less than this share.
+const TIE: f32 = 4e-6;
 
 /// Traces batches, and keeps their buffers.
 #[derive(Default)]
@@ -41,149 +24,11 @@ pub(super) struct Tracer {
     /// Every ray traced so far.
     pub(super) count: u64,
     pub(super) shadows: Shadows,
-    blocked: Vec<bool>,
-    /// Where shadow rays have passed a surface that dims them.
-    veils: Mutex<Vec<Candidate>>,
+    pub(super) blocked: Vec<bool>,
+    pub(super) veils: Veils,
 }
 
-impl Tracer {
-    /// The closest hits that are not in gaps. `side` is asked with a ray's index.
-    pub(super) fn closest(
-        &mut self,
-        frame: &Frame,
-        rays: &[Ray],
-        side: &(dyn Fn(usize) -> Side + Sync),
-        hits: &mut Vec<Hit>,
-    ) {
-        self.count += rays.len() as u64;
-        let (shading, scene) = (&frame.world.shading, frame.world.scene());
-        let meets = |&Candidate { ray, ref hit, front_face, .. }: &Candidate| {
-            let material = shading.material_of_hit(hit);
-            let is_covered = || {
-                let coverage =
-                    shading.texture_point(hit, || scene.surface(&rays[ray], hit)).coverage();
-                coverage >= 1.0 || coverage > uniform_at(&rays[ray], hit)
-            };
-            (!material.one_sided || side(ray).stops(front_face))
-                && (!material.has_alpha() || is_covered())
-        };
-        let query = if frame.world.has_gaps { frame.query.filter(&meets) } else { frame.query };
-        hits.resize(rays.len(), Hit::MISS);
-        query.write_closest_hits(rays, hits).expect(SAME_LENGTH);
-    }
-
-    /// Traces the queued shadow rays. They pass glass unbent, and keep the share `solids` of their
-    /// light at each face of solid glass.
-    pub(super) fn flush(&mut self, frame: &Frame, solids: f32, radiance: &mut [Vec4]) {
-        if self.shadows.rays.is_empty() {
-            return;
-        }
-        self.count += self.shadows.rays.len() as u64;
-        self.shade(frame, Side::Back, solids, 0.0);
-        if self.shadows.turn_back(&self.blocked) {
-            // The first ray may have taken a wall near its end to lie beyond it.
-            self.shadows.rays.iter_mut().for_each(|ray| ray.tmax += T_ERROR);
-            self.shade(frame, Side::Front, solids, T_ERROR);
-        }
-        for (&(contribution, slot), &blocked) in
-            self.shadows.contributions.iter().zip(&self.blocked)
-        {
-            radiance[slot as usize] +=
-                Vec4::select(glam::BVec4A::splat(blocked), Vec4::ZERO, contribution);
-        }
-        self.shadows.clear();
-    }
-
-    /// Finds which shadow rays are blocked, and dims the others.
-    fn shade(&mut self, frame: &Frame, side: Side, solids: f32, overlap: f32) {
-        let (count, mut start) = (self.shadows.rays.len(), 0);
-        self.blocked.resize(count, false);
-        let mut size = count;
-        while start < count {
-            let range = start..count.min(start + size);
-            if self.occlude(frame, side, range.clone()) {
-                self.dim(frame, solids, overlap, start);
-                start = range.end;
-            } else {
-                size = size.div_ceil(16);
-            }
-        }
-    }
-
-    /// Finds which of some shadow rays are blocked. The filter sees every hit of one that is not, and so
-    /// lists all its veils in the same traversal. It gives up if several rays have too many.
-    fn occlude(&mut self, frame: &Frame, side: Side, range: Range<usize>) -> bool {
-        let (shading, scene) = (&frame.world.shading, frame.world.scene());
-        let rays = &self.shadows.rays[range.clone()];
-        let is_too_many = |veils: &[Candidate]| veils.len() > MOST_VEILS && rays.len() > 1;
-        let blocks = |candidate @ &Candidate { ray, ref hit, front_face, .. }: &Candidate| {
-            let material = shading.material_of_hit(hit);
-            if material.one_sided && !side.stops(front_face) {
-                return false;
-            }
-            let coverage = match material.has_alpha() {
-                true => shading.texture_point(hit, || scene.surface(&rays[ray], hit)).coverage(),
-                false => 1.0,
-            };
-            let is_opaque = coverage >= 1.0 && material.transmission == 0.0;
-            if coverage > 0.0 && !is_opaque {
-                let mut veils = self.veils.lock().expect(UNPOISONED);
-                veils.push(*candidate);
-                return is_too_many(&veils);
-            }
-            is_opaque
-        };
-        let query =
-            if frame.world.lets_light_pass { frame.query.filter(&blocks) } else { frame.query };
-        query.write_any_hits(rays, &mut self.blocked[range]).expect(SAME_LENGTH);
-        let veils = self.veils.get_mut().expect(UNPOISONED);
-        let gave_up = is_too_many(veils);
-        if gave_up {
-            veils.clear();
-        }
-        !gave_up
-    }
-
-    /// Scales the contributions of the unblocked shadow rays by what their veils let pass, but for
-    /// those within `overlap` of their ends. The veils count the rays from `first` on.
-    fn dim(&mut self, frame: &Frame, solids: f32, overlap: f32, first: usize) {
-        let veils = self.veils.get_mut().expect(UNPOISONED);
-        let (rays, blocked) = (&self.shadows.rays[first..], &self.blocked[first..]);
-        veils.retain(|veil| !blocked[veil.ray] && veil.hit.t <= rays[veil.ray].tmax - overlap);
-        // Kernels find them in any order, some twice, and on both sides of a shared edge.
-        let name = |&Candidate { ray, hit, front_face, .. }: &Candidate| {
-            (ray, hit.t.to_bits(), hit.object, hit.primitive, front_face)
-        };
-        veils.sort_unstable_by_key(name);
-        veils.dedup_by(|next, last| {
-            let is_one_edge = next.on_boundary
-                && last.on_boundary
-                && (next.ray, next.front_face) == (last.ray, last.front_face)
-                && next.hit.t - last.hit.t <= 1e-6 * last.hit.t;
-            is_one_edge || name(next) == name(last)
-        });
-        for Candidate { ray: index, hit, .. } in veils.drain(..) {
-            let contribution = &mut self.shadows.contributions[first + index].0;
-            if *contribution == Vec4::ZERO {
-                continue;
-            }
-            let (ray, scene) = (&rays[index], frame.world.scene());
-            let surface = std::cell::LazyCell::new(|| scene.surface(ray, &hit));
-            let point = frame.world.shading.texture_point(&hit, || *surface);
-            let (material, coverage) = (point.material, point.coverage());
-            let mut passed = Vec3A::splat(1.0 - coverage);
-            if material.transmission > 0.0 {
-                let cos = surface.normal.dot(ray.direction.normalize());
-                let through = straight_through(material, Vec3A::from_vec4(point.color()), cos).1;
-                let through = if material.solid { through * solids } else { through };
-                passed += through * (coverage * material.transmission * (1.0 - point.finish().0));
-            }
-            *contribution *= passed.extend(passed.element_sum() / 3.0);
-        }
-    }
-}
-
-/// The closest hits of some rays, and the surfaces there.
+/// What some rays hit, and the surfaces there.
 #[derive(Default)]
 pub(super) struct Found {
     pub(super) hits: Vec<Hit>,
@@ -192,29 +37,167 @@ pub(super) struct Found {
 }
 
 impl Found {
-    /// Finds the surfaces of those hits that are wanted, given their ray's index.
-    pub(super) fn find_surfaces(
-        &mut self,
-        frame: &Frame,
-        rays: &[Ray],
-        is_wanted: impl Fn(usize, &Hit) -> bool,
-    ) {
-        let wanted = |(ray, hit): (usize, &Hit)| hit.found().filter(|hit| is_wanted(ray, hit));
-        self.wanted.clear();
-        self.wanted
-            .extend(self.hits.iter().enumerate().map(|hit| wanted(hit).unwrap_or(Hit::MISS)));
-        self.surfaces.resize(rays.len(), Surface::NONE);
-        frame.query.write_surfaces(rays, &self.wanted, &mut self.surfaces).expect(SAME_LENGTH);
-    }
-
     pub(super) fn iter(&self) -> impl Iterator<Item = (&Hit, &Surface)> {
         self.hits.iter().zip(&self.surfaces)
     }
 }
 
+impl Path {
+    /// Whether it shows a sharp picture of what it hits.
+    #[inline]
+    fn is_sharp(&self) -> bool {
+        self.density == f32::INFINITY
+    }
+
+    /// Whether this side of a one-sided surface stops it.
+    #[inline]
+    fn stops_at(&self, front_face: bool) -> bool {
+        match self.role {
+            // As the light sees it.
+            Role::Gathering => !front_face,
+            // Scattered light is stopped by both, so that a closed room stays closed.
+            _ => front_face || !self.is_sharp(),
+        }
+    }
+
+    /// Whether it does more at a hit than end there.
+    #[inline]
+    pub(super) fn goes_on_at(&self, frame: &Frame, hit: &Hit) -> bool {
+        let gives_light = |material: &Material| material.emits() || material.transmission > 0.0;
+        !self.is_gathering() || gives_light(frame.world.shading.material_of_hit(hit))
+    }
+}
+
+impl Tracer {
+    /// Finds the hit of each path, and the surfaces where it goes on.
+    ///
+    /// A sharp path gives a share to each partly covered surface before its hit. Those shares are
+    /// added as further paths. Other paths stop at such a surface by chance.
+    pub(super) fn find(&mut self, frame: &Frame, all: &mut Paths, found: &mut Found) {
+        let (count, Found { hits, surfaces, wanted }) = (all.rays.len(), found);
+        self.count += count as u64;
+        hits.resize(count, Hit::MISS);
+        veils::in_runs(count, |run| self.closest(frame, all, hits, run));
+
+        let is_wanted =
+            |path: &Path, hit: &Hit| hit.found().is_some() && path.goes_on_at(frame, hit);
+        wanted.clear();
+        wanted.extend(
+            all.paths
+                .iter()
+                .zip(&*hits)
+                .map(|(path, hit)| if is_wanted(path, hit) { *hit } else { Hit::MISS }),
+        );
+        surfaces.resize(hits.len(), Surface::NONE);
+        frame.query.write_surfaces(&all.rays, wanted, surfaces).expect(SAME_LENGTH);
+        if frame.world.has_looks {
+            self.prefer_fronts(frame, all, &mut hits[..count], surfaces);
+        }
+    }
+
+    fn closest(
+        &mut self,
+        frame: &Frame,
+        all: &mut Paths,
+        hits: &mut Vec<Hit>,
+        run: Range<usize>,
+    ) -> Option<()> {
+        let (rays, paths) = (&all.rays[run.clone()], &all.paths[run.clone()]);
+        let meets = |candidate @ &Candidate { ray, ref hit, front_face, .. }: &Candidate| {
+            let (material, path) = (frame.world.shading.material_of_hit(hit), &paths[ray]);
+            if material.one_sided && !path.stops_at(front_face) {
+                return false;
+            }
+            match coverage(frame, material, &rays[ray], hit) {
+                1.0.. => true,
+                ..=0.0 => false,
+                coverage if path.role == Role::Central => coverage >= 0.5,
+                _ if path.is_sharp() => self.veils.note(candidate, rays.len()),
+                coverage => coverage > uniform_at(&rays[ray], hit),
+            }
+        };
+        let query = if frame.world.has_gaps { frame.query.filter(&meets) } else { frame.query };
+        query.write_closest_hits(rays, &mut hits[run.clone()]).expect(SAME_LENGTH);
+
+        let is_before =
+            |veil: &Candidate| veils::place(&veil.hit) < veils::place(&hits[run.start + veil.ray]);
+        let mut veils = self.veils.take(run.len(), is_before)?;
+        veils.dedup_by(|next, last| {
+            let are_twins = next.ray == last.ray
+                && next.front_face != last.front_face
+                && next.hit.t - last.hit.t <= TIE * last.hit.t.abs();
+            if are_twins && next.front_face {
+                *last = *next;
+            }
+            are_twins
+        });
+        for Candidate { ray, hit, .. } in veils {
+            let (ray, path) = (all.rays[run.start + ray], &mut all.paths[run.start + ray]);
+            let coverage = coverage(frame, frame.world.shading.material_of_hit(&hit), &ray, &hit);
+            let share = Path { throughput: path.throughput * coverage, ..*path };
+            path.throughput *= 1.0 - coverage;
+            let chance = (share.throughput.max_element() / FAINT).min(1.0);
+            if chance > uniform_at(&ray, &hit) {
+                all.push(ray, Path { throughput: share.throughput / chance, ..share });
+                hits.push(hit);
+            }
+        }
+        Some(())
+    }
+
+    /// Modellers double a face to give each side a material of its own. So where a sharp path has hit
+    /// the back of a triangle, it looks for a front at the same distance.
+    fn prefer_fronts(
+        &mut self,
+        frame: &Frame,
+        all: &Paths,
+        hits: &mut [Hit],
+        surfaces: &mut [Surface],
+    ) {
+        let shading = &frame.world.shading;
+        let is_back = |&index: &usize| {
+            !surfaces[index].front_face
+                && all.paths[index].is_sharp()
+                && hits[index].found().is_some_and(|hit| {
+                    shading.is_mesh(&hit) && !shading.material_of_hit(&hit).solid
+                })
+        };
+        let backs = Vec::from_iter((0..hits.len()).filter(is_back));
+        if backs.is_empty() {
+            return;
+        }
+        let around = |&index: &usize| {
+            let (ray, t) = (all.rays[index], hits[index].t);
+            let slack = TIE * t.abs();
+            ray.with_range((t - slack).max(ray.tmin), t + slack)
+        };
+        let rays = Vec::from_iter(backs.iter().map(around));
+        let covers = |&Candidate { ray, ref hit, .. }: &Candidate| {
+            coverage(frame, shading.material_of_hit(hit), &rays[ray], hit) >= 1.0
+        };
+        self.count += rays.len() as u64;
+        let fronts = frame.query.cull_back_faces(true).filter(&covers).closest_hits(&rays);
+        for (index, front) in backs.into_iter().zip(fronts) {
+            if let Some(front) = front {
+                (hits[index], surfaces[index]) =
+                    (front, frame.world.scene().surface(&all.rays[index], &front));
+            }
+        }
+    }
+}
+
+/// The share of the surface that is there at a hit.
+#[inline]
+pub(super) fn coverage(frame: &Frame, material: &Material, ray: &Ray, hit: &Hit) -> f32 {
+    if !material.has_alpha() {
+        return 1.0;
+    }
+    frame.world.shading.texture_point(hit, || frame.world.scene().surface(ray, hit)).coverage()
+}
+
 /// A uniform number that belongs to this meeting of a ray and a surface.
 #[inline]
-pub(super) fn uniform_at(ray: &Ray, hit: &Hit) -> f32 {
+fn uniform_at(ray: &Ray, hit: &Hit) -> f32 {
     let words = [ray.origin.to_array(), ray.direction.to_array(), [hit.t, hit.u, hit.v]];
     let start = hit.primitive ^ hit.object.rotate_left(16);
     unit(words.as_flattened().iter().fold(start, |sum, word| hash(sum ^ word.to_bits())))

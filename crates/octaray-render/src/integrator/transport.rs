@@ -4,15 +4,13 @@ use glam::Vec3A;
 use octaray::{Hit, Ray, Surface};
 use octaray_math::{Backend, WithBackend};
 
-use super::tracer::{Found, uniform_at};
-use super::wave::{Draw, Path, Paths, Vertex, Wave};
-use super::{Frame, Strategy};
-use crate::bsdf::{Bsdf, Interface, Lobes, straight_through};
-use crate::shading::{Interaction, Material};
+use super::Frame;
+use super::glass::{Arrival, above};
+use super::tracer::Found;
+use super::wave::{Path, Paths, Vertex, Wave};
+use crate::bsdf::{Bsdf, Clear, Glass, Layers};
+use crate::shading::Kind;
 use crate::warp::mis;
-
-/// Whitted follows highlights up to this roughness, and on metal at any.
-const POLISHED: f32 = 0.3;
 
 /// The part of a bounce that runs in lanes.
 struct InLanes<'a> {
@@ -25,7 +23,7 @@ impl WithBackend for InLanes<'_> {
 
     #[inline(always)]
     fn run<B: Backend>(self) {
-        self.wave.shade_vertices::<B::F8>(self.frame);
+        self.wave.shade_vertices::<B>(self.frame);
         self.wave.shade_ground::<B::F8>(self.frame);
     }
 }
@@ -51,107 +49,89 @@ impl Wave {
                 return;
             }
             self.depth += 1;
-            let side = |ray: usize| current.paths[ray].side();
-            self.tracer.closest(frame, &current.rays, &side, &mut found.hits);
-            found.find_surfaces(frame, &current.rays, |ray, hit| {
-                matters(frame, &current.paths[ray], hit)
-            });
+            self.tracer.find(frame, current, found);
         }
     }
 
     #[inline]
     fn hit(&mut self, frame: &Frame, ray: &Ray, path: &Path, hit: &Hit, surface: &Surface) {
         let world = frame.world;
-        if !matters(frame, path, hit) {
+        if !path.goes_on_at(frame, hit) {
             return;
         }
         let at = world.shading.interaction(*surface, ray, hit);
-        let material = at.point.material;
-        let direction = Vec3A::from(ray.direction);
+        let (material, direction) = (at.point.material, Vec3A::from(ray.direction));
         if !frame.strategy.materials {
             let white = Bsdf::lambertian(at.normal, Vec3A::ONE);
-            return self.scatter(frame, Vertex::on(&at, white, path), false);
+            return self.scatter(frame, Vertex::on(&at, white, path));
         }
+        let mut path = *path;
+        let medium =
+            if material.solid && !surface.front_face { material.index } else { path.medium };
+        if medium != 0 {
+            path.throughput *=
+                world.shading.materials[medium as usize].transmittance(hit.t - ray.tmin);
+        }
+        let path = &path;
         if material.emits() {
             let emitters = world.emitters.as_ref().filter(|_| path.density.is_finite());
-            let (position, normal) = (at.surface.position.into(), at.surface.normal.into());
+            let (position, normal) = (surface.position.into(), surface.normal.into());
             let sampled = emitters.and_then(|emitters| {
                 emitters.density(&world.shading, ray.origin.into(), hit, position, normal)
             });
             let weight = sampled.map_or(1.0, |sampled| mis(path.density, sampled));
-            self.add(path, at.point.emission(at.surface.front_face) * weight);
+            self.add(path, at.point.emission(surface.front_face) * weight);
         }
-        // The hit's own random number is spent on its coverage.
-        let glass = material.transmission * (1.0 - at.metallic);
-        if glass >= 1.0 || glass > 0.0 && uniform_at(ray, &Hit { t: -hit.t, ..*hit }) < glass {
-            self.glass(frame, ray, path, hit, &at);
-        } else if path.gathering {
-        } else if material.mirror {
-            let reflected = above(direction.reflect(at.normal), at.geometric);
-            let onward = Path { density: f32::INFINITY, ..*path };
-            self.follow(frame, at.surface.spawn(reflected.into()), onward, at.color, None);
-        } else {
-            let bsdf = Bsdf::new(&at, -direction);
-            let shiny = at.roughness <= POLISHED || at.metallic > 0.5;
-            if bsdf.whole() != Lobes::NONE {
-                self.scatter(frame, Vertex::on(&at, bsdf, path), shiny);
+        let arrival = &Arrival { ray, hit, at: &at, path };
+        match material.kind {
+            _ if path.is_gathering() => {
+                if material.transmission > 0.0 {
+                    self.gather_through(frame, arrival);
+                }
             }
+            Kind::Plain => {
+                let bsdf = Bsdf::new(at.normal, -direction, &at.finish);
+                if !bsdf.is_black() {
+                    self.scatter(frame, Vertex::on(&at, bsdf, path));
+                }
+            }
+            Kind::Layered => self.layered(frame, arrival),
+            Kind::Mirror => {
+                let reflected =
+                    at.surface.spawn(above(direction.reflect(at.normal), at.geometric).into());
+                self.follow(
+                    frame,
+                    reflected,
+                    path.turned(f32::INFINITY, true),
+                    at.finish.color,
+                    None,
+                );
+            }
+            Kind::Glass => {
+                if let Some(glass) = at.point.glass(&at.finish, surface.front_face) {
+                    self.smooth_glass(frame, arrival, &glass, Clear { share: 1.0, specular: 1.0 });
+                }
+            }
+            Kind::Unlit => self.add(path, at.finish.color),
         }
     }
 
-    fn glass(&mut self, frame: &Frame, ray: &Ray, path: &Path, hit: &Hit, at: &Interaction) {
-        let (material, direction) = (at.point.material, Vec3A::from(ray.direction));
-        let Strategy { caustics, branches, .. } = frame.strategy;
-        let delta = Path { density: f32::INFINITY, ..*path };
-        let (reflectance, reflected, (through, onward, passed));
-        if material.solid && !path.gathering {
-            let ratio = if at.surface.front_face { 1.0 / material.ior } else { material.ior };
-            let mut interface = Interface::new(direction, at.normal, ratio);
-            if interface.reflectance < 1.0 && interface.refracted.dot(at.geometric) >= 0.0 {
-                interface = Interface::new(direction, at.geometric, ratio);
-            }
-            // Where shadow rays enter glass unchanged, the other rays must too.
-            let squeeze = if caustics { ratio * ratio } else { 1.0 };
-            (reflectance, reflected) = (interface.reflectance, interface.reflected);
-            through = at.surface.spawn(interface.refracted.normalize_or(direction).into());
-            onward = Path { eta_scale: path.eta_scale * squeeze, ..delta };
-            passed = at.color.map(f32::sqrt) * ((1.0 - reflectance) * squeeze);
-        } else {
-            // This is the way of a shadow ray, so the ray keeps its origin and its density.
-            (reflectance, passed) =
-                straight_through(material, at.color, direction.dot(at.geometric));
-            (through, onward) = (Ray { tmin: hit.t.next_up(), ..*ray }, *path);
-            reflected = direction.reflect(at.normal);
+    #[inline(never)]
+    fn layered(&mut self, frame: &Frame, arrival: &Arrival) {
+        let Arrival { ray, at, path, .. } = *arrival;
+        let (to_viewer, glass) =
+            (-Vec3A::from(ray.direction), at.point.glass(&at.finish, at.surface.front_face));
+        let (onward, squeeze) = glass.map_or((*path, 1.0), |glass| arrival.across(frame, &glass));
+        let squeezed = glass.map(|glass| Glass { tint: glass.tint * squeeze, ..glass });
+        let layers = Layers { glass: squeezed, ..at.layers(to_viewer) };
+        let (bsdf, clear) = Bsdf::layered(at.normal, to_viewer, &at.finish, &layers);
+        if let Some(glass) = glass.filter(|_| clear.share > 0.0) {
+            self.smooth_glass(frame, arrival, &glass, clear);
         }
-        if path.gathering {
-            let throughput = path.throughput * passed;
-            if !(caustics && material.solid) && throughput.max_element() > 1e-4 {
-                self.next.push(through, Path { throughput, ..onward });
-            }
-            return;
-        }
-        let back = at.surface.spawn(above(reflected, at.geometric).into());
-        let u = Draw::Bounce.of(path.sample, self.depth);
-        if branches {
-            self.follow(frame, through, onward, passed, Some(u.x));
-            self.follow(frame, back, delta, Vec3A::splat(reflectance), Some(u.y));
-        } else if u.x < reflectance {
-            self.follow(frame, back, delta, Vec3A::ONE, Some(u.w));
-        } else {
-            self.follow(frame, through, onward, passed / (1.0 - reflectance), Some(u.w));
+        if !bsdf.is_black() {
+            let behind = at.surface.spawn((-at.geometric).into()).origin.into();
+            let beyond = bsdf.transmits().then(|| Box::new((behind, onward)));
+            self.scatter(frame, Vertex { beyond, ..Vertex::on(at, bsdf, path) });
         }
     }
-}
-
-/// Whether a path does more at a hit than end there.
-#[inline]
-fn matters(frame: &Frame, path: &Path, hit: &Hit) -> bool {
-    let gives_light = |material: &Material| material.emits() || material.transmission > 0.0;
-    !path.gathering || gives_light(frame.world.shading.material_of_hit(hit))
-}
-
-/// Mirrors a direction that a shading normal sent into the surface, so that its light is not lost.
-#[inline]
-fn above(direction: Vec3A, geometric: Vec3A) -> Vec3A {
-    direction - geometric * (2.0 * direction.dot(geometric).min(0.0))
 }

@@ -4,10 +4,13 @@ use glam::{Vec3A, Vec4};
 use octaray::Ray;
 
 use super::Frame;
-use super::tracer::{Side, Tracer};
-use crate::bsdf::{Bsdf, Lobes};
+use super::tracer::Tracer;
+use crate::bsdf::{Bsdf, Sharpness};
 use crate::sampler::Sample;
-use crate::shading::Interaction;
+use crate::shading::{Interaction, Material};
+
+/// How many more surfaces than `max_depth` a path may meet, as it passes through glass.
+const CROSSINGS: u32 = 64;
 
 /// What a bounce draws numbers for.
 #[derive(Clone, Copy)]
@@ -27,6 +30,18 @@ impl Draw {
     }
 }
 
+/// What a ray is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    /// It comes straight from the camera.
+    Camera,
+    /// It finds the one surface that stands for a pixel.
+    Central,
+    Bounced,
+    /// It only looks for light, and bounces no more.
+    Gathering,
+}
+
 /// What a ray carries.
 #[derive(Clone, Copy)]
 pub(super) struct Path {
@@ -38,19 +53,59 @@ pub(super) struct Path {
     pub(super) density: f32,
     /// The part of the throughput that only comes from being inside glass.
     pub(super) eta_scale: f32,
-    /// Whether it only looks for light, and bounces no more.
-    pub(super) gathering: bool,
+    /// The index of the last absorbing material that it entered, while it is in any solid. Else that
+    /// of the first material, which absorbs nothing.
+    pub(super) medium: u32,
+    /// How many solids it is in.
+    pub(super) solids: u8,
+    /// Passing through glass, or being reflected inside it, is not one.
+    pub(super) bounces: u16,
+    pub(super) role: Role,
 }
 
 impl Path {
-    /// Which side of a one-sided surface stops it.
     #[inline]
-    pub(super) fn side(&self) -> Side {
-        match self {
-            Path { gathering: true, .. } => Side::Back,
-            Path { density: f32::INFINITY, .. } => Side::Front,
-            _ => Side::Both,
+    pub(super) fn new(sample: Sample, slot: u32, role: Role) -> Path {
+        let (throughput, density) = (Vec3A::ONE, f32::INFINITY);
+        Path {
+            throughput,
+            sample,
+            slot,
+            density,
+            eta_scale: 1.0,
+            medium: 0,
+            solids: 0,
+            bounces: 0,
+            role,
         }
+    }
+
+    #[inline]
+    pub(super) fn is_gathering(&self) -> bool {
+        self.role == Role::Gathering
+    }
+
+    /// The path in a new direction, drawn with this density.
+    #[inline]
+    pub(super) fn turned(&self, density: f32, is_bounce: bool) -> Path {
+        Path { density, bounces: self.bounces + u16::from(is_bounce), role: Role::Bounced, ..*self }
+    }
+
+    #[inline]
+    pub(super) fn gathering(&self, throughput: Vec3A, density: f32) -> Path {
+        Path { throughput, density, role: Role::Gathering, ..*self }
+    }
+
+    /// The path once it has entered or left a solid, which scales its radiance by `squeeze`.
+    pub(super) fn across(&self, solid: &Material, enters: bool, squeeze: f32) -> Path {
+        let solids = self.solids.saturating_add_signed(if enters { 1 } else { -1 });
+        let medium = match (solids, enters && solid.absorption != glam::Vec3::ZERO) {
+            (0, _) => 0,
+            (_, true) => solid.index,
+            // Where a liquid overlaps its glass, a ray leaves the glass after it has entered the liquid.
+            (_, false) => self.medium,
+        };
+        Path { solids, medium, eta_scale: self.eta_scale * squeeze, ..*self }
     }
 }
 
@@ -80,6 +135,9 @@ pub(super) struct Wave {
     pub(super) tracer: Tracer,
     /// Premultiplied RGBA of each sample.
     pub(super) radiance: Vec<Vec4>,
+    /// How bright the studio's backdrop is behind each sample, if there is a ground.
+    pub(super) vignette: Vec<f32>,
+    /// How many rays each path has had before its current one.
     pub(super) depth: u32,
     /// The rays of the next bounce.
     pub(super) next: Paths,
@@ -88,7 +146,7 @@ pub(super) struct Wave {
     pub(super) catchers: Vec<Catcher>,
 }
 
-/// A point of an opaque surface that waits to be shaded.
+/// A point of a surface that waits to be shaded.
 pub(super) struct Vertex {
     pub(super) bsdf: Bsdf,
     /// Just off the surface.
@@ -96,9 +154,10 @@ pub(super) struct Vertex {
     pub(super) geometric: Vec3A,
     pub(super) bulge: Vec3A,
     pub(super) path: Path,
-    /// The lobes whose rays bounce on, and those whose rays only look for light.
-    pub(super) followed: Lobes,
-    pub(super) gathered: Lobes,
+    /// The rays of lobes that are at least this sharp bounce on. The others only look for light.
+    pub(super) followed: Sharpness,
+    /// For rough glass: a point just behind the surface, and the path once it is there.
+    pub(super) beyond: Option<Box<(Vec3A, Path)>>,
 }
 
 impl Vertex {
@@ -110,8 +169,17 @@ impl Vertex {
 
     #[inline(always)]
     pub(super) fn flat(origin: Vec3A, bsdf: Bsdf, &path: &Path) -> Vertex {
-        let (geometric, bulge, none) = (bsdf.normal, Vec3A::ZERO, Lobes::NONE);
-        Vertex { bsdf, origin, geometric, bulge, path, followed: none, gathered: none }
+        let (geometric, bulge, followed) = (bsdf.normal, Vec3A::ZERO, Sharpness::Glass);
+        Vertex { bsdf, origin, geometric, bulge, path, followed, beyond: None }
+    }
+
+    /// Where a ray starts and what it carries, on the near or the far side.
+    #[inline(always)]
+    pub(super) fn leave(&self, is_beyond: bool) -> (Vec3A, &Path) {
+        match self.beyond.as_deref().filter(|_| is_beyond) {
+            Some((origin, path)) => (*origin, path),
+            None => (self.origin, &self.path),
+        }
     }
 }
 
@@ -130,15 +198,13 @@ impl Wave {
         self.radiance[path.slot as usize] += (path.throughput * radiance).extend(0.0);
     }
 
-    /// Queues an opaque surface for its bounce and its direct light.
-    #[inline]
-    pub(super) fn scatter(&mut self, frame: &Frame, mut vertex: Vertex, shiny: bool) {
-        let bsdf = &vertex.bsdf;
-        (vertex.followed, vertex.gathered) = match self.depth < frame.settings.max_depth {
-            true if frame.strategy.interreflects => (bsdf.whole(), Lobes::NONE),
-            true if shiny => (bsdf.highlight(), bsdf.base()),
-            _ => (Lobes::NONE, bsdf.whole()),
-        };
+    /// Queues a surface for its bounce and its direct light.
+    #[inline(always)]
+    pub(super) fn scatter(&mut self, frame: &Frame, mut vertex: Vertex) {
+        if u32::from(vertex.path.bounces) < frame.settings.max_depth {
+            vertex.followed =
+                if frame.strategy.interreflects { Sharpness::Matt } else { Sharpness::Polished };
+        }
         self.vertices.push(vertex);
     }
 
@@ -156,7 +222,8 @@ impl Wave {
         let chance =
             (throughput.max_element() / (path.eta_scale * frame.strategy.roulette)).min(1.0);
         let u = u.unwrap_or_else(|| Draw::Bounce.of(path.sample, self.depth).w);
-        if self.depth < frame.settings.max_depth && u < chance {
+        let most = frame.settings.max_depth;
+        if u32::from(path.bounces) <= most && self.depth < most + CROSSINGS && u < chance {
             self.next.push(ray, Path { throughput: throughput / chance, ..path });
         }
     }

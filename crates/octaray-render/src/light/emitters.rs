@@ -54,7 +54,7 @@ impl Emitters {
             let prototype = shading.prototype(instance);
             let power = |piece: usize| {
                 let emission = shading.material(instance, piece as u32).emission;
-                f64::from(area(prototype, piece)) * f64::from(luminance(emission))
+                f64::from(area(prototype, piece)) * f64::from(luminance(emission.into()))
             };
             let table =
                 *known.entry((instance.prototype, instance.material)).or_insert_with(|| {

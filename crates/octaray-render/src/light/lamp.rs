@@ -11,7 +11,7 @@ use crate::warp;
 #[derive(Clone, Copy)]
 pub(crate) struct Lamp {
     position: Vec3A,
-    pub(crate) intensity: Vec3A,
+    intensity: Vec3A,
     /// The cone's fade is the square of `axis . direction + offset`, clamped, as glTF suggests.
     axis: Vec3A,
     offset: f32,
@@ -43,6 +43,10 @@ impl Lamp {
 
     pub(crate) fn with_range(self, range: Option<f32>) -> Lamp {
         Lamp { inverse_range2: range.map_or(0.0, |range| 1.0 / (range * range)), ..self }
+    }
+
+    pub(crate) fn scaled(self, gain: f32) -> Lamp {
+        Lamp { intensity: self.intensity * gain, ..self }
     }
 
     /// Gives it soft shadows, and an even brightness out to about `distance`.

@@ -5,7 +5,9 @@ mod environment;
 mod lamp;
 mod rig;
 
-use glam::{Vec3, Vec3A};
+use std::f32::consts::PI;
+
+use glam::{Vec3, Vec3A, Vec4};
 use octaray_io::Image;
 use octaray_scene::description::{Light, Sky};
 use octaray_scene::{Assembly, Description};
@@ -14,6 +16,7 @@ pub(crate) use self::emitters::Emitters;
 use self::environment::Environment;
 pub(crate) use self::lamp::{Lamp, Sun};
 pub(crate) use self::rig::{Dome, Ground, Rig};
+use crate::warp::luminance;
 
 /// Shadow rays end this share of a light's coordinates short of it, which is more than rounding can
 /// leave between it and a surface that it lies on.
@@ -49,8 +52,7 @@ impl Lights {
         image: Option<Image>,
         assembly: &Assembly,
     ) -> Lights {
-        let incidental =
-            description.bare && description.sky.is_none() && description.lights.is_empty();
+        let incidental = description.bare && description.lights.is_empty();
         let (sky, environment) = match description.sky {
             None => (None, None),
             Some(Sky::Constant(radiance)) => (Some(radiance.into()), None),
@@ -88,7 +90,29 @@ impl Lights {
     /// Whether the scene gets studio lighting, given whether it has emissive surfaces.
     pub(crate) fn wants_studio(&self, has_emitters: bool) -> bool {
         let has_sky = self.sky.is_some() || self.environment.is_some();
-        self.incidental || !(has_sky || has_emitters || self.has_lamps_or_suns())
+        !has_sky && (self.incidental || !(has_emitters || self.has_lamps_or_suns()))
+    }
+
+    /// The irradiance of the lamps and suns at the well lit of these points, which have normals.
+    pub(crate) fn level(&self, points: &[(Vec3A, Vec3A)]) -> Option<f32> {
+        let irradiance = |&(point, normal): &(Vec3A, Vec3A)| {
+            let lamps = self.lamps.iter().map(|lamp| lamp.sample(point, || Vec4::ZERO));
+            let all = lamps.chain(self.suns.iter().map(Sun::central));
+            all.map(|light| luminance(light.weight) * normal.dot(light.direction).max(0.0)).sum()
+        };
+        let levels = points.iter().map(irradiance);
+        let mut levels =
+            Vec::from_iter(levels.filter(|&level: &f32| level > 0.0 && level.is_finite()));
+        levels.sort_by(f32::total_cmp);
+        levels.get(levels.len() * 9 / 10).copied()
+    }
+
+    /// What scales them under a sky. Exporters disagree on the units of a model's lights by a factor
+    /// of several hundred, so those are dimmed until they burn out no white surface.
+    pub(crate) fn gain(&self, points: &[(Vec3A, Vec3A)]) -> f32 {
+        let backs = || Vec::from_iter(points.iter().map(|&(point, normal)| (point, -normal)));
+        let level = self.incidental.then(|| self.level(points).or_else(|| self.level(&backs())));
+        level.flatten().map_or(1.0, |level| (PI / level).min(1.0))
     }
 
     fn has_lamps_or_suns(&self) -> bool {

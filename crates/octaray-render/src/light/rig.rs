@@ -42,7 +42,7 @@ impl<'a> Rig<'a> {
         Rig { lamps, suns, dome, reach: f32::INFINITY, backdrop: None, ground: None }
     }
 
-    /// The lights as the user gave them, in a world with this `up` axis.
+    /// The sky that the user gave, in a world with this `up` axis.
     pub(crate) fn given(lights: &'a Lights, up: Vec3) -> Rig<'a> {
         let dome = match &lights.environment {
             Some(environment) => {
@@ -52,7 +52,17 @@ impl<'a> Rig<'a> {
             }
             None => Dome::Constant(lights.sky.unwrap_or_default()),
         };
-        Rig { lamps: lights.lamps.clone(), suns: lights.suns.clone(), ..Rig::under(dome) }
+        Rig::under(dome)
+    }
+
+    /// Adds the lamps and suns that the user gave, scaled by `gain`.
+    pub(crate) fn with(mut self, lights: &Lights, gain: f32) -> Rig<'a> {
+        if gain > 0.0 {
+            self.lamps.extend(lights.lamps.iter().map(|lamp| lamp.scaled(gain)));
+            self.suns
+                .extend(lights.suns.iter().map(|sun| Sun { weight: sun.weight * gain, ..*sun }));
+        }
+        self
     }
 
     /// The radiance of the sky along a ray drawn with `density`, weighed against light sampling.

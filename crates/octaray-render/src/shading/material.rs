@@ -1,11 +1,13 @@
 //! One form for the materials of scene files and of models.
 
-use glam::{Affine2, Vec3, Vec3A, Vec4};
+use std::ops::Deref;
+
+use glam::{Affine2, Vec3, Vec3A};
 use octaray_io::{AlphaMode, Pixels, Wrap};
 use octaray_scene::contents::Appearance;
 use octaray_scene::description::{self, Texture};
 
-use super::texture::Map;
+use super::texture::Checker;
 
 /// The index of the material of a surface that has none.
 pub(super) const CLAY: usize = 0;
@@ -14,75 +16,90 @@ pub(super) const PAINTED: usize = 1;
 /// Where the description's materials start.
 pub(super) const FIRST_DESCRIBED: usize = 2;
 
-/// The fields mean what those of [`octaray_io::Material`] do.
+/// How a material is shaded.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    /// A base under a highlight.
+    Plain,
+    /// With any of the other layers, or transmission.
+    Layered,
+    /// Reflects its colour perfectly, without Fresnel's dependence on the angle.
+    Mirror,
+    /// Perfectly smooth, with Fresnel's own equations.
+    Glass,
+    /// Shows its colour, whatever the light.
+    Unlit,
+}
+
+/// A model's material, with what is derived from it, and what only a scene file can ask for.
 #[derive(Clone)]
 pub(crate) struct Material {
-    pub(super) color: Vec4,
-    pub(super) color_map: Option<Map>,
-    pub(super) metallic: f32,
-    pub(super) roughness: f32,
-    pub(super) metallic_roughness_map: Option<Map>,
-    pub(super) normal_map: Option<octaray_io::Texture>,
-    pub(super) normal_scale: f32,
-    pub(super) alpha_mode: AlphaMode,
-    pub(super) emission_map: Option<Map>,
-    pub(crate) emission: Vec3A,
-    /// Whether the back emits too.
-    pub(crate) double_sided: bool,
+    given: octaray_io::Material,
+    pub(crate) kind: Kind,
+    /// Its place in the world's materials.
+    pub(crate) index: u32,
+    /// Takes the place of the textures of the colour and the emission.
+    pub(super) checker: Option<Checker>,
+    /// What a dielectric reflects head-on, but for textures and `specular`.
+    pub(super) reflectance: Vec3A,
+    /// Whether the finish is the same everywhere, but for its colour.
+    pub(super) is_even: bool,
     /// Whether the back is not there for the camera and for lights.
     pub(crate) one_sided: bool,
-    pub(crate) specular: f32,
-    pub(crate) transmission: f32,
-    pub(crate) ior: f32,
-    pub(crate) solid: bool,
-    /// Reflects its colour perfectly, without Fresnel's dependence on the angle.
-    pub(crate) mirror: bool,
+}
+
+impl Deref for Material {
+    type Target = octaray_io::Material;
+
+    #[inline]
+    fn deref(&self) -> &Self::Target {
+        &self.given
+    }
 }
 
 impl Material {
-    const MATT: Material = Material {
-        color: Vec4::ONE,
-        color_map: None,
-        metallic: 0.0,
-        roughness: 1.0,
-        metallic_roughness_map: None,
-        normal_map: None,
-        normal_scale: 1.0,
-        alpha_mode: AlphaMode::Opaque,
-        emission_map: None,
-        emission: Vec3A::ZERO,
-        double_sided: false,
-        one_sided: false,
-        specular: 0.0,
-        transmission: 0.0,
-        ior: 1.5,
-        solid: true,
-        mirror: false,
-    };
-
-    fn of_model(material: &octaray_io::Material) -> Material {
-        let map = |texture: Option<_>| texture.map(Map::Image);
-        let lit = f32::from(!material.unlit);
+    fn new(mut given: octaray_io::Material) -> Material {
+        let contrast = (given.ior - 1.0) / (given.ior + 1.0);
+        given.ior = if given.ior == 0.0 { 10.0 } else { given.ior.clamp(0.1, 10.0) };
+        given.solid &= given.transmission > 0.0;
+        let is_layered = given.transmission > 0.0
+            || given.clear_coat.is_some()
+            || given.sheen.is_some()
+            || given.anisotropy.is_some()
+            || given.iridescence.is_some();
+        let varying = [
+            given.metallic_roughness_texture,
+            given.specular_texture,
+            given.specular_color_texture,
+            given.glossiness_texture,
+        ];
         Material {
-            color: material.base_color.extend(material.alpha),
-            color_map: map(material.base_color_texture),
-            metallic: material.metallic * lit,
-            roughness: material.roughness,
-            metallic_roughness_map: map(material.metallic_roughness_texture),
-            normal_map: material.normal_texture,
-            normal_scale: material.normal_scale,
-            alpha_mode: material.alpha_mode,
-            emission_map: map(material.emission_texture),
-            emission: material.emission.into(),
-            double_sided: material.double_sided,
+            kind: match (given.unlit, is_layered) {
+                (true, _) => Kind::Unlit,
+                (_, true) => Kind::Layered,
+                _ => Kind::Plain,
+            },
+            index: 0,
+            checker: None,
+            reflectance: Vec3A::from(given.specular_color) * (contrast * contrast),
+            is_even: varying.iter().all(Option::is_none),
             // Rays have to leave a solid that they have entered.
-            one_sided: !(material.double_sided || material.solid && material.transmission > 0.0),
-            specular: material.specular * lit,
-            transmission: material.transmission,
-            ior: material.ior.clamp(0.1, 10.0),
-            solid: material.solid,
-            mirror: false,
+            one_sided: !(given.double_sided || given.solid),
+            given,
         }
+    }
+
+    /// The share of light that is left after this length inside it.
+    #[inline]
+    pub(crate) fn transmittance(&self, length: f32) -> Vec3A {
+        if self.absorption == Vec3::ZERO {
+            return Vec3A::ONE;
+        }
+        Vec3A::from(self.absorption * -length).map(libm::expf)
+    }
+
+    pub(crate) fn is_clay(&self) -> bool {
+        self.index as usize == CLAY
     }
 
     pub(crate) fn emits(&self) -> bool {
@@ -112,46 +129,54 @@ pub(crate) fn materials(
     described: &[description::Material],
     appearance: &Appearance,
 ) -> Vec<Material> {
-    let satin = |color: Vec3, roughness| Material {
-        color: color.extend(1.0),
-        roughness,
-        specular: 1.0,
-        ..Material::MATT
+    let satin = |base_color, roughness| {
+        Material::new(octaray_io::Material { base_color, roughness, ..Default::default() })
     };
     let defaults = [satin(Vec3::new(0.52, 0.385, 0.23), 0.38), satin(Vec3::ONE, 0.8)];
     let described = described.iter().map(|material| convert(material, appearance));
-    defaults
-        .into_iter()
-        .chain(described)
-        .chain(appearance.materials.iter().map(Material::of_model))
-        .collect()
+    let all = defaults.into_iter().chain(described);
+    let all = all.chain(appearance.materials.iter().cloned().map(Material::new));
+    all.zip(0..).map(|(material, index)| Material { index, ..material }).collect()
 }
 
 fn convert(material: &description::Material, appearance: &Appearance) -> Material {
     use description::Material::{Diffuse, Emissive, Glass, Mirror, Pbr};
-    let (factor, map) = match *material.texture() {
-        Texture::Constant(color) => (color, None),
-        Texture::Checker { colors, scale } => (Vec3::ONE, Some(Map::Checker { colors, scale })),
+    let (base_color, base_color_texture, checker) = match *material.texture() {
+        Texture::Constant(color) => (color, None, None),
+        Texture::Checker { colors, scale } => (Vec3::ONE, None, Some(Checker { colors, scale })),
         Texture::Image { ref file, scale } => {
             let image = appearance.image_files[file];
             let (transform, wrap) = (Affine2::from_scale(scale), [Wrap::Repeat; 2]);
             let texture = octaray_io::Texture { image, set: 0, transform, wrap, nearest: false };
-            (Vec3::ONE, Some(Map::Image(texture)))
+            (Vec3::ONE, Some(texture), None)
         }
     };
-    let has_holes = matches!(map, Some(Map::Image(texture)) if matches!(
-        &appearance.images[texture.image].pixels,
-        Pixels::Bytes(pixels) if pixels.iter().any(|pixel| pixel[3] < u8::MAX)
-    ));
+    let has_holes = base_color_texture.is_some_and(|texture| {
+        matches!(
+            &appearance.images[texture.image].pixels,
+            Pixels::Bytes(pixels) if pixels.iter().any(|pixel| pixel[3] < u8::MAX)
+        )
+    });
     let alpha_mode = if has_holes { AlphaMode::Blend } else { AlphaMode::Opaque };
-    let base = Material { color: factor.extend(1.0), color_map: map, alpha_mode, ..Material::MATT };
+    let mut given =
+        octaray_io::Material { base_color, base_color_texture, alpha_mode, ..Default::default() };
     match *material {
-        Diffuse { .. } => base,
-        Mirror { .. } => Material { mirror: true, ..base },
-        Glass { ior, .. } => Material { transmission: 1.0, ior, ..base },
-        Pbr { metallic, roughness, .. } => Material { metallic, roughness, specular: 1.0, ..base },
+        Diffuse { .. } | Mirror { .. } => given.specular = 0.0,
+        Glass { ior, .. } => {
+            (given.transmission, given.solid, given.roughness, given.ior) = (1.0, true, 0.0, ior)
+        }
+        Pbr { metallic, roughness, .. } => {
+            (given.metallic, given.roughness) = (metallic, roughness)
+        }
         Emissive { .. } => {
-            Material { color: Vec4::W, emission: factor.into(), emission_map: map, ..base }
+            (given.emission, given.emission_texture) = (base_color, base_color_texture);
+            (given.base_color, given.specular, given.double_sided) = (Vec3::ZERO, 0.0, false);
         }
     }
+    let kind = match material {
+        Mirror { .. } => Kind::Mirror,
+        Glass { .. } => Kind::Glass,
+        _ => Kind::Plain,
+    };
+    Material { kind, checker, one_sided: false, ..Material::new(given) }
 }

@@ -23,6 +23,8 @@ pub(crate) struct MeshShading {
     normals: Option<Attribute<Normal>>,
     /// Normals for each crease angle that an instance asks for.
     smoothed: Vec<(f32, Attribute<Normal>)>,
+    /// With their signs.
+    tangents: Option<Attribute<(Normal, i8)>>,
     texcoords: Vec<Attribute<[f32; 2]>>,
     colors: Option<Attribute<Color>>,
     /// An index into the world's materials for each triangle. The last serves all that follow.
@@ -34,13 +36,13 @@ impl MeshShading {
     /// Also smooths the normals once for each of the `creases`, in degrees. The description has
     /// `described` materials.
     pub(crate) fn new(mesh: Mesh, built: &Built, described: usize, creases: &[f32]) -> MeshShading {
-        let Mesh { normals, texcoords, colors, mut materials, .. } = mesh;
-        let pack = |normals| {
-            packed(normals, |normal| {
-                let unit = Vec3::from(normal).as_dvec3().normalize_or_zero();
-                (unit * f64::from(i16::MAX)).to_array().map(|x| (x + 0.5_f64.copysign(x)) as i16)
+        let Mesh { normals, tangents, texcoords, colors, mut materials, .. } = mesh;
+        let pack = |normals| packed(normals, pack_direction);
+        let tangents = tangents.map(|tangents| {
+            packed(tangents, |[x, y, z, w]| {
+                (pack_direction([x, y, z]), if w < 0.0 { -1 } else { 1 })
             })
-        };
+        });
         let smooth =
             |&crease| (crease, pack(smooth_normals(&built.positions, &built.triangles, crease)));
         let (normals, smoothed) = (normals.map(pack), creases.iter().map(smooth).collect());
@@ -48,6 +50,7 @@ impl MeshShading {
             packed(colors, |color| color.map(|x| (x * f32::from(u16::MAX) + 0.5) as u16))
         });
         let mut indexings = (normals.iter().map(|normals| &normals.indexing))
+            .chain(tangents.iter().map(|tangents| &tangents.indexing))
             .chain(colors.iter().map(|colors| &colors.indexing))
             .chain(texcoords.iter().map(|texcoords| &texcoords.indexing));
         let is_indexed = indexings.any(|indexing| *indexing == Indexing::PerVertex);
@@ -67,7 +70,16 @@ impl MeshShading {
         let mut used = BTreeSet::new();
         used.extend(materials.chunk_by(PartialEq::eq).map(|run| run[0] as usize));
         let used_materials = used.into_iter().collect();
-        MeshShading { triangles, normals, smoothed, texcoords, colors, materials, used_materials }
+        MeshShading {
+            triangles,
+            normals,
+            smoothed,
+            tangents,
+            texcoords,
+            colors,
+            materials,
+            used_materials,
+        }
     }
 
     /// Which set of normals is smoothed by this crease angle.
@@ -86,8 +98,14 @@ impl MeshShading {
     pub(super) fn normals(&self, smoothed: Option<u32>, triangle: usize) -> Option<[Vec3A; 3]> {
         let normals =
             smoothed.map(|set| &self.smoothed[set as usize].1).or(self.normals.as_ref())?;
-        let unpack = |normal: Normal| Vec3A::from(normal.map(f32::from)) * (1.0 / 32768.0);
-        Some(normals.corners(&self.triangles, triangle).map(unpack))
+        Some(normals.corners(&self.triangles, triangle).map(unpack_direction))
+    }
+
+    /// The same, and the sign of the bitangent.
+    #[inline]
+    pub(super) fn tangents(&self, triangle: usize) -> Option<([Vec3A; 3], f32)> {
+        let corners = self.tangents.as_ref()?.corners(&self.triangles, triangle);
+        Some((corners.map(|(tangent, _)| unpack_direction(tangent)), corners[0].1.into()))
     }
 
     #[inline]
@@ -105,6 +123,16 @@ impl MeshShading {
         let unpack = |color: Color| Vec4::from(color.map(f32::from)) / f32::from(u16::MAX);
         Some(self.colors.as_ref()?.corners(&self.triangles, triangle).map(unpack))
     }
+}
+
+fn pack_direction(direction: [f32; 3]) -> Normal {
+    let unit = Vec3::from(direction).as_dvec3().normalize_or_zero();
+    (unit * f64::from(i16::MAX)).to_array().map(|x| (x + 0.5_f64.copysign(x)) as i16)
+}
+
+#[inline]
+fn unpack_direction(direction: Normal) -> Vec3A {
+    Vec3A::from(direction.map(f32::from)) * (1.0 / 32768.0)
 }
 
 fn packed<T: Copy + Sync, U: Send>(wide: Attribute<T>, pack: fn(T) -> U) -> Attribute<U> {

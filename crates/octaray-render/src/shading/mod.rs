@@ -1,8 +1,10 @@
 //! What stands behind the objects of the traced scene: materials, textures and normals.
 
 mod form;
+mod layers;
 mod material;
 mod mesh;
+mod normals;
 mod point;
 mod smooth;
 mod texture;
@@ -13,9 +15,9 @@ use octaray_io::Image;
 use octaray_scene::contents::{self, Form};
 
 pub(crate) use self::form::flat_axes;
-pub(crate) use self::material::{Material, materials};
+pub(crate) use self::material::{Kind, Material, materials};
 pub(crate) use self::mesh::MeshShading;
-pub(crate) use self::point::Interaction;
+pub(crate) use self::point::{Interaction, SurfacePoint};
 pub(crate) use self::texture::lookup;
 
 /// The mask of planes.
@@ -91,6 +93,11 @@ impl Shading {
     /// Whether any material that can be seen passes the test.
     pub(crate) fn any_material(&self, test: impl Fn(&Material) -> bool) -> bool {
         self.instances.iter().any(|instance| self.materials_of(instance).any(&test))
+    }
+
+    #[inline]
+    pub(crate) fn is_mesh(&self, hit: &Hit) -> bool {
+        self.prototype(&self.instances[hit.object as usize]).mesh.is_some()
     }
 
     #[inline]

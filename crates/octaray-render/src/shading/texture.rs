@@ -5,44 +5,29 @@ use std::sync::LazyLock;
 use glam::{Vec2, Vec3, Vec4};
 use octaray_io::{Image, Pixels, Texture, Wrap, srgb_to_linear};
 
-/// Varies a material's factor over a surface.
+/// Squares of two colours.
 #[derive(Clone, Copy)]
-pub(crate) enum Map {
-    /// Its `image` is an index into the world's.
-    Image(Texture),
-    Checker {
-        colors: [Vec3; 2],
-        scale: Vec2,
-    },
+pub(super) struct Checker {
+    pub(super) colors: [Vec3; 2],
+    pub(super) scale: Vec2,
 }
 
-impl Map {
-    /// Which of a mesh's sets of texture coordinates it uses.
-    pub(super) fn set(&self) -> usize {
-        match self {
-            Map::Image(texture) => texture.set,
-            Map::Checker { .. } => 0,
-        }
+impl Checker {
+    pub(super) fn at(&self, uv: Vec2) -> Vec4 {
+        let cell = (Vec2::new(uv.x, 1.0 - uv.y) * self.scale).floor();
+        self.colors[((cell.x as i64 ^ cell.y as i64) & 1) as usize].extend(1.0)
     }
+}
 
-    /// Linear RGBA. Bytes are taken as sRGB if the map `is_color`.
-    pub(super) fn at(&self, images: &[Image], uv: Vec2, is_color: bool) -> Vec4 {
-        match self {
-            Map::Image(texture) => {
-                let image = &images[texture.image];
-                let mut uv = texture.transform.transform_point2(uv);
-                if texture.nearest {
-                    let size = Vec2::new(image.width as f32, image.height as f32);
-                    uv = ((uv * size).floor() + 0.5) / size;
-                }
-                lookup(image, uv, texture.wrap, is_color)
-            }
-            Map::Checker { colors, scale } => {
-                let cell = (Vec2::new(uv.x, 1.0 - uv.y) * scale).floor();
-                colors[((cell.x as i64 ^ cell.y as i64) & 1) as usize].extend(1.0)
-            }
-        }
+/// Linear RGBA. Bytes are taken as sRGB if the texture `is_color`.
+pub(super) fn texel(texture: &Texture, images: &[Image], uv: Vec2, is_color: bool) -> Vec4 {
+    let image = &images[texture.image];
+    let mut uv = texture.transform.transform_point2(uv);
+    if texture.nearest {
+        let size = Vec2::new(image.width as f32, image.height as f32);
+        uv = ((uv * size).floor() + 0.5) / size;
     }
+    lookup(image, uv, texture.wrap, is_color)
 }
 
 static LINEAR: LazyLock<[f32; 256]> =

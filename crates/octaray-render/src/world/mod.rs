@@ -26,6 +26,8 @@ pub struct World {
     pub(crate) has_gaps: bool,
     /// Whether any [lets light pass](Material::lets_light_pass).
     pub(crate) lets_light_pass: bool,
+    /// Whether it has meshes, and anything that is not clay.
+    pub(crate) has_looks: bool,
     pub(crate) has_plane: bool,
     /// Of all that it was built from.
     pub(crate) digest: u128,
@@ -72,6 +74,8 @@ impl World {
             is_bare: description.bare,
             has_gaps: shading.any_material(Material::has_gaps),
             lets_light_pass: shading.any_material(Material::lets_light_pass),
+            has_looks: shading.prototypes.iter().any(|each| each.mesh.is_some())
+                && shading.any_material(|material| !material.is_clay()),
             has_plane: shading
                 .prototypes
                 .iter()

@@ -1,6 +1,6 @@
 //! Reading each file of a description once.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -32,7 +32,8 @@ pub(super) struct Source<'a> {
 /// What objects have in common if they can share geometry.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Key {
-    File(PathBuf),
+    /// With its variant.
+    File(PathBuf, Option<String>),
     Generated(Generator, u32),
     Shared(*const ()),
     Own(usize),
@@ -77,6 +78,11 @@ pub(super) fn all<'a>(
         }
         reader.place(object, known.get(key).cloned().unwrap_or_default());
     }
+    let variants = &reader.layout.report.variants;
+    let lacks = |name: &&String| !variants.iter().any(|known| known.eq_ignore_ascii_case(name));
+    if let Some(name) = description.objects.iter().flat_map(|object| &object.variant).find(lacks) {
+        return Err(Error::Variant { name: name.clone(), known: variants.clone() });
+    }
     reader.layout.anchors = vec![DVec3::ZERO; reader.sources.len()];
     Ok((reader.sources, reader.layout, reader.appearance))
 }
@@ -91,7 +97,7 @@ fn budget(triangles: u64, bytes: u64) -> Result<(), String> {
 fn key((index, object): (usize, &Object)) -> Key {
     match &object.shape {
         // Paths compare equal whatever `.` they have, but for one at the start.
-        Shape::File(file) => Key::File(Path::new(".").join(file)),
+        Shape::File(file) => Key::File(Path::new(".").join(file), object.variant.clone()),
         &Shape::Generated { generator, triangles } => Key::Generated(generator, triangles),
         Shape::Mesh(mesh) => Key::Shared(Arc::as_ptr(mesh).cast()),
         Shape::Spheres(spheres) => Key::Shared(Arc::as_ptr(spheres).cast()),
@@ -125,12 +131,14 @@ impl Reader<'_> {
         is_textured: bool,
         options: &BuildOptions,
     ) -> Result<(), Error> {
-        let geometry = match &self.layout.description.objects[object].shape {
+        let Object { shape, variant, .. } = &self.layout.description.objects[object];
+        let geometry = match shape {
             Shape::File(file) => {
                 let progress = |share| options.report(Stage::Loading(share));
                 let options = octaray_io::Options {
                     skip_textures: !is_textured,
                     keep_f64: true,
+                    variant: variant.as_deref(),
                     progress: Some(&progress),
                     budget: Some(&budget),
                 };
@@ -176,6 +184,11 @@ impl Reader<'_> {
             appearance.materials.push(material);
         }
         appearance.images.extend(model.images);
+        let known = HashSet::<_>::from_iter(layout.report.variants.clone());
+        layout
+            .report
+            .variants
+            .extend(model.variants.into_iter().filter(|own| !known.contains(own)));
         layout.report.warnings.extend(model.warnings);
         layout.report.files.extend(model.files);
         layout.report.named_files.extend(model.named_files);

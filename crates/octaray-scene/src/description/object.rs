@@ -21,12 +21,16 @@ pub struct Object {
     pub materials: Vec<usize>,
     /// Replaces a mesh's normals by smooth ones that keep edges sharper than this, in degrees.
     pub smooth: Option<f32>,
+    /// The name of a glTF model's set of materials, in any letter case. Of the files that are asked
+    /// for one, those that lack it keep their default materials, and it is an error if all do.
+    pub variant: Option<String>,
 }
 
 impl Object {
     /// The shape as it stands, with its own or the default material.
     pub fn new(shape: Shape) -> Object {
-        Object { shape, copies: vec![DAffine3::IDENTITY], materials: Vec::new(), smooth: None }
+        let copies = vec![DAffine3::IDENTITY];
+        Object { shape, copies, materials: Vec::new(), smooth: None, variant: None }
     }
 }
 

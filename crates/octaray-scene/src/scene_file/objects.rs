@@ -29,10 +29,14 @@ pub(super) fn objects(list: Value, names: &[&str]) -> Checked<Vec<Object>> {
             Shape::File(_) | Shape::Generated { .. } => table.optional("smooth", Value::single)?,
             _ => None,
         };
+        let variant = match shape {
+            Shape::File(_) => table.optional("variant", Value::text)?.map(String::from),
+            _ => None,
+        };
         let materials = table.or("material", Vec::new(), |v| v.one_or_more(material))?;
         let copies = transforms::copies(table, copies_left)?;
         copies_left -= copies.len();
-        Ok(Object { shape, copies, materials, smooth })
+        Ok(Object { shape, copies, materials, smooth, variant })
     })
 }
 

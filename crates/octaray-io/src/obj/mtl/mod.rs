@@ -1,5 +1,6 @@
-//! MTL files (Ramey, Rose and Tyerman 1995, with the usual PBR keys), and their conversion to
-//! metallic-roughness materials.
+//! MTL files (Ramey, Rose and Tyerman 1995, with the usual PBR keys), as written.
+
+mod meaning;
 
 use std::path::{Path, PathBuf};
 
@@ -8,14 +9,25 @@ use glam::{Affine2, Vec2, Vec3};
 use crate::cursor::Cursor;
 use crate::error::quote;
 use crate::loader::Loader;
-use crate::textures::{Recipe, Source};
-use crate::{AlphaMode, Material, Texture, Wrap, input};
+use crate::{Texture, Wrap, input};
+
+/// Who wrote a file, by its first line. Blender gives some keys a meaning of its own.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Writer {
+    #[default]
+    Other,
+    /// Up to version 3.1, which names no version. Before 2.8 it used every illumination model.
+    OldBlender,
+    Blender,
+}
 
 /// A material as written.
 #[derive(Default)]
 pub(super) struct Definition {
     pub(super) name: Vec<u8>,
     library: PathBuf,
+    writer: Writer,
+    ambient: Option<Vec3>,
     diffuse: Option<Vec3>,
     specular: Option<Vec3>,
     emission: Option<Vec3>,
@@ -27,12 +39,22 @@ pub(super) struct Definition {
     roughness: Option<f32>,
     metallic: Option<f32>,
     illumination: Option<f32>,
+    sheen: f32,
+    coat: f32,
+    coat_roughness: f32,
+    anisotropy: f32,
+    /// In turns.
+    anisotropy_rotation: f32,
     diffuse_map: Option<Map>,
+    specular_map: Option<Map>,
     alpha_map: Option<Map>,
     emission_map: Option<Map>,
     normal_map: Option<Map>,
+    /// Heights by the specification, and normals from most of today's programs.
+    bump_map: Option<Map>,
     roughness_map: Option<Map>,
     metallic_map: Option<Map>,
+    sheen_map: Option<Map>,
 }
 
 struct Map {
@@ -47,6 +69,11 @@ struct Map {
 pub(super) fn parse(bytes: &[u8], library: &Path, loader: &mut Loader) -> Vec<Definition> {
     let text = input::ascii_compatible(bytes);
     let mut cursor = Cursor::new(&text);
+    let writer = match text.trim_ascii_start().strip_prefix(b"# Blender ") {
+        Some([b'0'..=b'9', ..]) => Writer::Blender,
+        Some(_) => Writer::OldBlender,
+        None => Writer::Other,
+    };
     let mut definitions: Vec<Definition> = Vec::new();
     while cursor.seek_word() {
         let key = cursor.word().to_ascii_lowercase();
@@ -55,6 +82,7 @@ pub(super) fn parse(bytes: &[u8], library: &Path, loader: &mut Loader) -> Vec<De
             definitions.push(Definition {
                 name: value.to_vec(),
                 library: library.to_owned(),
+                writer,
                 ..Definition::default()
             });
         } else if let Some(definition) = definitions.last_mut()
@@ -145,7 +173,9 @@ impl Definition {
         if { value }.word() == b"-halo" {
             value.word();
         }
+        let is_blender = self.writer != Writer::Other;
         match key {
+            b"ka" if is_blender => self.ambient = color(&mut value),
             b"kd" => self.diffuse = Some(color(&mut value)?),
             b"ks" => self.specular = Some(color(&mut value)?),
             b"ke" => self.emission = Some(color(&mut value)?),
@@ -156,113 +186,25 @@ impl Definition {
             b"tr" => self.transparency = Some(number(&mut value)?),
             b"pr" => self.roughness = Some(number(&mut value)?),
             b"pm" => self.metallic = Some(number(&mut value)?),
+            b"ps" => self.sheen = number(&mut value)?,
+            b"pc" => self.coat = number(&mut value)?,
+            b"pcr" => self.coat_roughness = number(&mut value)?,
+            b"aniso" => self.anisotropy = number(&mut value)?,
+            b"anisor" => self.anisotropy_rotation = number(&mut value)?,
             b"illum" => self.illumination = Some(number(&mut value)?),
             b"map_kd" => self.diffuse_map = Map::parse(value),
+            b"map_ks" => self.specular_map = Map::parse(value),
             b"map_d" => self.alpha_map = Map::parse(value),
             b"map_ke" => self.emission_map = Map::parse(value),
             b"norm" | b"map_kn" => self.normal_map = Map::parse(value),
+            b"bump" | b"map_bump" => self.bump_map = Map::parse(value),
+            b"map_ps" => self.sheen_map = Map::parse(value),
+            b"map_ns" if is_blender => self.roughness_map = Map::parse(value),
+            b"refl" | b"map_refl" if is_blender => self.metallic_map = Map::parse(value),
             b"map_pr" => self.roughness_map = Map::parse(value),
             b"map_pm" => self.metallic_map = Map::parse(value),
             _ => {}
         }
         Some(())
-    }
-
-    pub(super) fn to_material(&self, loader: &mut Loader) -> Material {
-        let mut material = self.untextured();
-        let maps = [
-            &self.diffuse_map,
-            &self.alpha_map,
-            &self.emission_map,
-            &self.normal_map,
-            &self.roughness_map,
-            &self.metallic_map,
-        ];
-        let [diffuse, alpha, emission, normal, roughness, metallic] = maps.map(|map| {
-            let map = map.as_ref()?;
-            Some((map, Source::File(loader.find_texture(&self.library, &map.file)?)))
-        });
-        // Exporters write a black factor beside a map that is meant to replace it.
-        let white_if_black =
-            |factor: &mut Vec3| *factor = if *factor == Vec3::ZERO { Vec3::ONE } else { *factor };
-        if diffuse.is_some() {
-            material.base_color = self.diffuse.unwrap_or(Vec3::ONE).min(Vec3::ONE);
-            white_if_black(&mut material.base_color);
-        }
-        if emission.is_some() {
-            white_if_black(&mut material.emission);
-        }
-        if alpha.is_some() && material.alpha_mode == AlphaMode::Opaque {
-            material.alpha_mode = AlphaMode::Mask(0.5);
-        }
-        if roughness.is_some() {
-            material.roughness = 1.0;
-        }
-        if metallic.is_some() {
-            material.metallic = 1.0;
-        }
-        material.normal_scale = normal.as_ref().map_or(1.0, |(map, _)| map.strength);
-
-        type Found<'a> = Option<(&'a Map, Source)>;
-        let mut texture = |base: Found, channels: [Found; 4]| {
-            let map = base.iter().chain(channels.iter().flatten()).next()?.0;
-            let source = |found: Found| found.map(|(_, source)| source);
-            Some(map.texture(
-                loader.textures.add(Recipe { base: source(base), channels: channels.map(source) }),
-            ))
-        };
-        material.base_color_texture = texture(diffuse, [None, None, None, alpha]);
-        material.metallic_roughness_texture = texture(None, [None, roughness, metallic, None]);
-        material.emission_texture = texture(emission, Default::default());
-        material.normal_texture = texture(normal, Default::default());
-        material
-    }
-
-    fn untextured(&self) -> Material {
-        let unit = |value: f32| value.clamp(0.0, 1.0);
-        let model = self.illumination.map_or(2, |model| model as i32);
-        let diffuse = self.diffuse.unwrap_or(Vec3::splat(0.8)).min(Vec3::ONE);
-        let specular = self.specular.filter(|_| model >= 2).unwrap_or_default().min(Vec3::ONE);
-        let ior = self.ior.filter(|&ior| ior > 1.0);
-        let alpha = unit(self.dissolve.or(self.transparency.map(|tr| 1.0 - tr)).unwrap_or(1.0));
-        // A Phong exponent n matches a microfacet width of sqrt(2 / (n + 2)) (Walter et al. 2007).
-        let from_exponent = self.shininess.map(|n| (2.0 / (n.max(0.0) + 2.0)).sqrt().sqrt());
-        let mut material = Material {
-            name: String::from_utf8_lossy(&self.name).into_owned(),
-            base_color: diffuse,
-            metallic: unit(self.metallic.unwrap_or(0.0)),
-            roughness: unit(self.roughness.or(from_exponent).unwrap_or(1.0)),
-            // Blender writes 0.5 for an ordinary highlight.
-            specular: if self.roughness.is_some() {
-                1.0
-            } else {
-                unit(2.0 * specular.max_element())
-            },
-            emission: self.emission.unwrap_or_default(),
-            ior: ior.unwrap_or(1.5),
-            ..Material::default()
-        };
-        // Maya writes model 4 for every material, so there it takes a dissolve to make glass.
-        let dark = diffuse.max_element() < 0.2 && self.diffuse_map.is_none();
-        let refracts = matches!(model, 6 | 7) && ior.is_some() && (alpha < 1.0 || dark);
-        if refracts || (model == 4 && alpha < 1.0) {
-            let filter = self.filter.filter(|filter| filter.max_element() > 0.2);
-            material.base_color =
-                if dark { filter.unwrap_or(Vec3::ONE).min(Vec3::ONE) } else { diffuse };
-            material.transmission = if dark { 1.0 } else { 1.0 - alpha };
-            (material.solid, material.specular) = (refracts, 1.0);
-            material.roughness = unit(self.roughness.unwrap_or(0.0));
-        } else if matches!(model, 3 | 5 | 8)
-            && self.metallic.is_none()
-            && dark
-            && specular.max_element() > diffuse.max_element()
-        {
-            (material.base_color, material.metallic) = (specular, 1.0);
-            material.roughness = unit(self.roughness.unwrap_or(0.0));
-        } else if alpha > 0.0 && alpha < 1.0 {
-            // Exporters disagree on which end of `d` and `Tr` is opaque, and none means invisible.
-            (material.alpha, material.alpha_mode) = (alpha, AlphaMode::Blend);
-        }
-        material
     }
 }

@@ -1,0 +1,26 @@
+//! A clear coat: a second highlight, with a normal of its own.
+
+use octaray_math::{Lanes, Vector};
+
+use super::highlight::Highlight;
+use super::lobe::{Axes, Lobe, Scattered, parameters};
+
+parameters! {
+    Coat {
+        highlight: Highlight<F>,
+        /// It faces the viewer.
+        normal: Vector<F>,
+    }
+}
+
+impl<F: Lanes> Lobe<F> for Coat<F> {
+    #[inline(always)]
+    fn eval(&self, axes: &Axes<F>, to_light: Vector<F>) -> Scattered<F> {
+        self.highlight.eval(&Axes { normal: self.normal, ..*axes }, to_light)
+    }
+
+    #[inline(always)]
+    fn sample(&self, axes: &Axes<F>, u: [F; 3]) -> (Vector<F>, F::Mask) {
+        self.highlight.sample(&Axes { normal: self.normal, ..*axes }, u)
+    }
+}

@@ -1,0 +1,187 @@
+//! Rays at smooth glass.
+//!
+//! Light sampling cannot find a light through a surface that bends rays. But a ray leaves a pane as it
+//! came, so scattered rays and shadow rays alike go straight through one, as through a sheet.
+
+use glam::Vec3A;
+use octaray::{Hit, Ray, Surface};
+
+use super::Frame;
+use super::shadows::Passes;
+use super::wave::{Draw, Path, Role, Wave};
+use crate::bsdf::{Clear, Glass, dielectric};
+use crate::shading::{Interaction, SurfacePoint};
+
+/// The least cosine between the faces of a pane, which is under a degree.
+const PARALLEL: f32 = 0.9999;
+/// A pane is at most this thick for its distance, so that it shifts a ray by little.
+const THIN: f32 = 0.05;
+/// What each face of a solid lets through to the studio's ground.
+const TO_GROUND: f32 = 0.6;
+
+/// A solid with parallel faces close together, where a ray enters it.
+#[derive(Clone, Copy)]
+pub(super) struct Pane {
+    /// The ray's `t` at the far face.
+    pub(super) exit: f32,
+    thickness: f32,
+}
+
+impl Pane {
+    /// `next` gives the ray's next hit.
+    pub(super) fn find(
+        frame: &Frame,
+        ray: &Ray,
+        hit: &Hit,
+        (surface, point): (&Surface, &SurfacePoint),
+        next: impl FnOnce() -> Option<Hit>,
+    ) -> Option<Pane> {
+        if !(point.material.solid && surface.front_face && point.may_be_flat()) {
+            return None;
+        }
+        let exit = next().filter(|exit| frame.world.shading.material_of_hit(exit).solid)?;
+        let thickness = (exit.t - hit.t) * -surface.normal.dot(ray.direction);
+        let is_parallel =
+            || frame.world.scene().surface(ray, &exit).normal.dot(surface.normal) < -PARALLEL;
+        (thickness <= THIN * hit.t * ray.direction.length() && is_parallel())
+            .then_some(Pane { exit: exit.t, thickness })
+    }
+
+    /// Of the light that has entered at this cosine: the share that leaves by the far face after any
+    /// reflections inside, and what the way there and that face do to its colour.
+    fn passes(&self, point: &SurfacePoint, glass: &Glass, cos: f32) -> (f32, Vec3A) {
+        let material = point.material;
+        let [face, inside] = dielectric(cos, 1.0 / material.ior, material.specular);
+        (1.0 / (1.0 + face), glass.tint * material.transmittance(self.thickness / inside.max(1e-6)))
+    }
+}
+
+/// What a face of glass, or a whole pane, leaves of a ray towards a light.
+pub(super) fn unbent(point: &SurfacePoint, cos: f32, pane: Option<&Pane>, passes: Passes) -> Vec3A {
+    let (material, finish) = (point.material, point.finish());
+    let Some(glass) = point.glass(&finish, true) else { return Vec3A::ZERO };
+    let share = match passes {
+        Passes::ToGround if pane.is_some() => TO_GROUND * TO_GROUND,
+        Passes::ToGround if material.solid => TO_GROUND,
+        Passes::Smooth | Passes::Flat if glass.blur.is_some() => return Vec3A::ZERO,
+        Passes::Flat if material.solid && pane.is_none() => return Vec3A::ZERO,
+        _ => 1.0,
+    };
+    let face = dielectric(cos, 1.0 / material.ior, finish.specular)[0];
+    let (leaving, tint) = pane.map_or((1.0, Vec3A::ONE), |pane| pane.passes(point, &glass, cos));
+    glass.tint
+        * tint
+        * (share * glass.transmission * (1.0 - finish.metallic) * (1.0 - face) * leaving)
+}
+
+/// Mirrors a direction that a shading normal sent into the surface, so that its light is not lost.
+#[inline]
+pub(super) fn above(direction: Vec3A, geometric: Vec3A) -> Vec3A {
+    direction - geometric * (2.0 * direction.dot(geometric).min(0.0))
+}
+
+/// A ray at the surface that it has hit.
+pub(super) struct Arrival<'a> {
+    pub(super) ray: &'a Ray,
+    pub(super) hit: &'a Hit,
+    pub(super) at: &'a Interaction<'a>,
+    pub(super) path: &'a Path,
+}
+
+impl Arrival<'_> {
+    /// The pane that starts here, if the ray is one that shadow rays have to agree with.
+    fn pane(&self, frame: &Frame) -> Option<Pane> {
+        let Arrival { ray, hit, at, path } = *self;
+        let next = || frame.query.closest_hit(&Ray { tmin: hit.t.next_up(), ..*ray });
+        path.density
+            .is_finite()
+            .then(|| Pane::find(frame, ray, hit, (&at.surface, &at.point), next))?
+    }
+
+    /// It keeps its origin, by which the light that it finds is weighed.
+    fn straight_on(&self, pane: Option<Pane>) -> Ray {
+        Ray { tmin: pane.map_or(self.hit.t, |pane| pane.exit).next_up(), ..*self.ray }
+    }
+
+    fn cos(&self) -> f32 {
+        self.at.surface.normal.dot(self.ray.direction).abs()
+    }
+
+    /// The path on the far side, and how much that scales its radiance.
+    pub(super) fn across(&self, frame: &Frame, glass: &Glass) -> (Path, f32) {
+        let Some(ratio) = glass.ratio else { return (*self.path, 1.0) };
+        // Where shadow rays enter glass unchanged, the other rays must too.
+        let squeeze = if frame.strategy.caustics { ratio * ratio } else { 1.0 };
+        (self.path.across(self.at.point.material, self.at.surface.front_face, squeeze), squeeze)
+    }
+}
+
+impl Wave {
+    /// Takes a gathering ray the way of a shadow ray.
+    pub(super) fn gather_through(&mut self, frame: &Frame, arrival: &Arrival) {
+        let (pane, path) = (arrival.pane(frame), arrival.path);
+        let passed =
+            unbent(&arrival.at.point, arrival.cos(), pane.as_ref(), frame.passes(path.density));
+        let throughput = path.throughput * passed;
+        if throughput.max_element() > 1e-4 {
+            self.next.push(arrival.straight_on(pane), Path { throughput, ..*path });
+        }
+    }
+
+    /// Follows the reflected and the transmitted ray.
+    pub(super) fn smooth_glass(
+        &mut self,
+        frame: &Frame,
+        arrival: &Arrival,
+        glass: &Glass,
+        clear: Clear,
+    ) {
+        let Arrival { ray, at, path, .. } = *arrival;
+        let (direction, pane) = (Vec3A::from(ray.direction), arrival.pane(frame));
+        let (mut normal, mut tint) = (at.normal, glass.tint);
+        let (reflectance, through, onward) = match (glass.ratio, pane) {
+            (None, _) => {
+                // What lies behind a window is part of the picture, and not of its transparency.
+                let is_clear = path.role == Role::Camera && frame.settings.transparent;
+                (
+                    0.0,
+                    arrival.straight_on(None),
+                    if is_clear { path.turned(path.density, false) } else { *path },
+                )
+            }
+            (Some(ratio), Some(own)) => {
+                let face = dielectric(arrival.cos(), ratio, clear.specular)[0];
+                let (leaving, inside) = own.passes(&at.point, glass, arrival.cos());
+                tint *= inside;
+                (1.0 - (1.0 - face) * leaving, arrival.straight_on(pane), *path)
+            }
+            (Some(ratio), None) => {
+                let refract = |normal: Vec3A| {
+                    let cos = -direction.dot(normal);
+                    let [reflectance, beyond] = dielectric(cos, ratio, clear.specular);
+                    (reflectance, direction * ratio + normal * (ratio * cos - beyond))
+                };
+                let (mut reflectance, mut refracted) = refract(normal);
+                if reflectance < 1.0 && refracted.dot(at.geometric) >= 0.0 {
+                    normal = at.geometric;
+                    (reflectance, refracted) = refract(normal);
+                }
+                let (onward, squeeze) = arrival.across(frame, glass);
+                tint *= squeeze;
+                let through = at.surface.spawn(refracted.normalize_or(direction).into());
+                (reflectance, through, onward.turned(f32::INFINITY, false))
+            }
+        };
+        let back = at.surface.spawn(above(direction.reflect(normal), at.geometric).into());
+        let turned = path.turned(f32::INFINITY, at.surface.front_face);
+        let (u, share) = (Draw::Bounce.of(path.sample, self.depth), Vec3A::splat(clear.share));
+        if frame.strategy.branches {
+            self.follow(frame, through, onward, share * tint * (1.0 - reflectance), Some(u.x));
+            self.follow(frame, back, turned, share * reflectance, Some(u.y));
+        } else if u.x < reflectance {
+            self.follow(frame, back, turned, share, Some(u.w));
+        } else {
+            self.follow(frame, through, onward, share * tint, Some(u.w));
+        }
+    }
+}

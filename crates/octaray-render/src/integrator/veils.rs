@@ -1,0 +1,67 @@
+//! Listing the surfaces that rays pass in part, during the traversal that finds what stops them.
+
+use std::ops::Range;
+use std::sync::Mutex;
+
+use octaray::{Candidate, Hit};
+
+/// The veils that are listed at a time, which bounds their memory.
+const MOST: usize = 1 << 16;
+
+const UNPOISONED: &str = "a panic would have ended the render";
+
+#[derive(Default)]
+pub(super) struct Veils(Mutex<Vec<Candidate>>);
+
+impl Veils {
+    /// Lists a veil of one of so many rays. Returns whether to give up, which a filter does by
+    /// accepting the hit.
+    pub(super) fn note(&self, veil: &Candidate, rays: usize) -> bool {
+        let mut veils = self.0.lock().expect(UNPOISONED);
+        veils.push(*veil);
+        veils.len() > MOST && rays > 1
+    }
+
+    /// Takes those that are `kept`, by ray and along each ray. `None` if the traversal gave up.
+    pub(super) fn take(
+        &mut self,
+        rays: usize,
+        is_kept: impl Fn(&Candidate) -> bool,
+    ) -> Option<Vec<Candidate>> {
+        let mut veils = std::mem::take(self.0.get_mut().expect(UNPOISONED));
+        if veils.len() > MOST && rays > 1 {
+            return None;
+        }
+        veils.retain(is_kept);
+        // Kernels find them in any order, some twice, and on both sides of a shared edge.
+        let name = |veil: &Candidate| (veil.ray, place(&veil.hit), veil.front_face);
+        veils.sort_unstable_by_key(name);
+        veils.dedup_by(|next, last| {
+            let is_one_edge = next.on_boundary
+                && last.on_boundary
+                && (next.ray, next.front_face) == (last.ray, last.front_face)
+                && next.hit.t - last.hit.t <= 1e-6 * last.hit.t.abs();
+            is_one_edge || name(next) == name(last)
+        });
+        Some(veils)
+    }
+}
+
+/// Orders the hits of a ray as the kernels do.
+pub(super) fn place(hit: &Hit) -> (i32, u32, u32) {
+    let size = hit.t.abs().to_bits().cast_signed();
+    (if hit.t < 0.0 { -size } else { size }, hit.object, hit.primitive)
+}
+
+/// Traces so many rays, in ever shorter runs for as long as `trace` gives up.
+#[inline]
+pub(super) fn in_runs(count: usize, mut trace: impl FnMut(Range<usize>) -> Option<()>) {
+    let (mut start, mut size) = (0, count);
+    while start < count {
+        let end = count.min(start + size);
+        match trace(start..end) {
+            Some(()) => start = end,
+            None => size = size.div_ceil(16),
+        }
+    }
+}
