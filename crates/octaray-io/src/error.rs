@@ -86,6 +86,10 @@ impl Fault {
         Error { path: path.to_owned(), place, kind }
     }
 
+    pub(crate) fn at(self, place: Place) -> Fault {
+        self.0.1.at(place)
+    }
+
     pub(crate) fn moved(mut self, to: impl FnOnce(Place) -> Place) -> Fault {
         self.0.0 = self.0.0.map(to);
         self

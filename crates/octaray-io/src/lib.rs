@@ -1,7 +1,7 @@
 //! Mesh, model and array files for Octaray.
 //!
-//! [`load`] reads OBJ, PLY, STL, OFF, glTF and GLB, plain or gzipped, into one [`Model`]. The crate
-//! also reads rays and points and writes results as NumPy arrays, and knows nothing of tracing or rendering.
+//! [`load`] reads OBJ, PLY, STL, OFF, 3MF, glTF and GLB, plain or gzipped, into one [`Model`]. The
+//! crate also reads rays and points and writes results as NumPy arrays, and knows nothing of tracing or rendering.
 //! `docs/formats.md` says what is read and states the limits.
 //!
 //! ```
@@ -18,6 +18,7 @@ mod color;
 mod cursor;
 mod draft;
 mod error;
+mod foreign;
 mod gltf;
 mod gzip;
 mod image;
@@ -41,6 +42,8 @@ mod scalar;
 mod source;
 mod stl;
 mod textures;
+mod threemf;
+mod transform;
 
 pub use self::image::{Image, Pixels, read_image};
 pub use color::srgb_to_linear;

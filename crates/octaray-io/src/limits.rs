@@ -12,12 +12,24 @@ pub(crate) const ELEMENTS: usize = u32::MAX as usize - 1;
 /// Corners of a polygon that a fan does not cover. Ear clipping takes quadratic time at worst.
 pub(crate) const CONCAVE_CORNERS: usize = 20_000;
 
-/// Gzip may always expand to this many bytes.
+/// Gzip and zip may always expand to this many bytes.
 pub(crate) const FREE_BYTES: u64 = 64 << 20;
-/// glTF may always expand to this many bytes. It is more, because meshes may share their data.
+/// glTF, and 3MF's copies of meshes, may always take this many bytes. It is more, because meshes may
+/// share their data.
 pub(crate) const FREE_GLTF_BYTES: u64 = 512 << 20;
-/// Beyond those, the bytes that one byte of gzip or glTF may expand to.
+/// Beyond those, the bytes that one byte of gzip, zip or glTF may expand to.
 pub(crate) const EXPANSION: u64 = 200;
+/// Beyond [`FREE_BYTES`], how many times over a zip archive may be read. Each entry takes a buffer's worth.
+pub(crate) const ZIP_PASSES: u64 = 32;
+
+/// Levels of XML elements.
+pub(crate) const XML_DEPTH: usize = 256;
+/// Bytes of one XML tag, text or comment.
+pub(crate) const XML_TOKEN_BYTES: u64 = 32 << 20;
+/// Levels of 3MF objects within each other.
+pub(crate) const COMPONENT_DEPTH: usize = 256;
+/// Layers of a 3MF multiproperty. Those above are ignored.
+pub(crate) const PROPERTY_LAYERS: usize = 16;
 
 /// Instances of one model.
 pub(crate) const INSTANCES: usize = 10_000_000;

@@ -7,7 +7,9 @@ use crate::draft::Draft;
 use crate::error::{Parsed, invalid};
 use crate::loader::{Loader, Progress};
 use crate::source::Source;
-use crate::{Error, ErrorKind, Format, Model, gltf, gzip, input, obj, off, ply, stl};
+use crate::{
+    Error, ErrorKind, Format, Model, foreign, gltf, gzip, input, obj, off, ply, stl, threemf,
+};
 
 /// How to [`load`]. The default decodes textures and reports no progress.
 #[derive(Clone, Copy, Default)]
@@ -53,38 +55,44 @@ fn parse(source: Source, mut loader: Loader, options: &Options) -> Parsed<Model>
     let progress = Progress::new(options, 0.0..0.2);
     let source = gzip::unpacked(source, |share| progress.report(share))?;
     let format = identify(loader.path, &source)?;
+    // Only a file that fails is taken for another format, so that no signature hides a valid one.
+    let foreign = foreign::refusal(&source.read(0..1024)?, None);
+    let model = read(format, source, &mut loader).map_err(|fault| foreign.unwrap_or(fault))?;
+    Ok(loader.finish(model))
+}
+
+fn read(format: Format, source: Source, loader: &mut Loader) -> Parsed<Model> {
     let read: fn(&Source, &mut Loader) -> Parsed<Draft> = match format {
         Format::Obj => obj::read,
         Format::Ply => ply::read,
         Format::Stl => stl::read,
         Format::Off => off::read,
-        Format::ThreeMf => unreachable!(),
-        Format::Gltf => {
-            let model = gltf::read(&source.whole()?, &mut loader)?;
-            drop(source);
-            return Ok(loader.finish(model));
-        }
+        Format::Gltf => return gltf::read(&source.whole()?, loader),
+        Format::ThreeMf => return threemf::read(&source, loader),
     };
-    let draft = read(&source, &mut loader)?;
+    let draft = read(&source, loader)?;
     drop(source);
-    let model = draft.finish(format, &mut loader)?;
-    Ok(loader.finish(model))
+    draft.finish(format, loader)
 }
 
 /// A signature decides, then the extension, then the first word.
 fn identify(path: &Path, source: &Source) -> Parsed<Format> {
     let bytes = &*source.read(0..1 << 16)?;
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let named = match name.trim_end_matches(".gz").rsplit_once('.').unwrap_or_default().1 {
+    let extension = name.trim_end_matches(".gz").rsplit_once('.').unwrap_or_default().1;
+    let named = match extension {
         "obj" => Some(Format::Obj),
         "ply" => Some(Format::Ply),
         "stl" | "stla" | "stlb" => Some(Format::Stl),
         "off" | "coff" | "noff" => Some(Format::Off),
         "gltf" | "glb" | "vrm" => Some(Format::Gltf),
+        "3mf" => Some(Format::ThreeMf),
         _ => None,
     };
     // The header of a binary STL is free text, and may look like any signature.
-    if matches!(named, Some(Format::Stl) | None) && stl::has_binary_length(bytes, source.len()) {
+    if matches!(named, Some(Format::Stl | Format::ThreeMf) | None)
+        && stl::has_binary_length(bytes, source.len())
+    {
         return Ok(Format::Stl);
     }
     if bytes.is_empty() {
@@ -92,21 +100,29 @@ fn identify(path: &Path, source: &Source) -> Parsed<Format> {
     }
     let head = input::ascii_compatible(bytes);
     let word = Cursor::new(&head).next_word().to_ascii_lowercase();
-    let unsupported = |what: &str| Err(ErrorKind::Unsupported(what.into()).into());
+    let unsupported = |what: &str| {
+        let foreign = foreign::refusal(bytes, Some(extension));
+        Err(foreign.unwrap_or_else(|| ErrorKind::Unsupported(what.into()).into()))
+    };
     match (&word[..], named) {
         _ if bytes.starts_with(b"glTF") => Ok(Format::Gltf),
         _ if bytes.starts_with(b"PK\x03\x04") => {
-            unsupported("this is a zip archive; unpack it first")
+            match named == Some(Format::ThreeMf) || threemf::is_package(source) {
+                true => Ok(Format::ThreeMf),
+                false => unsupported("this is a zip archive; unpack it first"),
+            }
         }
         (b"<!doctype" | b"<html" | b"<html>", _) => {
-            unsupported("this is a web page, not a model; download the raw file")
+            let page = "this is a web page, not a model; download the raw file";
+            Err(foreign::refusal(bytes, None).unwrap_or(ErrorKind::Unsupported(page.into()).into()))
         }
         (b"ply", _) => Ok(Format::Ply),
         (b"solid", _) => Ok(Format::Stl),
         (word, Some(Format::Obj | Format::Ply) | None) if off::is_keyword(word) => Ok(Format::Off),
+        (_, Some(Format::ThreeMf)) => unsupported("this is not a zip archive, as a 3MF file is"),
         (_, Some(format)) => Ok(format),
         (b"v" | b"o" | b"g" | b"mtllib", None) => Ok(Format::Obj),
         ([b'{', ..], None) => Ok(Format::Gltf),
-        _ => unsupported("unknown format; convert it to OBJ, PLY, STL, OFF, glTF or GLB"),
+        _ => unsupported("unknown format; convert it to OBJ, PLY, STL, OFF, 3MF, glTF or GLB"),
     }
 }

@@ -32,7 +32,7 @@ fn what_is_not_a_model_is_named() {
     assert_refused("a.glb", pointer, "Git LFS pointer");
     assert_refused("a.obj", "\n<!DOCTYPE html>\n<html>", "web page");
     assert_refused("a.stl", "", "empty");
-    assert_refused("a.fbx", "Kaydara FBX Binary", "convert it to OBJ, PLY");
+    assert_refused("a.bin", "hello", "convert it to OBJ, PLY, STL, OFF, 3MF");
     assert_eq!(parse("a.ply", "OFF 3 1 0 0 0 0 1 0 0 0 1 0 3 0 1 2").format, Format::Off);
 
     let folder = Folder::new();

@@ -4,6 +4,7 @@
 
 mod arrays;
 mod files;
+mod foreign;
 mod gltf;
 mod gltf_scene;
 mod measure;
@@ -15,3 +16,6 @@ mod ply;
 mod polygon;
 mod stl;
 mod support;
+mod threemf;
+mod threemf_colors;
+mod threemf_limits;
