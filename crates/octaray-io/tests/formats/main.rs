@@ -7,6 +7,7 @@ mod files;
 mod foreign;
 mod gltf;
 mod gltf_scene;
+mod images;
 mod measure;
 mod mtl;
 mod obj;
