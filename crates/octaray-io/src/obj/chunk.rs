@@ -1,5 +1,6 @@
 //! The statements in one stretch of an OBJ file.
 
+use super::polypaint::Polypaint;
 use crate::cursor::Cursor;
 use crate::draft::Draft;
 use crate::error::{Fault, Parsed};
@@ -90,6 +91,7 @@ impl std::ops::Add for Counts {
 pub(super) struct Chunk {
     pub(super) draft: Draft,
     pub(super) colors: Vec<[f32; 4]>,
+    pub(super) polypaint: Polypaint,
     pub(super) texcoords: Vec<[f32; 2]>,
     pub(super) normals: Vec<[f32; 3]>,
     pub(super) texcoord_indices: Vec<[u32; 3]>,
@@ -128,6 +130,10 @@ impl Chunk {
                 }
                 Statement::Library => chunk.libraries.push(cursor.name().to_vec()),
                 Statement::NotFace => chunk.draft.skipped += 1,
+                Statement::Other if cursor.rest().starts_with(b"#MRGB ") => {
+                    let vertices = before.positions + chunk.draft.mesh.wide_positions.len();
+                    chunk.polypaint.read(vertices, cursor.rest_of_line()[5..].trim_ascii());
+                }
                 Statement::Other => {}
             }
             cursor.next_line();

@@ -6,6 +6,7 @@
 mod chunk;
 mod library;
 mod mtl;
+mod polypaint;
 
 use std::ops::Range;
 
@@ -79,6 +80,7 @@ fn append(whole: &mut Chunk, part: Chunk) {
     extend_at(&mut whole.colors, vertices, &part.colors, [color::ABSENT; 4]);
     extend_at(&mut whole.texcoord_indices, triangles, &part.texcoord_indices, [NONE; 3]);
     extend_at(&mut whole.normal_indices, triangles, &part.normal_indices, [NONE; 3]);
+    whole.polypaint.append(part.polypaint);
     whole.texcoords.extend(part.texcoords);
     whole.normals.extend(part.normals);
     whole.libraries.extend(part.libraries);
@@ -112,10 +114,14 @@ fn finish(whole: Chunk, loader: &mut Loader) -> Draft {
     ));
     library::assign(&whole.libraries, &whole.uses, &mut draft, loader);
 
+    let mut full = None;
+    if colors.is_empty() {
+        (colors, full) = (whole.polypaint.colors(), Some(255.0));
+    }
     // Scanners write the same colours to the vertices and the texture, and both would be too dark.
     if !colors.is_empty() && draft.materials.iter().all(|m| m.base_color_texture.is_none()) {
         colors.resize(draft.mesh.wide_positions.len(), [color::ABSENT; 4]);
-        color::linearize(&mut colors, None);
+        color::linearize(&mut colors, full);
         draft.mesh.colors = Some(Attribute::per_vertex(colors));
     }
     draft

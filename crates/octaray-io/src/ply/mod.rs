@@ -74,7 +74,12 @@ fn attach_textures(
     if draft.mesh.texcoords.is_empty() {
         return false;
     }
+    let is_gzip = loader.path.extension().is_some_and(|own| own.eq_ignore_ascii_case("gz"));
+    let plain = if is_gzip { loader.path.with_extension("") } else { loader.path.into() };
+    let stem = plain.file_stem().unwrap_or_default().to_string_lossy();
     let mut material_of = |name: &String| {
+        // MeshLab's stand-in for the file's own name.
+        let name = &name.replacen("<this>", &stem, 1);
         let image = loader.find_texture(loader.path, name)?;
         let base_color_texture = Some(Texture::new(loader.textures.add(Recipe::file(image))));
         draft.materials.push(Material {

@@ -3,6 +3,7 @@
 #![allow(clippy::disallowed_methods, reason = "these tests pin no bits")]
 
 mod arrays;
+mod colors;
 mod files;
 mod foreign;
 mod gltf;

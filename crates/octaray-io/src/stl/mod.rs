@@ -1,8 +1,11 @@
 //! STL, binary and ASCII. Triangles keep their own three vertices, and facet normals are ignored.
 
+mod colors;
+
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 
+use self::colors::Convention;
 use crate::cursor::Cursor;
 use crate::draft::Draft;
 use crate::error::Parsed;
@@ -40,6 +43,10 @@ pub(crate) fn has_binary_length(head: &[u8], length: usize) -> bool {
 fn corners(record: &Record) -> [[f32; 3]; 3] {
     let corners: [[[u8; 4]; 3]; 3] = bytemuck::pod_read_unaligned(&record[12..48]);
     corners.map(|corner| corner.map(f32::from_le_bytes))
+}
+
+fn color_code(record: &Record) -> u16 {
+    u16::from_le_bytes([record[48], record[49]])
 }
 
 /// Tells a triangle from text, padding and noise, whose floats spread over all exponents.
@@ -129,19 +136,30 @@ fn read_binary(source: &Source, head: &[u8], loader: &mut Loader) -> Parsed<Draf
     const RUN: usize = PIECE / RECORD;
     let (mut positions, mut triangles) = (vec![[0.0; 3]; 3 * count], vec![[0; 3]; count]);
     let (runs, progress) = (positions.as_chunks_mut().0.chunks_mut(RUN), loader.progress);
-    progress.each(runs.zip(triangles.chunks_mut(RUN)), |run, (positions, triangles)| {
-        let start = HEADER + run * RUN * RECORD;
-        let bytes = source.read(start..start + triangles.len() * RECORD)?;
-        positions
-            .iter_mut()
-            .zip(bytes.as_chunks().0)
-            .for_each(|(own, record)| *own = corners(record));
-        for (triangle, first) in triangles.iter_mut().zip((3 * RUN * run..).step_by(3)) {
-            *triangle = [0, 1, 2].map(|corner| first as u32 + corner);
-        }
-        Ok(())
-    })?;
-    Ok(Draft { mesh: Mesh { positions, triangles, ..Mesh::default() }, ..Draft::default() })
+    let usual = records(head).0.first().map_or(0, color_code);
+    let codes =
+        progress.each(runs.zip(triangles.chunks_mut(RUN)), |run, (positions, triangles)| {
+            let start = HEADER + run * RUN * RECORD;
+            let bytes = source.read(start..start + triangles.len() * RECORD)?;
+            positions
+                .iter_mut()
+                .zip(bytes.as_chunks().0)
+                .for_each(|(own, record)| *own = corners(record));
+            for (triangle, first) in triangles.iter_mut().zip((3 * RUN * run..).step_by(3)) {
+                *triangle = [0, 1, 2].map(|corner| first as u32 + corner);
+            }
+            // A run that has only the usual code keeps one.
+            let codes = bytes.as_chunks().0.iter().map(color_code);
+            Ok(if codes.clone().all(|code| code == usual) { vec![usual] } else { codes.collect() })
+        })?;
+    let convention = Convention::of(&head[..HEADER - 4]);
+    let mut colors = None;
+    if convention.sees_colors(codes.iter().flatten().copied()) {
+        loader.afford(count, (size_of::<[[f32; 3]; 3]>() + size_of::<[f32; 4]>()) * count)?;
+        let all = codes.iter().flat_map(|run| run.iter().copied().cycle().take(RUN));
+        colors = Some(convention.colors(&Vec::from_iter(all.take(count))));
+    }
+    Ok(Draft { mesh: Mesh { positions, triangles, colors, ..Mesh::default() }, ..Draft::default() })
 }
 
 enum Keyword {
