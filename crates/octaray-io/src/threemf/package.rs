@@ -35,7 +35,9 @@ impl<'a> Package<'a> {
     pub(super) fn open(source: &'a Source<'a>) -> Parsed<Self> {
         let length = source.len() as u64;
         let stream = Stream { source, at: 0, allowance: FREE_BYTES + ZIP_PASSES * length };
-        let archive = ZipArchive::new(BufReader::new(stream)).map_err(|error| match error {
+        // Headers are read through the buffer, and data past it.
+        let stream = BufReader::with_capacity(512, stream);
+        let archive = ZipArchive::new(stream).map_err(|error| match error {
             ZipError::Io(error) => unreadable(&error),
             _ => ErrorKind::Truncated("its zip directory is missing or damaged".into()).into(),
         })?;

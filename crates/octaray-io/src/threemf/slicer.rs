@@ -68,6 +68,9 @@ impl Project {
                 loader.warn(format!("some of the slicer's settings are ignored: {fault}"));
             }
         }
+        if package.has("metadata/prusaslicer3_project.json") && project.objects.is_empty() {
+            loader.warn("PrusaSlicer 3's settings are ignored, so any modifiers are drawn");
+        }
         for settings in project.objects.values_mut() {
             settings.volumes.sort_by_key(|volume| volume.first);
         }

@@ -7,8 +7,8 @@ use encoding_rs::{Decoder, UTF_8};
 use quick_xml::errors::{Error, IllFormedError, SyntaxError};
 use quick_xml::events::attributes::Attribute;
 use quick_xml::events::{BytesStart, Event};
-use quick_xml::name::{NamespaceResolver, QName, ResolveResult};
-use quick_xml::{NsReader, escape};
+use quick_xml::name::{Namespace, NamespaceResolver, QName, ResolveResult};
+use quick_xml::{Reader, escape};
 
 use super::package::unreadable;
 use crate::error::{Fault, Parsed, invalid, quote};
@@ -121,8 +121,8 @@ pub(super) fn expected(what: &str, name: &str, value: &str) -> Fault {
 
 pub(super) fn read(part: &mut dyn Read, visit: &mut dyn FnMut(&Tag) -> Parsed<()>) -> Parsed<()> {
     let text = Utf8 { bytes: BufReader::new(part), decoder: Some(UTF_8.new_decoder()) };
-    let mut reader = NsReader::from_reader(BufReader::with_capacity(1 << 15, text).take(0));
-    let (mut buffer, mut depth) = (Vec::new(), 0);
+    let mut reader = Reader::from_reader(BufReader::with_capacity(1 << 15, text).take(0));
+    let (mut buffer, mut depth, mut resolver) = (Vec::new(), 0, NamespaceResolver::default());
     loop {
         let offset = reader.buffer_position();
         let placed = |fault: Fault| fault.at(Place::Offset(offset));
@@ -139,7 +139,8 @@ pub(super) fn read(part: &mut dyn Read, visit: &mut dyn FnMut(&Tag) -> Parsed<()
                 return too_large(format!("elements nest deeper than the limit of {XML_DEPTH}"));
             }
             event @ (Event::Start(start) | Event::Empty(start)) => {
-                let resolver = reader.resolver();
+                declare(&mut resolver, start, depth).map_err(|error| placed(malformed(error)))?;
+                let resolver = &resolver;
                 let (space, name) = resolver.resolve_element(start.name());
                 let (space, name) = (Space::of(space), name.into_inner());
                 visit(&Tag { space, name, depth, offset, start, resolver }).map_err(placed)?;
@@ -151,6 +152,25 @@ pub(super) fn read(part: &mut dyn Read, visit: &mut dyn FnMut(&Tag) -> Parsed<()
             _ => {}
         }
     }
+}
+
+/// `NamespaceResolver::push` would do, but takes quadratic time over attributes that repeat.
+fn declare(
+    resolver: &mut NamespaceResolver,
+    start: &BytesStart,
+    depth: usize,
+) -> Result<(), Error> {
+    resolver.set_level(depth as u16);
+    if start.attributes_raw().contains("xmlns") {
+        resolver.set_level(depth as u16 + 1);
+        for attribute in start.attributes().with_checks(false) {
+            let Attribute { key, value } = attribute?;
+            if let Some(prefix) = key.as_namespace_binding() {
+                resolver.add(prefix, Namespace(&value))?;
+            }
+        }
+    }
+    Ok(())
 }
 
 fn ends_early() -> Fault {

@@ -128,6 +128,7 @@ fn a_prusa_project_has_volumes_in_ranges() {
     assert_eq!(colors(&model), [GREEN, RED, BLUE]);
     assert_warns(&model, "negative volumes");
     assert_eq!(colors(&load(&object, &parts[..1])), [None; 3]);
+    assert_warns(&load(&object, &[("Metadata/PrusaSlicer3_project.json", b"{}")]), "PrusaSlicer 3");
 }
 
 const FILAMENTS: (&str, &[u8]) = (

@@ -34,6 +34,9 @@ fn xml_is_bounded() {
     let with = |extra: String| package(face().replace("<build>", &(extra + "<build>")), &[]);
     assert_refused("a.3mf", with("<a>".repeat(300)), "deeper than the limit");
     assert_refused("a.3mf", with(" ".repeat(33 << 20)), "longer than the limit");
+    let repeats =
+        format!("<a xmlns='urn:a' b='{}' {}/>", " ".repeat(1 << 20), "b='' ".repeat(100_000));
+    assert_measures(&parse("a.3mf", with(repeats)), 1, 3.0);
     let entity = face().replace("<model", "<!DOCTYPE model [<!ENTITY two '2'>]><model");
     assert_refused("a.3mf", package(entity.replace("x='2'", "x='&two;'"), &[]), "found `&two;`");
 }
