@@ -8,7 +8,7 @@ use octaray_io::{Error, Model, Options};
 
 /// Decoding images is the work of another project.
 pub const OPTIONS: Options =
-    Options { skip_textures: true, keep_f64: false, progress: None, budget: None };
+    Options { skip_textures: true, keep_f64: false, variant: None, progress: None, budget: None };
 
 /// Loads bytes as the format that `name` implies, and checks the outcome.
 pub fn load(name: &str, bytes: &[u8]) {
