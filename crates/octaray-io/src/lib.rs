@@ -1,8 +1,8 @@
 //! Mesh, model and array files for Octaray.
 //!
 //! [`load`] reads OBJ, PLY, STL, OFF, 3MF, glTF and GLB, plain or gzipped, into one [`Model`]. The
-//! crate also reads rays and points and writes results as NumPy arrays, and knows nothing of tracing or rendering.
-//! `docs/formats.md` says what is read and states the limits.
+//! crate also reads rays and points and writes results as NumPy arrays, and knows nothing of tracing
+//! or rendering. `docs/formats.md` says what is read and states the limits.
 //!
 //! ```
 //! use octaray_io::{Options, load_bytes};

@@ -3,8 +3,10 @@
 use glam::{Vec3, Vec4, Vec4Swizzles};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use wide::f32x4;
 
 use crate::Film;
+use crate::lanes::{exp2, log2};
 use octaray_math::hash::hash;
 use octaray_scene::description::{Aov, Integrator, ToneMap};
 
@@ -36,10 +38,10 @@ impl Look {
             let color = if alpha > 0.0 { stored.xyz() / alpha } else { Vec3::ZERO };
             let color = match self.integrator {
                 Integrator::Whitted | Integrator::Path => {
-                    tone_mapped(self.tone_map, color * gain).map(srgb)
+                    srgb(tone_mapped(self.tone_map, color * gain))
                 }
-                Integrator::Ao => (color * gain).map(srgb),
-                Integrator::Heat => color.map(srgb),
+                Integrator::Ao => srgb(color * gain),
+                Integrator::Heat => srgb(color),
                 Integrator::Normal => color,
                 Integrator::Depth => Vec3::splat(self.nearness(color.x)),
             };
@@ -58,7 +60,7 @@ impl Look {
                 Aov::Depth if values[0].is_infinite() => Vec3::ZERO,
                 Aov::Depth => Vec3::splat(self.nearness(values[0])),
                 Aov::Normal => Vec3::from_slice(values) * 0.5 + 0.5,
-                Aov::Albedo => Vec3::from_slice(values).map(srgb),
+                Aov::Albedo => srgb(Vec3::from_slice(values)),
                 Aov::Ids if values[0].to_bits() == u32::MAX => Vec3::ZERO,
                 Aov::Ids => {
                     let [r, g, b, _] = hash(values[0].to_bits().wrapping_add(1)).to_le_bytes();
@@ -105,12 +107,10 @@ fn tone_mapped(map: ToneMap, color: Vec3) -> Vec3 {
 }
 
 /// The transfer function of IEC 61966-2-1, clipped at white.
-fn srgb(linear: f32) -> f32 {
-    match linear {
-        ..=0.003_130_8 => 12.92 * linear,
-        1.0.. => 1.0,
-        _ => 1.055 * libm::powf(linear, 1.0 / 2.4) - 0.055,
-    }
+fn srgb(linear: Vec3) -> Vec3 {
+    let power = exp2(log2(f32x4::from(linear.extend(1.0).to_array())) * (1.0 / 2.4));
+    let curved = (1.055 * Vec4::from(power.to_array()).xyz() - 0.055).min(Vec3::ONE);
+    Vec3::select(linear.cmpgt(Vec3::splat(0.003_130_8)), curved, 12.92 * linear)
 }
 
 #[cfg(test)]
@@ -120,11 +120,14 @@ mod tests {
     #[test]
     fn srgb_has_its_known_points_and_its_inverse() {
         assert_eq!(
-            [0.0, 0.18, 0.5, 7.0].map(|x| (srgb(x) * 255.0).round()),
+            [0.0, 0.18, 0.5, 7.0].map(|x| (srgb(Vec3::splat(x)).x * 255.0).round()),
             [0.0, 118.0, 188.0, 255.0]
         );
         for value in (0..=255).map(|byte| byte as f32 / 255.0) {
-            assert!((srgb(octaray_io::srgb_to_linear(value.into())) - value).abs() < 1e-5);
+            assert!(
+                (srgb(Vec3::splat(octaray_io::srgb_to_linear(value.into()))).x - value).abs()
+                    < 1e-5
+            );
         }
     }
 

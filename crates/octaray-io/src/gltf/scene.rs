@@ -14,6 +14,7 @@ use super::store::Store;
 use crate::error::{Parsed, invalid};
 use crate::limits::INSTANCES;
 use crate::loader::Loader;
+use crate::transform::{flattened, is_invertible};
 use crate::{Camera, ErrorKind, Format, Instance, Light, LightKind, Mesh, Model, Projection};
 
 /// A mesh as a node deforms it. Nodes that do so alike share one.
@@ -160,16 +161,8 @@ fn place_meshes(
         } else if let Some(mesh) =
             waiting[index].as_ref().or(indices[index].map(|placed| &model.meshes[placed]))
         {
-            // No ray can be taken into a flattened mesh's space, so it gets a copy in the model's.
             store.spend(mesh.vertices() + mesh.triangles.len() + 4, 48)?;
-            let place = |vertex| transform.transform_point3(mesh.position(vertex)).into();
-            let flat = Mesh {
-                positions: Vec::new(),
-                wide_positions: (0..mesh.vertices() as u32).map(place).collect(),
-                normals: None,
-                tangents: None,
-                ..mesh.clone()
-            };
+            let flat = flattened(mesh, &transform);
             model
                 .instances
                 .push(Instance { mesh: model.meshes.len(), transform: DAffine3::IDENTITY });
@@ -177,14 +170,6 @@ fn place_meshes(
         }
     }
     Ok(())
-}
-
-/// Whether it is, once it has been rounded to f32.
-fn is_invertible(transform: &DAffine3) -> bool {
-    let matrix = transform.matrix3.as_mat3();
-    let volume_if_square = matrix.x_axis.length() * matrix.y_axis.length() * matrix.z_axis.length();
-    let volume = matrix.determinant().abs();
-    volume.is_normal() && volume > 1e-6 * volume_if_square && matrix.inverse().is_finite()
 }
 
 /// Where a camera or light stands. Both face along their node's -Z.

@@ -51,7 +51,7 @@ fn open<'a>(bytes: &'a [u8], name: &Path) -> Parsed<([u32; 2], Opened<'a>)> {
         return Err(fault);
     }
     let format = image::guess_format(bytes).or_else(|_| ImageFormat::from_path(name));
-    let (size, opened) = match format.ok().filter(ImageFormat::reading_enabled) {
+    let (size, opened) = match format.ok() {
         // The name of the program that follows the mark is free.
         format if bytes.starts_with(b"#?") || format == Some(ImageFormat::Hdr) => {
             radiance::Picture::open(bytes).map(|own| (own.size, Opened::Radiance(own)))?
@@ -59,7 +59,7 @@ fn open<'a>(bytes: &'a [u8], name: &Path) -> Parsed<([u32; 2], Opened<'a>)> {
         Some(ImageFormat::OpenExr) => {
             openexr::Picture::open(bytes).map(|own| (own.size, Opened::OpenExr(own.into())))?
         }
-        Some(format) => {
+        Some(format) if format.reading_enabled() => {
             let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
             if format == ImageFormat::Tiff {
                 // Its decoder counts the pixels twice against this, at up to 16 bytes.
@@ -70,7 +70,7 @@ fn open<'a>(bytes: &'a [u8], name: &Path) -> Parsed<([u32; 2], Opened<'a>)> {
             let decoder = reader.into_decoder().map_err(damaged)?;
             (decoder.dimensions().into(), Opened::Other(Box::new(decoder)))
         }
-        None => {
+        _ => {
             let text = "unknown image format; convert it to PNG, JPEG, WebP, GIF, BMP, TGA, TIFF, HDR or EXR";
             return Err(ErrorKind::Unsupported(text.into()).into());
         }

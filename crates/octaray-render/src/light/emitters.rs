@@ -35,10 +35,9 @@ struct Emitter {
 /// A point of a piece, in its prototype's coordinates.
 struct Local {
     point: Vec3A,
-    normal: Vec3A,
+    /// The normal, times the area that the point stands for: the inverse of its density.
+    area: Vec3A,
     weights: Vec2,
-    /// By area.
-    density: f32,
     /// The sum of the magnitudes of the terms that make up the point.
     magnitude: Vec3A,
 }
@@ -84,21 +83,20 @@ impl Emitters {
         let local = sample_piece(shading.prototype(instance), piece, viewer, u.x, u.y)?;
 
         let point = instance.to_world.transform_point3a(local.point);
-        let normal = instance.to_local.matrix3.transpose() * local.normal;
-        let stretch = normal.length();
-        let normal = normal / stretch;
+        let area = instance.to_local.matrix3.transpose() * local.area * emitter.volume;
+        let normal = normalized(area);
         let distance2 = point.distance_squared(from);
         let direction = (point - from) / distance2.sqrt();
-        let cos = -normal.dot(direction);
+        let facing = -area.dot(direction);
         let at = shading.point(emitter.object, piece as u32, local.weights, point, normal);
-        let radiance = at.emission(cos > 0.0) * at.coverage();
-        let by_area = by_power.chance(index) * pieces.chance(piece) * local.density;
-        let density = by_area * distance2 / (emitter.volume * stretch * cos.abs());
+        let radiance = at.emission(facing > 0.0) * at.coverage();
+        let spread = by_power.chance(index) * pieces.chance(piece) * distance2;
+        let (density, weight) = (spread / facing.abs(), radiance * (facing.abs() / spread));
         let to_world = &instance.to_world;
         let size =
             (to_world.matrix3.abs() * local.magnitude + to_world.translation.abs()).max_element();
-        let source = Some(point + normal * (CLEARANCE * size).copysign(cos));
-        (density > 0.0).then(|| Incident { direction, source, weight: radiance / density, density })
+        let source = Some(point + normal * (CLEARANCE * size).copysign(facing));
+        (density > 0.0).then_some(Incident { direction, source, weight, density })
     }
 
     /// The density by solid angle with which [`Emitters::sample`] picks this hit from `from`.
@@ -176,20 +174,16 @@ fn sample_piece(
         Form::Disk { center, radius, .. } => {
             let (axes, weights) = (prototype.axes, warp::disk(u, v) * radius);
             let point = (center + axes[0] * weights.x + axes[1] * weights.y).into();
-            let normal = axes[0].cross(axes[1]).into();
-            let (density, magnitude) =
-                (1.0 / area(prototype, piece), (center.abs() + radius).into());
-            return Some(Local { point, normal, weights, density, magnitude });
+            let area = (axes[0].cross(axes[1]) * area(prototype, piece)).into();
+            return Some(Local { point, area, weights, magnitude: (center.abs() + radius).into() });
         }
         Form::Mesh(_) => (Vec2::new(1.0 - v, v) * u.sqrt(), 0.5),
         _ => (Vec2::new(u, v), 1.0),
     };
     let [corner, side1, side2] = sides(prototype, piece)?;
-    let normal = cross(side1, side2);
-    let inverse = normal.length_recip();
     let point = corner + side1 * weights.x + side2 * weights.y;
     let magnitude = corner.abs() + side1.abs() + side2.abs();
-    Some(Local { point, normal: normal * inverse, weights, density: inverse / share, magnitude })
+    Some(Local { point, area: cross(side1, side2) * share, weights, magnitude })
 }
 
 /// The piece that was hit, and the density by its own area with which the point is picked.
@@ -245,8 +239,9 @@ impl Ball {
         let normal =
             warp::cone(normalized(self.viewer - self.center), (1.0 - cos).max(0.0), 1.0, v);
         let point = self.center + normal * self.radius;
-        let (density, magnitude) = (self.density(point, normal), self.center.abs() + self.radius);
-        Local { point, normal, weights: Vec2::ZERO, density, magnitude }
+        let (area, magnitude) =
+            (normal / self.density(point, normal), self.center.abs() + self.radius);
+        Local { point, area, weights: Vec2::ZERO, magnitude }
     }
 
     fn density(&self, point: Vec3A, normal: Vec3A) -> f32 {

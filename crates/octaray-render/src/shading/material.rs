@@ -16,6 +16,9 @@ pub(super) const PAINTED: usize = 1;
 /// Where the description's materials start.
 pub(super) const FIRST_DESCRIBED: usize = 2;
 
+/// The highlight of smoother glass is too narrow to show a lamp, and is not worth its shadow rays.
+const POLISHED_GLASS: f32 = 0.04;
+
 /// How a material is shaded.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Kind {
@@ -25,7 +28,7 @@ pub(crate) enum Kind {
     Layered,
     /// Reflects its colour perfectly, without Fresnel's dependence on the angle.
     Mirror,
-    /// Perfectly smooth, with Fresnel's own equations.
+    /// A smooth solid and nothing else, with Fresnel's own equations.
     Glass,
     /// Shows its colour, whatever the light.
     Unlit,
@@ -62,8 +65,7 @@ impl Material {
         let contrast = (given.ior - 1.0) / (given.ior + 1.0);
         given.ior = if given.ior == 0.0 { 10.0 } else { given.ior.clamp(0.1, 10.0) };
         given.solid &= given.transmission > 0.0;
-        let is_layered = given.transmission > 0.0
-            || given.clear_coat.is_some()
+        let has_layers = given.clear_coat.is_some()
             || given.sheen.is_some()
             || given.anisotropy.is_some()
             || given.iridescence.is_some();
@@ -73,16 +75,24 @@ impl Material {
             given.specular_color_texture,
             given.glossiness_texture,
         ];
+        let is_even = varying.iter().all(Option::is_none);
+        let is_glass = given.solid
+            && is_even
+            && given.transmission_texture.is_none()
+            && (given.transmission, given.metallic, given.specular) == (1.0, 0.0, 1.0)
+            && given.specular_color == Vec3::ONE
+            && given.roughness <= POLISHED_GLASS;
         Material {
-            kind: match (given.unlit, is_layered) {
+            kind: match (given.unlit, has_layers) {
                 (true, _) => Kind::Unlit,
-                (_, true) => Kind::Layered,
-                _ => Kind::Plain,
+                (_, false) if is_glass => Kind::Glass,
+                (_, false) if given.transmission == 0.0 => Kind::Plain,
+                _ => Kind::Layered,
             },
             index: 0,
             checker: None,
             reflectance: Vec3A::from(given.specular_color) * (contrast * contrast),
-            is_even: varying.iter().all(Option::is_none),
+            is_even,
             // Rays have to leave a solid that they have entered.
             one_sided: !(given.double_sided || given.solid),
             given,
@@ -173,10 +183,7 @@ fn convert(material: &description::Material, appearance: &Appearance) -> Materia
             (given.base_color, given.specular, given.double_sided) = (Vec3::ZERO, 0.0, false);
         }
     }
-    let kind = match material {
-        Mirror { .. } => Kind::Mirror,
-        Glass { .. } => Kind::Glass,
-        _ => Kind::Plain,
-    };
-    Material { kind, checker, one_sided: false, ..Material::new(given) }
+    let own = Material::new(given);
+    let kind = if matches!(material, Mirror { .. }) { Kind::Mirror } else { own.kind };
+    Material { kind, checker, one_sided: false, ..own }
 }

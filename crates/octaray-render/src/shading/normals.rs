@@ -19,7 +19,7 @@ pub(super) fn facing(normal: Vec3A, to_viewer: Vec3A) -> Vec3A {
 impl SurfacePoint<'_> {
     /// The interpolated normal on the side of `geometric`, and the surface's bulge on that side
     /// (Hanika, "Hacking the Shadow Terminator", 2021).
-    #[inline]
+    #[inline(always)]
     pub(super) fn smooth_normal(&self, geometric: Vec3A) -> Option<(Vec3A, Vec3A)> {
         let normals = self.mesh()?.normals(self.instance.smoothed, self.primitive as usize)?;
         let normal = (self.instance.normal_to_world * self.interpolate(normals)).try_normalize()?;
