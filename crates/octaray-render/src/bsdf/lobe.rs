@@ -33,11 +33,15 @@ impl<F: Lanes> Scattered<F> {
         Scattered { value, density: F::select(lanes, self.density, zero) }
     }
 
-    /// With a lobe that is sampled with this `chance`, and left out where that is zero.
+    /// Its part in a mixture that samples it with this `chance`, and leaves it out where that is zero.
     #[inline(always)]
-    pub(super) fn and(self, lobe: Self, chance: F) -> Self {
-        let Scattered { value, density } = lobe.only(chance.gt(F::splat(0.0)));
-        Scattered { value: self.value + value, density: self.density + density * chance }
+    pub(super) fn share(self, chance: F) -> Self {
+        Scattered { density: self.density * chance, ..self }.only(chance.gt(F::splat(0.0)))
+    }
+
+    #[inline(always)]
+    pub(super) fn and(self, other: Self) -> Self {
+        Scattered { value: self.value + other.value, density: self.density + other.density }
     }
 }
 

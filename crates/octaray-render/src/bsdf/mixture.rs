@@ -119,7 +119,7 @@ impl<L: Lobe<F>, F: Lanes> Member<L, F> {
     #[inline(always)]
     fn add_to(&self, sums: &mut Both<Scattered<F>>, axes: &Axes<F>, to_light: Vector<F>) {
         let own = self.lobe.eval(axes, to_light);
-        *sums = [sums[0].and(own, self.chances[0]), sums[1].and(own, self.chances[1])];
+        *sums = [sums[0].and(own.share(self.chances[0])), sums[1].and(own.share(self.chances[1]))];
     }
 
     /// Returns the lanes that it took.
@@ -264,8 +264,9 @@ impl<F: Lanes, B: Backend<F8 = F>> Bsdfs<B> {
     /// The response to light from unit directions, for each kind of [`Rays`].
     #[inline(always)]
     pub(crate) fn eval(&self, to_light: Vector<F>) -> Both<Scattered<F>> {
-        let mut sums = [Scattered::none(); 2];
-        self.diffuse.add_to(&mut sums, &self.axes, to_light);
+        let diffuse = self.diffuse.lobe.eval(&self.axes, to_light);
+        let mut sums =
+            [diffuse.share(self.diffuse.chances[0]), diffuse.share(self.diffuse.chances[1])];
         if let Some(highlight) = &self.highlight {
             highlight.add_to(&mut sums, &self.axes, to_light);
         }

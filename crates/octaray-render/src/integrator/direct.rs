@@ -149,9 +149,14 @@ impl Wave {
         light: &Incidents<F>,
     ) {
         let [followed, gathered] = group.bsdfs.eval(light.direction);
-        let gathers = F::splat(self.gathers(frame) as f32);
-        let value = followed.value * mis(light.density, followed.density)
-            + gathered.value * mis(light.density, gathered.density * gathers);
+        let mut value = splat(Vec3A::ZERO);
+        if group.bsdfs.has(Rays::Followed) {
+            value = followed.value * mis(light.density, followed.density);
+        }
+        if group.bsdfs.has(Rays::Gathering) {
+            let density = gathered.density * F::splat(self.gathers(frame) as f32);
+            value = value + gathered.value * mis(light.density, density);
+        }
         let contribution = group.throughput * light.weight * value;
         let cos = positive(group.geometric.dot(light.direction));
         let lift = positive(F::splat(1.0) - cos * F::splat(1.0 / GRAZING));

@@ -47,8 +47,8 @@ impl Wave {
         let (rig, origin, direction) = (&frame.rig, ray.origin.into(), Vec3A::from(ray.direction));
         let is_camera = path.role == Role::Camera;
         let is_clear = is_camera && frame.settings.transparent;
-        let vignette = self.vignette.get(path.slot as usize).filter(|_| is_camera && !is_clear);
-        let path = &Path { throughput: path.throughput * vignette.unwrap_or(&1.0), ..*path };
+        let vignette = if is_camera && !is_clear { self.vignette[path.slot as usize] } else { 1.0 };
+        let path = &Path { throughput: path.throughput * vignette, ..*path };
         let backdrop = rig.backdrop.unwrap_or_default();
         let worth = if is_clear {
             Vec4::NEG_W * path.throughput.x

@@ -24,6 +24,8 @@ pub(crate) struct Worker {
     found: Found,
     /// The pixel of each sample of the wave, as an index into `sums`.
     owners: Vec<usize>,
+    /// Where in the picture and in the lens each of them is.
+    places: Vec<Vec4>,
     sums: Vec<Sums>,
 }
 
@@ -100,33 +102,39 @@ impl Worker {
     /// Sums each pixel's samples in their order. They are neighbours in a wave, which makes the
     /// tightest bundles.
     fn sum(&mut self, frame: &Frame, pixels: &[[u32; 2]], cancel: &AtomicBool) -> Option<()> {
-        let (view, settings) = (&frame.view, frame.settings);
+        let settings = frame.settings;
         self.sums.clear();
         self.sums.resize(pixels.len(), Sums::default());
         self.camera.clear();
         self.owners.clear();
+        self.places.clear();
+        self.wave.vignette.clear();
         for (owner, &pixel) in pixels.iter().enumerate() {
             let samples = PixelSamples::new(pixel, settings.spp, settings.seed);
+            let off_center =
+                frame.rig.ground.map_or(0.0, |_| frame.view.off_center(corner(pixel) + 0.5));
             for index in 0..settings.spp {
                 let sample = samples.get(index);
-                let u = sample.draw(0);
                 let path = Path::new(sample, self.owners.len() as u32, Role::Camera);
-                self.camera.push(view.ray(corner(pixel) + u.xy(), u.z, u.w), path);
+                self.camera.paths.push(path);
+                self.places.push(corner(pixel).extend(0.0).extend(0.0) + sample.draw(0));
+                self.wave.vignette.push(1.0 - frame.strategy.vignette * off_center);
                 self.owners.push(owner);
                 if self.owners.len() == WAVE {
-                    self.run_wave(frame, pixels, cancel)?;
+                    self.run_wave(frame, cancel)?;
                 }
             }
         }
-        self.run_wave(frame, pixels, cancel)
+        self.run_wave(frame, cancel)
     }
 
-    fn run_wave(&mut self, frame: &Frame, pixels: &[[u32; 2]], cancel: &AtomicBool) -> Option<()> {
+    fn run_wave(&mut self, frame: &Frame, cancel: &AtomicBool) -> Option<()> {
         if cancel.load(Ordering::Relaxed) {
             return None;
         }
-        let Worker { wave, camera, found, owners, sums } = self;
+        let Worker { wave, camera, found, owners, places, sums } = self;
         let settings = frame.settings;
+        camera.rays.extend(places.drain(..).map(|at| frame.view.ray(at.xy(), at.z, at.w)));
         wave.tracer.find(frame, camera, found);
         // Each with its sample, and its share of that.
         let first_hits = || {
@@ -146,14 +154,6 @@ impl Worker {
         wave.radiance.clear();
         match settings.integrator {
             Integrator::Whitted | Integrator::Path | Integrator::Ao => {
-                wave.vignette.clear();
-                if frame.rig.ground.is_some() {
-                    let off_center =
-                        |owner: usize| frame.view.off_center(corner(pixels[owner]) + 0.5);
-                    let dimming =
-                        owners.iter().map(|&owner| frame.strategy.vignette * off_center(owner));
-                    wave.vignette.extend(dimming.map(|dimming| 1.0 - dimming));
-                }
                 wave.radiance.resize(owners.len(), Vec4::W);
                 wave.transport(frame, camera, found);
             }
@@ -180,6 +180,7 @@ impl Worker {
         }
         camera.clear();
         owners.clear();
+        wave.vignette.clear();
         Some(())
     }
 }

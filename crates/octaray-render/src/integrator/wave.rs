@@ -135,7 +135,7 @@ pub(super) struct Wave {
     pub(super) tracer: Tracer,
     /// Premultiplied RGBA of each sample.
     pub(super) radiance: Vec<Vec4>,
-    /// How bright the studio's backdrop is behind each sample, if there is a ground.
+    /// How bright the studio's backdrop is behind each sample.
     pub(super) vignette: Vec<f32>,
     /// How many rays each path has had before its current one.
     pub(super) depth: u32,
