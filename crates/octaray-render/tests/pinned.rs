@@ -1,6 +1,9 @@
 //! Hashes of pictures. They are the same on every processor and under every compiler flag, which
 //! `cargo xtask arm-test` checks. A change to one of them needs a new version of Octaray.
 
+#[path = "rendering/cubes.rs"]
+mod cubes;
+
 use std::fs;
 use std::path::Path;
 
@@ -140,11 +143,11 @@ fn parsed(text: &str, folder: &Path) -> Description {
 #[test]
 fn a_still_life_in_the_studio() {
     let pinned = [
-        (Integrator::Whitted, 0x7d42_67d8_5dde_a521),
-        (Integrator::Path, 0x53b8_16a3_6a1b_0582),
-        (Integrator::Ao, 0x257d_c8a1_6299_b008),
-        (Integrator::Normal, 0xe3a4_3395_e779_6949),
-        (Integrator::Depth, 0x6c1d_2483_838b_d23a),
+        (Integrator::Whitted, 0xcf08_b701_53cf_ec9c),
+        (Integrator::Path, 0x46ac_2991_45ce_3d06),
+        (Integrator::Ao, 0xc6d8_e0aa_e84b_e8f5),
+        (Integrator::Normal, 0x26ff_d26e_43e9_dbd9),
+        (Integrator::Depth, 0x03a0_47a6_90cb_daa9),
     ];
     assert_pinned(|folder| parsed(STILL_LIFE, folder), &pinned);
 }
@@ -152,15 +155,15 @@ fn a_still_life_in_the_studio() {
 #[test]
 fn a_still_life_under_every_kind_of_light() {
     let pinned =
-        [(Integrator::Whitted, 0x33ef_fa93_e1d7_56ef), (Integrator::Path, 0xe023_f9fc_e3c8_2eba)];
+        [(Integrator::Whitted, 0x8548_7a75_6345_53bb), (Integrator::Path, 0x177d_0f45_8a6f_b694)];
     assert_pinned(|folder| parsed(&format!("{STILL_LIFE}{LIGHTS}"), folder), &pinned);
 }
 
 #[test]
 fn a_bare_model_from_inside() {
     let pinned = [
-        (Integrator::Whitted, 0x5af4_f501_a54e_19e4),
-        (Integrator::Path, 0xfdfc_270e_11f6_7032),
+        (Integrator::Whitted, 0x56b0_25e8_5bf9_6cf7),
+        (Integrator::Path, 0xeaa6_31f4_df78_64a9),
         (Integrator::Heat, 0xae00_8a0b_d7bf_122e),
     ];
     let describe = |folder: &Path| {
@@ -170,4 +173,16 @@ fn a_bare_model_from_inside() {
         scene
     };
     assert_pinned(describe, &pinned);
+}
+
+#[test]
+fn layered_materials() {
+    let pinned =
+        [(Integrator::Whitted, 0x54b6_e10b_70ff_84c0), (Integrator::Path, 0x2152_7da6_21af_2def)];
+    let lights = "lights = [{ type = 'point', position = [2, 4, 3], intensity = 30 }]
+        render.background = { file = 'sky.exr' }";
+    assert_pinned(
+        |folder| parsed(&format!("{lights}\n{}", cubes::write_heap(folder)), folder),
+        &pinned,
+    );
 }

@@ -155,8 +155,8 @@ by_cases!(Form {
     Self::Implicit { f, anchor, min, max } => "implicit", f, anchor, min, max;
 });
 by_cases!(Instance {
-    Self { prototype, transform, material, smooth, object: _, number } =>
-        prototype, transform, material, smooth, number;
+    Self { prototype, transform, growth, material, smooth, object: _, number } =>
+        prototype, transform, growth, material, smooth, number;
 });
 by_cases!(Appearance {
     Self { materials, images, image_files: _, sky, cameras, lights } => materials, images, sky, cameras, lights;

@@ -41,8 +41,13 @@ impl Folder {
 
     /// The same, with the files of `tests/inputs`.
     pub fn with_inputs() -> Folder {
+        Folder::with_files_of("inputs")
+    }
+
+    /// The same for any folder in `tests`.
+    pub fn with_files_of(name: &str) -> Folder {
         let folder = Folder::new();
-        for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/inputs")).unwrap() {
+        for entry in fs::read_dir(format!("{}/tests/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap() {
             let entry = entry.unwrap();
             folder.write(entry.file_name().to_str().unwrap(), fs::read(entry.path()).unwrap());
         }

@@ -6,6 +6,7 @@ mod coordinates;
 mod folder;
 mod geometry;
 mod info;
+mod looks;
 mod memory;
 mod nearest;
 mod outputs;

@@ -70,7 +70,7 @@ fn each_flag_overrides_the_scene_file() {
         .unwrap();
     let flags = "\
         --seed 0|--seed 1|--spp 3|--size 33x24|--integrator ao|--integrator ao --ao-distance 0.1|\
-        --max-depth 1|--exposure -1|--tone-map reinhard|--transparent|--eye -2,2,5|--target -1,0,0|\
+        --max-depth 0|--exposure -1|--tone-map reinhard|--transparent|--eye -2,2,5|--target -1,0,0|\
         --fov 20|--up -Y|--up 1,1,0|--azimuth -30|--elevation 20|--zoom 1.3|--aperture 0.2|\
         --aperture 0.2 --focus 2|--projection orthographic|--projection orthographic --view-height 9|\
         --background 1,0,0|--environment sky.png|--environment sky.png --environment-strength 2|\

@@ -153,3 +153,20 @@ fn materials_have_their_factors_and_textures() {
     gltf.json["materials"][0]["emissiveFactor"] = "red".into();
     assert_warns(&gltf.parse(), "material 0 is not valid");
 }
+
+#[test]
+fn only_an_extension_that_may_change_the_shape_stops_a_file() {
+    let requiring = |name: &str| {
+        let mut gltf = Gltf::new();
+        (gltf.json["extensionsUsed"], gltf.json["extensionsRequired"]) =
+            (json!([name]), json!([name]));
+        gltf
+    };
+    for name in
+        ["KHR_materials_dispersion", "EXT_texture_avif", "EXT_lights_ies", "KHR_techniques_webgl"]
+    {
+        assert_warns(&requiring(name).parse(), name);
+    }
+    assert!(requiring("KHR_xmp_json_ld").parse().warnings.is_empty());
+    requiring("ACME_mesh_compression").assert_refused("requires `ACME_mesh_compression`");
+}

@@ -7,6 +7,7 @@ mod colors;
 mod files;
 mod foreign;
 mod gltf;
+mod gltf_pose;
 mod gltf_scene;
 mod images;
 mod measure;

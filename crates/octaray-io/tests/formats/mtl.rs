@@ -96,3 +96,31 @@ fn what_is_missing_or_damaged_is_a_warning() {
         Pixels::Bytes(vec![[7; 4]])
     );
 }
+
+#[test]
+fn blenders_keys_have_its_meanings() {
+    let folder = Folder::new();
+    folder.write("grey.png", png(&[[90, 90, 90, 255]]));
+    let load = |header: &str, keys: &str| {
+        folder.write("a.mtl", format!("{header}\nnewmtl m\n{keys}"));
+        folder.load("a.obj", format!("mtllib a.mtl\nusemtl m\n{TRIANGLE}")).materials.remove(0)
+    };
+    let (old, new) = ("# Blender MTL File: 'None'", "\u{feff}# Blender 4.2.0 MTL File: 'a.blend'");
+    let keys = "Ns 250\nKa 0.75 0.75 0.75\nKd 0.5 0.5 0.5\nKs 0.25 0.25 0.25\nNi 1.45\n";
+    for header in [old, new] {
+        let metal = load(header, &format!("{keys}illum 3"));
+        assert_eq!([metal.roughness, metal.metallic, metal.specular], [0.5, 0.75, 0.5]);
+        let maps = load(
+            header,
+            &format!("{keys}illum 2\nmap_Ns grey.png\nrefl grey.png\nmap_Bump grey.png"),
+        );
+        assert_eq!([maps.roughness, maps.metallic], [1.0; 2]);
+        assert!(maps.metallic_roughness_texture.is_some() && maps.normal_texture.is_none());
+    }
+    let veil = load(new, &format!("{keys}d 0.5\nillum 6"));
+    assert_eq!([veil.metallic, veil.alpha, veil.transmission], [0.75, 0.5, 0.0]);
+    let glass = load(new, "Pr 0\nPm 0\nPs 0\nPc 0.5\nPcr 0.25\nTf 1 1 1\nillum 2");
+    assert!(glass.solid && glass.transmission == 1.0 && glass.sheen.is_none());
+    assert_eq!(glass.clear_coat.map(|coat| [coat.strength, coat.roughness]), Some([0.5, 0.25]));
+    assert_eq!(load("", &format!("{keys}illum 3\nrefl grey.png")).metallic, 0.0);
+}

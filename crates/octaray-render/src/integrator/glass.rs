@@ -52,7 +52,8 @@ impl Pane {
     fn passes(&self, point: &SurfacePoint, glass: &Glass, cos: f32) -> (f32, Vec3A) {
         let material = point.material;
         let [face, inside] = dielectric(cos, 1.0 / material.ior, material.specular);
-        (1.0 / (1.0 + face), glass.tint * material.transmittance(self.thickness / inside.max(1e-6)))
+        let left = point.medium().transmittance(point.shading, self.thickness / inside.max(1e-6));
+        (1.0 / (1.0 + face), glass.tint * left)
     }
 }
 
@@ -112,7 +113,7 @@ impl Arrival<'_> {
         let Some(ratio) = glass.ratio else { return (*self.path, 1.0) };
         // Where shadow rays enter glass unchanged, the other rays must too.
         let squeeze = if frame.strategy.caustics { ratio * ratio } else { 1.0 };
-        (self.path.across(self.at.point.material, self.at.surface.front_face, squeeze), squeeze)
+        (self.path.across(self.at.point.medium(), self.at.surface.front_face, squeeze), squeeze)
     }
 }
 

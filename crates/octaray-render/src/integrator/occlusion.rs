@@ -80,11 +80,11 @@ fn transmittance(frame: &Frame, ray: &Ray, mut veils: &[Candidate], passes: Pass
             passed *= 1.0 - coverage;
             continue;
         }
-        if material.solid && !front_face {
-            passed *= material.transmittance((hit.t - since) * speed);
-        }
         let surface = scene.surface(ray, hit);
         let point = shading.point_of_hit(&surface, hit);
+        if material.solid && !front_face {
+            passed *= point.medium().transmittance(shading, (hit.t - since) * speed);
+        }
         let pane = Pane::find(frame, ray, hit, (&surface, &point), || Some(veils.first()?.hit));
         let cos = surface.normal.dot(ray.direction).abs() / speed;
         passed *= 1.0 - coverage + unbent(&point, cos, pane.as_ref(), passes) * coverage;

@@ -156,8 +156,8 @@ impl Tracer {
     ) {
         let shading = &frame.world.shading;
         let is_back = |&index: &usize| {
-            !surfaces[index].front_face
-                && all.paths[index].is_sharp()
+            all.paths[index].is_sharp()
+                && !surfaces[index].front_face
                 && hits[index].found().is_some_and(|hit| {
                     shading.is_mesh(&hit) && !shading.material_of_hit(&hit).solid
                 })

@@ -67,10 +67,9 @@ impl Wave {
         }
         let mut path = *path;
         let medium =
-            if material.solid && !surface.front_face { material.index } else { path.medium };
-        if medium != 0 {
-            path.throughput *=
-                world.shading.materials[medium as usize].transmittance(hit.t - ray.tmin);
+            if material.solid && !surface.front_face { at.point.medium() } else { path.medium };
+        if medium.absorbs() {
+            path.throughput *= medium.transmittance(&world.shading, hit.t - ray.tmin);
         }
         let path = &path;
         if material.emits() {

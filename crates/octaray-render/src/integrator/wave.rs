@@ -7,7 +7,7 @@ use super::Frame;
 use super::tracer::Tracer;
 use crate::bsdf::{Bsdf, Sharpness};
 use crate::sampler::Sample;
-use crate::shading::{Interaction, Material};
+use crate::shading::{Interaction, Medium};
 
 /// How many more surfaces than `max_depth` a path may meet, as it passes through glass.
 const CROSSINGS: u32 = 64;
@@ -53,9 +53,8 @@ pub(super) struct Path {
     pub(super) density: f32,
     /// The part of the throughput that only comes from being inside glass.
     pub(super) eta_scale: f32,
-    /// The index of the last absorbing material that it entered, while it is in any solid. Else that
-    /// of the first material, which absorbs nothing.
-    pub(super) medium: u32,
+    /// The last absorbing solid that it entered, for as long as it is in any solid.
+    pub(super) medium: Medium,
     /// How many solids it is in.
     pub(super) solids: u8,
     /// Passing through glass, or being reflected inside it, is not one.
@@ -73,7 +72,7 @@ impl Path {
             slot,
             density,
             eta_scale: 1.0,
-            medium: 0,
+            medium: Medium::CLEAR,
             solids: 0,
             bounces: 0,
             role,
@@ -97,11 +96,11 @@ impl Path {
     }
 
     /// The path once it has entered or left a solid, which scales its radiance by `squeeze`.
-    pub(super) fn across(&self, solid: &Material, enters: bool, squeeze: f32) -> Path {
+    pub(super) fn across(&self, solid: Medium, enters: bool, squeeze: f32) -> Path {
         let solids = self.solids.saturating_add_signed(if enters { 1 } else { -1 });
-        let medium = match (solids, enters && solid.absorption != glam::Vec3::ZERO) {
-            (0, _) => 0,
-            (_, true) => solid.index,
+        let medium = match (solids, enters && solid.absorbs()) {
+            (0, _) => Medium::CLEAR,
+            (_, true) => solid,
             // Where a liquid overlaps its glass, a ray leaves the glass after it has entered the liquid.
             (_, false) => self.medium,
         };

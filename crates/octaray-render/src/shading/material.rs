@@ -99,15 +99,6 @@ impl Material {
         }
     }
 
-    /// The share of light that is left after this length inside it.
-    #[inline]
-    pub(crate) fn transmittance(&self, length: f32) -> Vec3A {
-        if self.absorption == Vec3::ZERO {
-            return Vec3A::ONE;
-        }
-        Vec3A::from(self.absorption * -length).map(libm::expf)
-    }
-
     pub(crate) fn is_clay(&self) -> bool {
         self.index as usize == CLAY
     }

@@ -94,7 +94,7 @@ impl MeshShading {
     }
 
     /// They all have about one length, or are zero.
-    #[inline]
+    #[inline(always)]
     pub(super) fn normals(&self, smoothed: Option<u32>, triangle: usize) -> Option<[Vec3A; 3]> {
         let normals =
             smoothed.map(|set| &self.smoothed[set as usize].1).or(self.normals.as_ref())?;

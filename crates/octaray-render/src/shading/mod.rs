@@ -3,6 +3,7 @@
 mod form;
 mod layers;
 mod material;
+mod medium;
 mod mesh;
 mod normals;
 mod point;
@@ -16,6 +17,7 @@ use octaray_scene::contents::{self, Form};
 
 pub(crate) use self::form::flat_axes;
 pub(crate) use self::material::{Kind, Material, materials};
+pub(crate) use self::medium::Medium;
 pub(crate) use self::mesh::MeshShading;
 pub(crate) use self::point::{Interaction, SurfacePoint};
 pub(crate) use self::texture::lookup;
@@ -49,6 +51,8 @@ pub(crate) struct Instance {
     pub(crate) to_local: Affine3A,
     /// Takes normals to the world, but for their length.
     normal_to_world: Mat3A,
+    /// As [`contents::Instance::growth`].
+    growth: f32,
     pub(crate) prototype: u32,
     /// Replaces the materials and vertex colours of the prototype.
     pub(crate) material: Option<u32>,
@@ -66,6 +70,7 @@ impl Shading {
             to_world: given.transform.as_affine3a(),
             to_local: inverse.as_affine3a(),
             normal_to_world: (inverse.matrix3.transpose() / largest).as_mat3().into(),
+            growth: given.growth as f32,
             prototype: given.prototype as u32,
             material: given.material.map(|index| (material::FIRST_DESCRIBED + index) as u32),
             smoothed: prototype.mesh.as_ref().and_then(|mesh| mesh.smoothed(given.smooth?)),

@@ -15,7 +15,7 @@ use crate::bsdf::Finish;
 
 /// A place on an object, with all that finds its textures.
 pub(crate) struct SurfacePoint<'a> {
-    shading: &'a Shading,
+    pub(crate) shading: &'a Shading,
     pub(super) instance: &'a Instance,
     pub(super) prototype: &'a Prototype,
     pub(crate) material: &'a Material,
@@ -104,7 +104,7 @@ impl Shading {
 
 impl SurfacePoint<'_> {
     /// The base colour and alpha, each between 0 and 1.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn color(&self) -> Vec4 {
         let mut color = self.material.base_color.extend(self.material.alpha)
             * self.paint(&self.material.base_color_texture);

@@ -1,5 +1,5 @@
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{LazyLock, Mutex};
 
 use glam::{DAffine3, DVec3};
 use octaray::{Isa, Kernel};
@@ -44,14 +44,21 @@ const LAMPS: &str = "
     radiance = 8
 ";
 
-/// The still life in the studio, and on a floor under its own lamps.
-fn still_lifes(integrator: Integrator) -> [Description; 2] {
-    [STILL_LIFE.into(), format!("{STILL_LIFE}{LAMPS}{FLOOR}")].map(|text| {
-        let mut scene = scene(&text);
-        (scene.settings.size, scene.settings.spp) = ([37, 21], 3);
-        (scene.settings.integrator, scene.settings.aovs) = (integrator, Aov::ALL.to_vec());
-        scene
-    })
+/// The still life in the studio, the same on a floor under its own lamps, and layered materials there.
+fn still_lifes(integrator: Integrator) -> [Description; 3] {
+    static HEAP: LazyLock<(&Path, String)> = LazyLock::new(|| {
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
+        (folder, cubes::write_heap(folder))
+    });
+    let (folder, heap) = &*HEAP;
+    [STILL_LIFE.into(), format!("{STILL_LIFE}{LAMPS}{FLOOR}"), format!("{heap}{LAMPS}{FLOOR}")].map(
+        |text| {
+            let mut scene = scene_file::parse(&text, &folder.join("scene.toml")).unwrap();
+            (scene.settings.size, scene.settings.spp) = ([37, 21], 3);
+            (scene.settings.integrator, scene.settings.aovs) = (integrator, Aov::ALL.to_vec());
+            scene
+        },
+    )
 }
 
 #[test]
@@ -96,7 +103,7 @@ fn tiles_crops_and_threads_change_no_bit() {
 
 #[test]
 fn the_seed_changes_the_noise() {
-    let [mut scene, _] = still_lifes(Integrator::Whitted);
+    let [mut scene, ..] = still_lifes(Integrator::Whitted);
     let first = render(&scene);
     scene.settings.seed = 1 << 40;
     assert!((0.001..0.1).contains(&difference(&first, &render(&scene))));
@@ -104,7 +111,7 @@ fn the_seed_changes_the_noise() {
 
 #[test]
 fn cancelling_drops_the_tiles_that_remain() {
-    let [scene, _] = still_lifes(Integrator::Path);
+    let [scene, ..] = still_lifes(Integrator::Path);
     let (cancel, finished) = (AtomicBool::new(false), Mutex::new(Vec::new()));
     let done = |index, _: &Film| {
         finished.lock().unwrap().push(index);

@@ -3,7 +3,9 @@
 #![allow(clippy::disallowed_methods, reason = "these tests pin no bits")]
 
 mod cameras;
+mod cubes;
 mod invariance;
+mod layers;
 mod lights;
 mod materials;
 mod models;

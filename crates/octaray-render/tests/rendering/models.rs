@@ -148,7 +148,7 @@ fn light_passes_cut_outs_and_thin_glass() {
         (format!(r#"{}, "alphaMode": "MASK""#, colour(0.4)), 1.0),
         (format!(r#"{}, "alphaMode": "MASK""#, colour(0.6)), 0.0),
         (format!(r#"{}, "alphaMode": "BLEND""#, colour(0.25)), 0.75),
-        (r#""pbrMetallicRoughness": { "metallicFactor": 0 }, "extensions": { "KHR_materials_transmission": { "transmissionFactor": 1 } }"#.into(), 0.96),
+        (r#""pbrMetallicRoughness": { "metallicFactor": 0, "roughnessFactor": 0 }, "extensions": { "KHR_materials_transmission": { "transmissionFactor": 1 } }"#.into(), 0.96),
     ] {
         gltf(folder.path(), TWO_SQUARES, &format!(r#""materials": [{{ {material}, "doubleSided": true }}]"#));
         let roof = "[[objects]]\ntype = 'mesh'\nfile = 'model.gltf'

@@ -29,6 +29,8 @@ pub struct Instance {
     pub prototype: usize,
     /// From the prototype's coordinates to the scene's.
     pub transform: DAffine3,
+    /// How its object's copy scales volumes, apart from what a model's own nodes do.
+    pub growth: f64,
     /// An index into [`Description::materials`], which replaces the prototype's own.
     pub material: Option<usize>,
     /// The crease angle of [`Object::smooth`](crate::description::Object::smooth).
@@ -48,6 +50,7 @@ impl Layout<'_> {
         });
         let mut instances = copies.zip(0..).flat_map(move |((index, object, copy), number)| {
             let material = copy.checked_rem(object.materials.len()).map(|i| object.materials[i]);
+            let growth = object.copies[copy].matrix3.determinant().abs();
             self.nodes[self.objects[index].clone()].iter().map(move |&(prototype, node)| {
                 let mut transform = object.copies[copy] * node;
                 transform.translation =
@@ -55,6 +58,7 @@ impl Layout<'_> {
                 Instance {
                     prototype,
                     transform,
+                    growth,
                     material,
                     smooth: object.smooth,
                     object: index,

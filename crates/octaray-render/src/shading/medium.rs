@@ -1,0 +1,41 @@
+//! Absorption inside solids.
+
+use glam::{Vec3, Vec3A};
+
+use super::{Shading, SurfacePoint};
+
+/// The inside of a solid that absorbs.
+#[derive(Clone, Copy)]
+pub(crate) struct Medium {
+    material: u32,
+    /// From lengths in the scene to those in the model, so that a scaled model keeps its colour.
+    scale: f32,
+}
+
+impl Medium {
+    pub(crate) const CLEAR: Medium = Medium { material: 0, scale: 0.0 };
+
+    #[inline]
+    pub(crate) fn absorbs(self) -> bool {
+        self.scale > 0.0
+    }
+
+    /// The share of light that is left after this length.
+    pub(crate) fn transmittance(self, shading: &Shading, length: f32) -> Vec3A {
+        if !self.absorbs() {
+            return Vec3A::ONE;
+        }
+        let absorption = shading.materials[self.material as usize].absorption;
+        Vec3A::from(absorption * (-length * self.scale)).map(libm::expf)
+    }
+}
+
+impl SurfacePoint<'_> {
+    /// What lies behind it, if it bounds a solid.
+    pub(crate) fn medium(&self) -> Medium {
+        if self.material.absorption == Vec3::ZERO {
+            return Medium::CLEAR;
+        }
+        Medium { material: self.material.index, scale: 1.0 / libm::cbrtf(self.instance.growth) }
+    }
+}
