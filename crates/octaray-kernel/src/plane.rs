@@ -56,6 +56,7 @@ impl Shape for Plane {
 pub(crate) struct Chart {
     pub origin: Vec3,
     pub normal: Vec3,
+    unit_normal: DVec3,
     /// A point's coordinates are the dot products of these with its offset from the origin.
     pub gradients: [Vec3; 2],
 }
@@ -76,7 +77,12 @@ impl Chart {
         let normal = (normal * libm::ldexp(1.0, -exponent)).as_vec3();
         let gradients = gradients.map(|gradient| gradient.as_vec3());
         let finite = [origin, normal, gradients[0], gradients[1]].iter().all(|v| v.is_finite());
-        (finite && normal != Vec3::ZERO).then_some(Self { origin, normal, gradients })
+        (finite && normal != Vec3::ZERO).then_some(Self {
+            origin,
+            normal,
+            unit_normal: normal.as_dvec3().normalize(),
+            gradients,
+        })
     }
 
     /// `None` if no ray crosses the plane within its range.
@@ -101,8 +107,7 @@ impl Chart {
     }
 
     pub fn point(&self, ray: &Ray, t: f32) -> SurfacePoint {
-        let normal = self.normal.as_dvec3().normalize();
-        let (point, slack) = point_on_ray(ray, t);
+        let (normal, (point, slack)) = (self.unit_normal, point_on_ray(ray, t));
         let offset = point - self.origin.as_dvec3();
         // The side of a new origin is the sign of a sum whose terms are rounded four times each.
         let clearance = 5.0 * f64::from(ROUNDOFF) * offset.abs().dot(normal.abs()) + slack;

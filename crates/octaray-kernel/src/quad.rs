@@ -19,6 +19,8 @@ pub struct Quad {
     half_size: Vec3,
     /// How much `u` and `v` can change when every coordinate of a point changes by one.
     sensitivity: [f32; 2],
+    /// The same when it moves by one in any direction.
+    steepness: [f64; 2],
 }
 
 impl Quad {
@@ -38,6 +40,7 @@ impl Quad {
             middle: (0.5 * (u + v)).as_vec3(),
             half_size: (0.5 * (u.abs() + v.abs())).as_vec3(),
             sensitivity: chart.gradients.map(|gradient| gradient.abs().element_sum()),
+            steepness: chart.gradients.map(|gradient| gradient.as_dvec3().length()),
         })
     }
 
@@ -51,12 +54,12 @@ impl Quad {
         // A quad across the edge needs its own clearance, which grows with its size.
         let margin = margin + 16.0 * f64::from(ROUNDOFF * self.half_size.max_element());
         let offset = point.position - self.chart.origin.as_dvec3();
-        let shifts = self.chart.gradients.iter().zip(self.sides).map(|(gradient, side)| {
-            let gradient = gradient.as_dvec3();
-            let (share, least) = (offset.dot(gradient), (margin * gradient.length()).min(0.5));
-            (share.clamp(least, 1.0 - least) - share) * side.as_dvec3()
-        });
-        point.position + shifts.sum::<DVec3>()
+        let shift = |side: usize| {
+            let share = offset.dot(self.chart.gradients[side].as_dvec3());
+            let least = (margin * self.steepness[side]).min(0.5);
+            (share.clamp(least, 1.0 - least) - share) * self.sides[side].as_dvec3()
+        };
+        point.position + (shift(0) + shift(1))
     }
 }
 

@@ -144,7 +144,7 @@ fn parsed(text: &str, folder: &Path) -> Description {
 fn a_still_life_in_the_studio() {
     let pinned = [
         (Integrator::Whitted, 0xcf08_b701_53cf_ec9c),
-        (Integrator::Path, 0x46ac_2991_45ce_3d06),
+        (Integrator::Path, 0x1644_5ced_ef61_8c94),
         (Integrator::Ao, 0xc6d8_e0aa_e84b_e8f5),
         (Integrator::Normal, 0x26ff_d26e_43e9_dbd9),
         (Integrator::Depth, 0x03a0_47a6_90cb_daa9),
@@ -155,7 +155,7 @@ fn a_still_life_in_the_studio() {
 #[test]
 fn a_still_life_under_every_kind_of_light() {
     let pinned =
-        [(Integrator::Whitted, 0x8548_7a75_6345_53bb), (Integrator::Path, 0x177d_0f45_8a6f_b694)];
+        [(Integrator::Whitted, 0x8548_7a75_6345_53bb), (Integrator::Path, 0x66a9_deaa_6b60_c451)];
     assert_pinned(|folder| parsed(&format!("{STILL_LIFE}{LIGHTS}"), folder), &pinned);
 }
 
@@ -163,7 +163,7 @@ fn a_still_life_under_every_kind_of_light() {
 fn a_bare_model_from_inside() {
     let pinned = [
         (Integrator::Whitted, 0x56b0_25e8_5bf9_6cf7),
-        (Integrator::Path, 0xeaa6_31f4_df78_64a9),
+        (Integrator::Path, 0xcc81_cb97_681c_848b),
         (Integrator::Heat, 0xae00_8a0b_d7bf_122e),
     ];
     let describe = |folder: &Path| {
@@ -178,7 +178,7 @@ fn a_bare_model_from_inside() {
 #[test]
 fn layered_materials() {
     let pinned =
-        [(Integrator::Whitted, 0x54b6_e10b_70ff_84c0), (Integrator::Path, 0x2152_7da6_21af_2def)];
+        [(Integrator::Whitted, 0xf5fa_9b63_4f60_48c8), (Integrator::Path, 0xe2eb_535f_55a7_6bee)];
     let lights = "lights = [{ type = 'point', position = [2, 4, 3], intensity = 30 }]
         render.background = { file = 'sky.exr' }";
     assert_pinned(

@@ -91,7 +91,7 @@ impl Bsdf {
         to_viewer: Vec3A,
         finish: &Finish,
         layers: &Layers,
-    ) -> (Bsdf, Clear) {
+    ) -> (Bsdf, Extra, Clear) {
         let (cos, mut extra, mut left) = (normal.dot(to_viewer), Extra::default(), 1.0);
         // From inside a solid, its glass has the reflection, and lies before all other layers.
         let inner = layers.glass.filter(|glass| glass.ratio > Some(1.0));
@@ -129,8 +129,7 @@ impl Bsdf {
             let lobe = Stretched { highlight, tangent: splat(grooves.tangent), length };
             Weighted { lobe, weight: std::mem::take(&mut bsdf.gloss), sharpness: bsdf.sharpness }
         });
-        bsdf.extra = (!extra.is_empty()).then(|| Box::new(extra));
-        (bsdf, clear)
+        (bsdf, extra, clear)
     }
 }
 

@@ -142,11 +142,16 @@ macro_rules! extra_lobes {
     ($($name:ident: $lobe:ident, glossy $is_glossy:literal, glass $is_glass:literal;)+) => {
         /// Those of one point.
         #[derive(Default)]
-        pub(super) struct Extra { $(pub(super) $name: Option<Weighted<$lobe<f32>>>,)+ }
+        pub(crate) struct Extra { $(pub(super) $name: Option<Weighted<$lobe<f32>>>,)+ }
 
         impl Extra {
-            pub(super) fn is_empty(&self) -> bool {
+            pub(crate) fn is_empty(&self) -> bool {
                 $(self.$name.is_none())&&+
+            }
+
+            /// Whether any scatters light from the far side.
+            pub(crate) fn transmits(&self) -> bool {
+                $($is_glass && self.$name.is_some())||+
             }
         }
 
@@ -208,9 +213,13 @@ pub(crate) struct Bsdfs<B: Backend> {
 }
 
 impl<F: Lanes, B: Backend<F8 = F>> Bsdfs<B> {
-    /// Each item has a BSDF, and the least sharpness of the lobes that are followed.
+    /// Each item has a BSDF, any `extra` lobes, and the least sharpness of the lobes that are followed.
     #[inline(always)]
-    pub(crate) fn new<T>(group: &[T], point: impl Fn(&T) -> (&Bsdf, Sharpness)) -> Self {
+    pub(crate) fn new<'a, T>(
+        group: &'a [T],
+        point: impl Fn(&T) -> (&Bsdf, Sharpness),
+        extra: impl Fn(&'a T) -> Option<&'a Extra>,
+    ) -> Self {
         let [x, y, z, least] =
             quads::<F, _>(group, |item| point(item).0.normal.extend(point(item).1.rank()));
         let (normal, zero) = (Vector::new(x, y, z), F::splat(0.0));
@@ -219,7 +228,7 @@ impl<F: Lanes, B: Backend<F8 = F>> Bsdfs<B> {
         let weight = albedo.dot(splat(LUMINANCE));
         let mut diffuse = Member::new(Diffuse(albedo), weight, least.le(zero), &mut totals);
         let (mut highlight, mut extras) = (None, None);
-        let has_extras = group.iter().any(|item| point(item).0.extra.is_some());
+        let has_extras = group.iter().any(|item| extra(item).is_some());
         if has_extras || group.iter().any(|item| point(item).0.gloss > 0.0) {
             let [x, y, z, width] =
                 quads(group, |item| point(item).0.to_viewer.extend(point(item).0.width));
@@ -234,8 +243,7 @@ impl<F: Lanes, B: Backend<F8 = F>> Bsdfs<B> {
             highlight = Some(Member::new(lobe, weight, rank.ge(least), &mut totals));
         }
         if has_extras {
-            let points = each(group, |item| point(item).0.extra.as_deref());
-            extras = Some(Extras::new(points, &least, &mut totals));
+            extras = Some(Extras::new(each(group, extra), &least, &mut totals));
         }
         let scales = inverses(totals);
         diffuse.normalize(scales);

@@ -25,7 +25,7 @@ use glam::{Vec2, Vec3A};
 
 pub(crate) use fresnel::dielectric;
 pub(crate) use layers::{Clear, Glass, Grooves, Layers, ThinFilm, Varnish, Velvet};
-pub(crate) use mixture::{Bounces, Bsdfs, Rays, Sharpness};
+pub(crate) use mixture::{Bounces, Bsdfs, Extra, Rays, Sharpness};
 
 use crate::warp::luminance;
 
@@ -43,7 +43,8 @@ pub(crate) struct Finish {
     pub(crate) roughness: f32,
 }
 
-/// The scattering at one point towards one viewer.
+/// The scattering at one point towards one viewer, but for any [`Extra`] lobes.
+#[derive(Clone, Copy)]
 pub(crate) struct Bsdf {
     pub(crate) normal: Vec3A,
     to_viewer: Vec3A,
@@ -55,7 +56,6 @@ pub(crate) struct Bsdf {
     /// The luminance of its albedo.
     gloss: f32,
     sharpness: Sharpness,
-    extra: Option<Box<mixture::Extra>>,
 }
 
 /// Of facets, head-on and at grazing angles.
@@ -123,7 +123,6 @@ impl Bsdf {
             width: 1.0,
             gloss: 0.0,
             sharpness: Sharpness::Matt,
-            extra: None,
         }
     }
 
@@ -151,19 +150,12 @@ impl Bsdf {
             width: ggx::width(finish.roughness),
             gloss: luminance(gloss.reflectance.albedo(split)),
             sharpness: Sharpness::of(is_metal || finish.roughness <= POLISHED),
-            extra: None,
         }
     }
 
     /// Whether it scatters nothing.
     #[inline]
     pub(crate) fn is_black(&self) -> bool {
-        !(self.gloss > 0.0 || self.diffuse.max_element() > 0.0 || self.extra.is_some())
-    }
-
-    /// Whether it scatters light from the far side too.
-    #[inline]
-    pub(crate) fn transmits(&self) -> bool {
-        self.extra.as_ref().is_some_and(|extra| extra.sheet.is_some() || extra.refraction.is_some())
+        !(self.gloss > 0.0 || self.diffuse.max_element() > 0.0)
     }
 }

@@ -59,8 +59,11 @@ fn materials(roughness: f32) -> Vec<(&'static str, Finish, Layers)> {
 /// The surface faces +Z, and the viewer is in the XZ plane.
 fn bsdfs(finish: &Finish, layers: &Layers, cos: f32, followed: Sharpness) -> Bsdfs<Portable> {
     let to_viewer = Vec3A::new((1.0 - cos * cos).sqrt(), 0.0, cos);
-    let bsdf = Bsdf::layered(Vec3A::Z, to_viewer, finish, layers).0;
-    Bsdfs::new(&[bsdf], |bsdf| (bsdf, followed))
+    together(&[Bsdf::layered(Vec3A::Z, to_viewer, finish, layers)], followed)
+}
+
+fn together(group: &[(Bsdf, Extra, Clear)], followed: Sharpness) -> Bsdfs<Portable> {
+    Bsdfs::new(group, |own| (&own.0, followed), |own| Some(&own.1).filter(|own| !own.is_empty()))
 }
 
 /// Calls `visit` with each valid one of so many sampled directions, and its weight.
@@ -141,10 +144,10 @@ fn every_lobe_is_sampled_with_its_density() {
 fn a_lane_does_not_depend_on_its_neighbours() {
     let to_viewer = Vec3A::new(0.6, 0.0, 0.8);
     let make = |(_, finish, layers): &(_, Finish, Layers)| {
-        Bsdf::layered(Vec3A::Z, to_viewer, finish, layers).0
+        Bsdf::layered(Vec3A::Z, to_viewer, finish, layers)
     };
-    let first_lane = |group: &[Bsdf], which: f32| {
-        let bsdfs = Bsdfs::<Portable>::new(group, |bsdf| (bsdf, Sharpness::Matt));
+    let first_lane = |group: &[_], which: f32| {
+        let bsdfs = together(group, Sharpness::Matt);
         let bounces = bsdfs.sample(Rays::Followed, [0.3, 0.7, which, 0.0].map(F8::splat));
         (bounces.direction.lane(0), bounces.weight.lane(0), bounces.density.lane(0))
     };

@@ -5,12 +5,12 @@ use octaray::Ray;
 use octaray_math::{Backend, Lanes, Mask, Vector};
 
 use super::Frame;
+use super::samplers::{Sampler, samplers};
 use super::shadows::{Passes, Shadow};
-use super::wave::{Draw, Path, Vertex, Wave};
-use crate::bsdf::{Bounces, Bsdf, Bsdfs, Rays};
+use super::wave::{Draw, Layered, Path, Vertex, Wave};
+use crate::bsdf::{Bounces, Bsdfs, Rays};
 use crate::lanes::{GROUP, chosen, each, positive, quads, splat, vectors};
-use crate::light::{Dome, Incident, Lamp};
-use crate::warp::{cones, luminance, mis};
+use crate::warp::{cones, mis};
 
 /// Shadow rays start from the surface's bulge once the light's cosine falls below this.
 const GRAZING: f32 = 0.3;
@@ -18,12 +18,14 @@ const GRAZING: f32 = 0.3;
 /// Neighbouring vertices, one in each lane.
 struct Group<'a, B: Backend> {
     vertices: &'a [Vertex],
+    layered: &'a [Layered],
     bsdfs: Bsdfs<B>,
     geometric: Vector<B::F8>,
     throughput: Vector<B::F8>,
+    eta_scale: B::F8,
 }
 
-/// An [`Incident`] in each lane. Lanes without light have no weight.
+/// An [`Incident`](crate::light::Incident) in each lane. Lanes without light have no weight.
 struct Incidents<F> {
     direction: Vector<F>,
     weight: Vector<F>,
@@ -33,12 +35,16 @@ struct Incidents<F> {
 
 impl<'a, F: Lanes, B: Backend<F8 = F>> Group<'a, B> {
     #[inline(always)]
-    fn new(vertices: &'a [Vertex]) -> Self {
+    fn new(vertices: &'a [Vertex], layered: &'a [Layered]) -> Self {
+        let extra = |vertex: &Vertex| Some(&layered.get(vertex.layered as usize)?.lobes);
+        let [r, g, b, eta_scale] = quads(vertices, |v| v.path.throughput.extend(v.path.eta_scale));
         Group {
             vertices,
-            bsdfs: Bsdfs::new(vertices, |vertex| (&vertex.bsdf, vertex.followed)),
+            layered,
+            bsdfs: Bsdfs::new(vertices, |vertex| (&vertex.bsdf, vertex.followed), extra),
             geometric: vectors(vertices, |vertex| vertex.geometric),
-            throughput: vectors(vertices, |vertex| vertex.path.throughput),
+            throughput: Vector::new(r, g, b),
+            eta_scale,
         }
     }
 
@@ -46,7 +52,16 @@ impl<'a, F: Lanes, B: Backend<F8 = F>> Group<'a, B> {
     #[inline(always)]
     fn beyond(&self, direction: Vector<F>) -> u32 {
         let lanes = chosen(self.vertices, self.bsdfs.beyond(direction));
-        lanes.fold(0, |bits, (lane, vertex)| bits | u32::from(vertex.beyond.is_some()) << lane)
+        lanes.fold(0, |bits, (lane, vertex)| bits | u32::from(vertex.transmits) << lane)
+    }
+
+    /// Where the ray of a vertex starts and what it carries, on the near or the far side.
+    #[inline(always)]
+    fn leave(&self, vertex: &'a Vertex, is_beyond: bool) -> (Vec3A, &'a Path) {
+        match is_beyond.then(|| &self.layered[vertex.layered as usize]) {
+            Some(layered) => (layered.behind, &layered.onward),
+            None => (vertex.origin, &vertex.path),
+        }
     }
 
     /// Samples directions, and tells which go [beyond](Self::beyond). One that a shading normal sends
@@ -62,8 +77,11 @@ impl<'a, F: Lanes, B: Backend<F8 = F>> Group<'a, B> {
 
     /// Samples a light that takes a different turn for every vertex.
     #[inline(always)]
-    fn incidents(&self, sample: &dyn Fn(&Vertex) -> Option<Incident>) -> Incidents<F> {
-        let lights = each(self.vertices, sample);
+    fn incidents(&self, sampler: &Sampler, depth: u32) -> Incidents<F> {
+        // Drawing all numbers first lets the processor overlap the lanes' work.
+        let draw = |vertex: &Vertex| sampler.draw.map(|draw| draw.of(vertex.path.sample, depth));
+        let drawn = each(self.vertices, |vertex| (vertex, draw(vertex).unwrap_or_default()));
+        let lights = each(&drawn, |&(vertex, u)| (sampler.sample)(vertex, u));
         let [x, y, z, density] = quads(&lights, |light| {
             light.as_ref().map_or(Vec4::W, |l| l.direction.extend(l.density))
         });
@@ -83,9 +101,10 @@ impl Wave {
             return;
         }
         let (mut vertices, depth) = (std::mem::take(&mut self.vertices), self.depth);
+        let mut layered = std::mem::take(&mut self.layered);
         let mut groups = Vec::with_capacity(vertices.len().div_ceil(GROUP));
         for vertices in vertices.chunks(GROUP) {
-            groups.push(Group::<B>::new(vertices));
+            groups.push(Group::<B>::new(vertices, &layered));
         }
         for group in &groups {
             self.bounce(frame, group);
@@ -104,9 +123,9 @@ impl Wave {
             }
             self.tracer.flush(frame, &mut self.radiance);
         }
-        for sample in samplers(frame, depth) {
+        for sampler in samplers(frame) {
             for group in &groups {
-                self.light(frame, group, &group.incidents(&sample));
+                self.light(frame, group, &group.incidents(&sampler, depth));
             }
             self.tracer.flush(frame, &mut self.radiance);
         }
@@ -115,7 +134,8 @@ impl Wave {
         }
         self.tracer.flush(frame, &mut self.radiance);
         vertices.clear();
-        self.vertices = vertices;
+        layered.clear();
+        (self.vertices, self.layered) = (vertices, layered);
     }
 
     #[inline(always)]
@@ -126,12 +146,19 @@ impl Wave {
         let u = quads(group.vertices, |v| Draw::Bounce.of(v.path.sample, self.depth));
         let (bounces, beyond) = group.sample(Rays::Followed, u);
         let (glossy, glass) = (bounces.is_glossy.bits(), bounces.is_glass.bits());
-        for (lane, vertex) in chosen(group.vertices, bounces.density.gt(Lanes::splat(0.0)).bits()) {
+        let (throughput, mut eta_scale) = (group.throughput * bounces.weight, group.eta_scale);
+        for (lane, vertex) in chosen(group.vertices, beyond) {
+            eta_scale.set_lane(lane, group.leave(vertex, true).1.eta_scale);
+        }
+        let chance = frame.strategy.survival(throughput, eta_scale);
+        let goes_on = bounces.density.gt(Lanes::splat(0.0)) & u[3].lt(chance);
+        let throughput = throughput * (B::F8::splat(1.0) / chance);
+        for (lane, vertex) in chosen(group.vertices, goes_on.bits()) {
             let reach = if glossy >> lane & 1 == 1 { f32::INFINITY } else { frame.rig.reach };
-            let (origin, path) = vertex.leave(beyond >> lane & 1 == 1);
+            let (origin, path) = group.leave(vertex, beyond >> lane & 1 == 1);
             let ray = Ray::new(origin, bounces.direction.lane(lane)).with_range(0.0, reach);
             let path = path.turned(bounces.density.lane(lane), glass >> lane & 1 == 0);
-            self.follow(frame, ray, path, bounces.weight.lane(lane).into(), Some(u[3].lane(lane)));
+            self.extend(frame, ray, Path { throughput: throughput.lane(lane).into(), ..path });
         }
     }
 
@@ -166,7 +193,7 @@ impl Wave {
             let density = light.density.lane(lane);
             // Rays through rough glass are followed by every integrator.
             let (origin, passes) = match beyond >> lane & 1 == 1 {
-                true => (vertex.leave(true).0, Passes::beside_refraction(density)),
+                true => (group.leave(vertex, true).0, Passes::beside_refraction(density)),
                 false => (vertex.origin + vertex.bulge * lift.lane(lane), frame.passes(density)),
             };
             let (contribution, slot) = (contribution.lane(lane).extend(0.0), vertex.path.slot);
@@ -208,51 +235,4 @@ impl Wave {
             }
         }
     }
-}
-
-type Sampler<'a> = Box<dyn Fn(&Vertex) -> Option<Incident> + 'a>;
-
-/// One function for each light but the suns.
-fn samplers<'a>(frame: &'a Frame, depth: u32) -> Vec<Sampler<'a>> {
-    let (rig, mut samplers) = (&frame.rig, Vec::<Sampler>::new());
-    let draw = move |draw: Draw, vertex: &Vertex| draw.of(vertex.path.sample, depth);
-    let lamp = move |lamp: &Lamp, v: &Vertex| lamp.sample(v.origin, || draw(Draw::Lamp, v));
-    if rig.lamps.len() > frame.strategy.few_lamps {
-        samplers.push(Box::new(move |vertex| {
-            let lights = rig.lamps.iter().map(|each| lamp(each, vertex));
-            pick(lights, &vertex.bsdf, draw(Draw::Lamp, vertex).z)
-        }));
-    } else {
-        for each in &rig.lamps {
-            samplers.push(Box::new(move |vertex| Some(lamp(each, vertex))));
-        }
-    }
-    if let Dome::Map { .. } = rig.dome {
-        samplers.push(Box::new(move |vertex| rig.sample_dome(draw(Draw::Sky, vertex))));
-    }
-    if let Some(emitters) = frame.emitters() {
-        samplers.push(Box::new(move |vertex| {
-            emitters.sample(&frame.world.shading, vertex.origin, draw(Draw::Emitter, vertex))
-        }));
-    }
-    samplers
-}
-
-/// Picks one light by the irradiance that it would give, in a single pass.
-fn pick(lights: impl Iterator<Item = Incident>, bsdf: &Bsdf, mut u: f32) -> Option<Incident> {
-    let (mut chosen, mut total) = (None, 0.0);
-    for light in lights {
-        let cos = bsdf.normal.dot(light.direction);
-        let level = luminance(light.weight) * if bsdf.transmits() { cos.abs() } else { cos };
-        if level > 0.0 {
-            total += level;
-            let chance = level / total;
-            if u < chance {
-                (chosen, u) = (Some((light, level)), u / chance);
-            } else {
-                u = (u - chance) / (1.0 - chance);
-            }
-        }
-    }
-    chosen.map(|(light, level)| Incident { weight: light.weight * (total / level), ..light })
 }

@@ -177,12 +177,12 @@ impl Wave {
         let turned = path.turned(f32::INFINITY, at.surface.front_face);
         let (u, share) = (Draw::Bounce.of(path.sample, self.depth), Vec3A::splat(clear.share));
         if frame.strategy.branches {
-            self.follow(frame, through, onward, share * tint * (1.0 - reflectance), Some(u.x));
-            self.follow(frame, back, turned, share * reflectance, Some(u.y));
+            self.follow(frame, through, onward, share * tint * (1.0 - reflectance), u.x);
+            self.follow(frame, back, turned, share * reflectance, u.y);
         } else if u.x < reflectance {
-            self.follow(frame, back, turned, share, Some(u.w));
+            self.follow(frame, back, turned, share, u.w);
         } else {
-            self.follow(frame, through, onward, share * tint, Some(u.w));
+            self.follow(frame, through, onward, share * tint, u.w);
         }
     }
 }

@@ -7,6 +7,7 @@ mod direct;
 mod glass;
 mod ground;
 mod occlusion;
+mod samplers;
 mod shadows;
 mod strategy;
 mod tile;

@@ -1,5 +1,6 @@
 //! What the integrators that follow light do differently.
 
+use octaray_math::{Lanes, Vector};
 use octaray_scene::description::Integrator;
 
 /// The choices of `whitted`, `path` or `ao`.
@@ -16,7 +17,7 @@ pub(crate) struct Strategy {
     /// Whether surfaces have their materials, rather than all being white and giving no light.
     pub(super) materials: bool,
     /// A ray that carries less than this plays Russian roulette.
-    pub(super) roulette: f32,
+    roulette: f32,
     /// With more lamps than this, each bounce picks one.
     pub(super) few_lamps: usize,
     /// The share of the backdrop's light that open ground sends up.
@@ -38,6 +39,15 @@ impl Strategy {
         ground_light: 0.7,
         vignette: 0.2,
     };
+
+    /// The chance that a ray survives Russian roulette. See [`Path`](super::wave::Path) for the arguments.
+    #[inline(always)]
+    pub(super) fn survival<F: Lanes>(&self, Vector { x, y, z }: Vector<F>, eta_scale: F) -> F {
+        // Back ends differ in what `max` makes of a NaN.
+        let most = F::select(x.gt(y), x, y);
+        let share = F::select(most.gt(z), most, z) / (eta_scale * F::splat(self.roulette));
+        F::select(share.gt(F::splat(1.0)), F::splat(1.0), share)
+    }
 
     /// The integrators that show something else than light use none of it.
     pub(crate) fn of(integrator: Integrator) -> Strategy {

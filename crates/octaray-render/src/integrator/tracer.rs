@@ -88,7 +88,8 @@ impl Tracer {
                 .zip(&*hits)
                 .map(|(path, hit)| if is_wanted(path, hit) { *hit } else { Hit::MISS }),
         );
-        surfaces.resize(hits.len(), Surface::NONE);
+        surfaces.resize(surfaces.len().max(hits.len()), Surface::NONE);
+        let surfaces = &mut surfaces[..hits.len()];
         frame.query.write_surfaces(&all.rays, wanted, surfaces).expect(SAME_LENGTH);
         if frame.world.has_looks {
             self.prefer_fronts(frame, all, &mut hits[..count], surfaces);

@@ -7,7 +7,7 @@ use octaray_math::{Backend, WithBackend};
 use super::Frame;
 use super::glass::{Arrival, above};
 use super::tracer::Found;
-use super::wave::{Path, Paths, Vertex, Wave};
+use super::wave::{Draw, Layered, Path, Paths, Vertex, Wave};
 use crate::bsdf::{Bsdf, Clear, Glass, Layers};
 use crate::shading::Kind;
 use crate::warp::mis;
@@ -98,13 +98,8 @@ impl Wave {
             Kind::Mirror => {
                 let reflected =
                     at.surface.spawn(above(direction.reflect(at.normal), at.geometric).into());
-                self.follow(
-                    frame,
-                    reflected,
-                    path.turned(f32::INFINITY, true),
-                    at.finish.color,
-                    None,
-                );
+                let u = Draw::Bounce.of(path.sample, self.depth).w;
+                self.follow(frame, reflected, path.turned(f32::INFINITY, true), at.finish.color, u);
             }
             Kind::Glass => {
                 if let Some(glass) = at.point.glass(&at.finish, surface.front_face) {
@@ -123,14 +118,18 @@ impl Wave {
         let (onward, squeeze) = glass.map_or((*path, 1.0), |glass| arrival.across(frame, &glass));
         let squeezed = glass.map(|glass| Glass { tint: glass.tint * squeeze, ..glass });
         let layers = Layers { glass: squeezed, ..at.layers(to_viewer) };
-        let (bsdf, clear) = Bsdf::layered(at.normal, to_viewer, &at.finish, &layers);
+        let (bsdf, lobes, clear) = Bsdf::layered(at.normal, to_viewer, &at.finish, &layers);
         if let Some(glass) = glass.filter(|_| clear.share > 0.0) {
             self.smooth_glass(frame, arrival, &glass, clear);
         }
-        if !bsdf.is_black() {
+        let mut vertex = Vertex::on(at, bsdf, path);
+        if !lobes.is_empty() {
+            (vertex.transmits, vertex.layered) = (lobes.transmits(), self.layered.len() as u32);
             let behind = at.surface.spawn((-at.geometric).into()).origin.into();
-            let beyond = bsdf.transmits().then(|| Box::new((behind, onward)));
-            self.scatter(frame, Vertex { beyond, ..Vertex::on(at, bsdf, path) });
+            self.layered.push(Layered { lobes, behind, onward });
+        } else if bsdf.is_black() {
+            return;
         }
+        self.scatter(frame, vertex);
     }
 }

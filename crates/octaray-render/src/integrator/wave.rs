@@ -5,7 +5,8 @@ use octaray::Ray;
 
 use super::Frame;
 use super::tracer::Tracer;
-use crate::bsdf::{Bsdf, Sharpness};
+use crate::bsdf::{Bsdf, Extra, Sharpness};
+use crate::lanes::splat;
 use crate::sampler::Sample;
 use crate::shading::{Interaction, Medium};
 
@@ -142,6 +143,7 @@ pub(super) struct Wave {
     pub(super) next: Paths,
     /// Points that wait for direct light.
     pub(super) vertices: Vec<Vertex>,
+    pub(super) layered: Vec<Layered>,
     pub(super) catchers: Vec<Catcher>,
 }
 
@@ -155,8 +157,18 @@ pub(super) struct Vertex {
     pub(super) path: Path,
     /// The rays of lobes that are at least this sharp bounce on. The others only look for light.
     pub(super) followed: Sharpness,
-    /// For rough glass: a point just behind the surface, and the path once it is there.
-    pub(super) beyond: Option<Box<(Vec3A, Path)>>,
+    /// Whether it is rough glass.
+    pub(super) transmits: bool,
+    /// An index into [`Wave::layered`], or past its end.
+    pub(super) layered: u32,
+}
+
+/// What few vertices have.
+pub(super) struct Layered {
+    pub(super) lobes: Extra,
+    /// A point just behind the surface, and the path once it is there.
+    pub(super) behind: Vec3A,
+    pub(super) onward: Path,
 }
 
 impl Vertex {
@@ -169,15 +181,15 @@ impl Vertex {
     #[inline(always)]
     pub(super) fn flat(origin: Vec3A, bsdf: Bsdf, &path: &Path) -> Vertex {
         let (geometric, bulge, followed) = (bsdf.normal, Vec3A::ZERO, Sharpness::Glass);
-        Vertex { bsdf, origin, geometric, bulge, path, followed, beyond: None }
-    }
-
-    /// Where a ray starts and what it carries, on the near or the far side.
-    #[inline(always)]
-    pub(super) fn leave(&self, is_beyond: bool) -> (Vec3A, &Path) {
-        match self.beyond.as_deref().filter(|_| is_beyond) {
-            Some((origin, path)) => (*origin, path),
-            None => (self.origin, &self.path),
+        Vertex {
+            bsdf,
+            origin,
+            geometric,
+            bulge,
+            path,
+            followed,
+            transmits: false,
+            layered: u32::MAX,
         }
     }
 }
@@ -207,23 +219,22 @@ impl Wave {
         self.vertices.push(vertex);
     }
 
-    /// Adds a ray to the next bounce, unless it is too deep or loses at Russian roulette.
-    #[inline]
-    pub(super) fn follow(
-        &mut self,
-        frame: &Frame,
-        ray: Ray,
-        path: Path,
-        weight: Vec3A,
-        u: Option<f32>,
-    ) {
-        let throughput = path.throughput * weight;
-        let chance =
-            (throughput.max_element() / (path.eta_scale * frame.strategy.roulette)).min(1.0);
-        let u = u.unwrap_or_else(|| Draw::Bounce.of(path.sample, self.depth).w);
+    /// Adds a ray to the next bounce, unless it is too deep.
+    #[inline(always)]
+    pub(super) fn extend(&mut self, frame: &Frame, ray: Ray, path: Path) {
         let most = frame.settings.max_depth;
-        if u32::from(path.bounces) <= most && self.depth < most + CROSSINGS && u < chance {
-            self.next.push(ray, Path { throughput: throughput / chance, ..path });
+        if u32::from(path.bounces) <= most && self.depth < most + CROSSINGS {
+            self.next.push(ray, path);
+        }
+    }
+
+    /// The same, unless it loses at Russian roulette by the uniform number `u`.
+    #[inline]
+    pub(super) fn follow(&mut self, frame: &Frame, ray: Ray, path: Path, weight: Vec3A, u: f32) {
+        let throughput = path.throughput * weight;
+        let chance = frame.strategy.survival(splat(throughput), path.eta_scale);
+        if u < chance {
+            self.extend(frame, ray, Path { throughput: throughput / chance, ..path });
         }
     }
 }

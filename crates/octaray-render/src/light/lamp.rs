@@ -54,12 +54,16 @@ impl Lamp {
         Lamp { radius, softening: distance * distance, ..self }
     }
 
-    /// The light at a point. `random` is called only if the lamp has a size.
     #[inline]
-    pub(crate) fn sample(&self, point: Vec3A, random: impl FnOnce() -> Vec4) -> Incident {
+    pub(crate) fn has_size(&self) -> bool {
+        self.radius > 0.0
+    }
+
+    /// The light at a point. `u` matters only if the lamp has a size.
+    #[inline]
+    pub(crate) fn sample(&self, point: Vec3A, u: Vec4) -> Incident {
         let mut source = self.position;
-        if self.radius > 0.0 {
-            let u = random();
+        if self.has_size() {
             source += warp::cone(Vec3A::Y, 2.0, u.x, u.y) * self.radius;
         }
         let distance2 = source.distance_squared(point);

@@ -96,7 +96,7 @@ impl Lights {
     /// The irradiance of the lamps and suns at the well lit of these points, which have normals.
     pub(crate) fn level(&self, points: &[(Vec3A, Vec3A)]) -> Option<f32> {
         let irradiance = |&(point, normal): &(Vec3A, Vec3A)| {
-            let lamps = self.lamps.iter().map(|lamp| lamp.sample(point, || Vec4::ZERO));
+            let lamps = self.lamps.iter().map(|lamp| lamp.sample(point, Vec4::ZERO));
             let all = lamps.chain(self.suns.iter().map(Sun::central));
             all.map(|light| luminance(light.weight) * normal.dot(light.direction).max(0.0)).sum()
         };
