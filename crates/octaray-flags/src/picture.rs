@@ -40,7 +40,7 @@ pub struct Image {
     /// What to compute [default: whitted]
     #[arg(long, value_name = "NAME", value_parser = one_of::<Integrator>(&Integrator::ALL.map(Integrator::name)), ignore_case = true)]
     integrator: Option<Integrator>,
-    /// Bounces after the first hit [default: 8]
+    /// Bounces after the first hit, apart from those through glass [default: 8]
     #[arg(long, value_name = "N")]
     max_depth: Option<u32>,
     /// How far the `ao` integrator looks, in scene units

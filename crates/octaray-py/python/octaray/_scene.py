@@ -291,7 +291,7 @@ def load(
     quality: Quality = "standard",
     threads: int | None = None,
 ) -> Scene:
-    """Reads what the `octaray` command reads: OBJ, PLY, STL, OFF, glTF or a scene file.
+    """Reads what the `octaray` command reads: OBJ, PLY, STL, OFF, 3MF, glTF or a scene file.
 
     Raises OSError if a file cannot be read, and ValueError with the place if it has a fault.
     """

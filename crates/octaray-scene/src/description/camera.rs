@@ -9,7 +9,7 @@ pub struct Camera {
     pub eye: Option<DVec3>,
     /// What it looks at. By default the middle of the scene.
     pub target: Option<DVec3>,
-    /// Which way is up. By default +Y, and +Z for a bare STL file.
+    /// Which way is up. By default +Y, and +Z for a bare STL or 3MF file.
     pub up: Option<DVec3>,
     /// The vertical field of view in degrees, between 0 and 180.
     pub fov: Option<f64>,

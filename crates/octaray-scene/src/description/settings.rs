@@ -13,7 +13,7 @@ pub struct Settings {
     pub seed: u64,
     /// What to compute.
     pub integrator: Integrator,
-    /// Bounces after the first hit, at most [`Settings::MAX_DEPTH`].
+    /// Bounces after the first hit, apart from those through glass. At most [`Settings::MAX_DEPTH`].
     pub max_depth: u32,
     /// How far the `ao` integrator looks, in scene units. By default it suits the view.
     pub ao_distance: Option<f32>,
