@@ -40,6 +40,7 @@ pub fn check(outcome: Result<Model, Error>) {
         for index in 0..triangles.len() {
             assert!(mesh.material(index).is_none_or(|material| material < model.materials.len()));
             mesh.normals.iter().for_each(|normals| _ = normals.corners(triangles, index));
+            mesh.tangents.iter().for_each(|tangents| _ = tangents.corners(triangles, index));
             mesh.colors.iter().for_each(|colors| _ = colors.corners(triangles, index));
             mesh.texcoords.iter().for_each(|set| _ = set.corners(triangles, index));
         }

@@ -5,9 +5,10 @@ use octaray_math::Vector;
 
 use super::anisotropy::{self, Stretched};
 use super::coat::Coat;
+use super::extra::Extra;
 use super::highlight::{self, Highlight};
 use super::iridescence::Film;
-use super::mixture::{Extra, Sharpness, Weighted};
+use super::member::{Sharpness, Weighted};
 use super::refraction::Refraction;
 use super::sheen::{self, Sheen};
 use super::sheet::Sheet;

@@ -6,63 +6,13 @@ use glam::Vec3A;
 use octaray_math::{Backend, Lanes, Mask, Vector};
 
 use super::Bsdf;
-use super::anisotropy::Stretched;
-use super::coat::Coat;
 use super::diffuse::Diffuse;
+use super::extra::{Extra, Extras};
 use super::highlight::Highlight;
-use super::lobe::{Axes, Lobe, Scattered, Spread};
-use super::refraction::Refraction;
-use super::sheen::Sheen;
-use super::sheet::Sheet;
-use crate::lanes::{GROUP, each, quads, splat, vectors};
+use super::lobe::{Axes, Lobe, Scattered};
+use super::member::{Both, Draw, Member, Rays, Sharpness, inverses};
+use crate::lanes::{each, quads, splat, vectors};
 use crate::warp::LUMINANCE;
-
-/// How much the picture needs the rays of a lobe to bounce on.
-#[derive(Clone, Copy)]
-pub(crate) enum Sharpness {
-    Matt,
-    Polished,
-    Glass,
-}
-
-impl Sharpness {
-    #[inline]
-    pub(super) fn of(is_polished: bool) -> Sharpness {
-        if is_polished { Sharpness::Polished } else { Sharpness::Matt }
-    }
-
-    #[inline(always)]
-    fn rank(self) -> f32 {
-        f32::from(self as u8)
-    }
-}
-
-/// The lobes of a point are in two sets, each with a ray of its own.
-#[derive(Clone, Copy)]
-pub(crate) enum Rays {
-    /// Of the lobes that are sharp enough. It bounces on.
-    Followed,
-    /// Of the others. It only looks for light.
-    Gathering,
-}
-
-/// A value for each kind of [`Rays`].
-type Both<T> = [T; 2];
-
-/// A lobe of one point.
-#[derive(Clone, Copy)]
-pub(super) struct Weighted<L> {
-    pub(super) lobe: L,
-    /// About its albedo. Lobes are sampled in proportion to this.
-    pub(super) weight: f32,
-    pub(super) sharpness: Sharpness,
-}
-
-/// A lobe in each lane, and the chance of sampling it.
-struct Member<L, F> {
-    lobe: L,
-    chances: Both<F>,
-}
 
 /// Sampled directions.
 pub(crate) struct Bounces<F: Lanes> {
@@ -73,134 +23,6 @@ pub(crate) struct Bounces<F: Lanes> {
     pub(crate) density: F,
     pub(crate) is_glossy: F::Mask,
     pub(crate) is_glass: F::Mask,
-}
-
-/// Deals out lanes to lobes, each of which takes its chance's stretch of a uniform number.
-struct Draw<F: Lanes> {
-    u: [F; 3],
-    direction: Vector<F>,
-    is_valid: F::Mask,
-}
-
-impl<L, F: Lanes> Member<L, F> {
-    /// Its chances are still weights, which are added to the `totals`.
-    #[inline(always)]
-    fn new(lobe: L, weight: F, is_followed: F::Mask, totals: &mut Both<F>) -> Self {
-        let zero = F::splat(0.0);
-        let chances = [F::select(is_followed, weight, zero), F::select(is_followed, zero, weight)];
-        *totals = [totals[0] + chances[0], totals[1] + chances[1]];
-        Member { lobe, chances }
-    }
-
-    #[inline(always)]
-    fn normalize(&mut self, scales: Both<F>) {
-        self.chances = [self.chances[0] * scales[0], self.chances[1] * scales[1]];
-    }
-}
-
-impl<L: Lobe<F>, F: Lanes> Member<L, F> {
-    /// `None` if no point has the lobe.
-    #[inline(always)]
-    fn of<One: Copy>(
-        points: [Option<&Weighted<One>>; GROUP],
-        least: F,
-        totals: &mut Both<F>,
-    ) -> Option<Self>
-    where
-        L: Spread<One>,
-    {
-        let absent = Weighted { weight: 0.0, ..**points.iter().flatten().next()? };
-        let points = points.map(|point| point.unwrap_or(&absent));
-        let rank = F::load(&points.map(|point| point.sharpness.rank()));
-        let weight = F::load(&points.map(|point| point.weight));
-        Some(Member::new(L::spread(points.map(|point| point.lobe)), weight, rank.ge(least), totals))
-    }
-
-    #[inline(always)]
-    fn add_to(&self, sums: &mut Both<Scattered<F>>, axes: &Axes<F>, to_light: Vector<F>) {
-        let own = self.lobe.eval(axes, to_light);
-        *sums = [sums[0].and(own.share(self.chances[0])), sums[1].and(own.share(self.chances[1]))];
-    }
-
-    /// Returns the lanes that it took.
-    #[inline(always)]
-    fn sample(&self, draw: &mut Draw<F>, axes: &Axes<F>, rays: Rays) -> F::Mask {
-        let ([u, v, which], chance) = (draw.u, self.chances[rays as usize]);
-        let is_own = which.ge(F::splat(0.0)) & which.lt(chance);
-        if is_own.any() {
-            let (direction, is_valid) = self.lobe.sample(axes, [u, v, which / chance]);
-            draw.direction = Vector::select(is_own, direction, draw.direction);
-            draw.is_valid = draw.is_valid | (is_own & is_valid);
-        }
-        draw.u[2] = which - chance;
-        is_own
-    }
-}
-
-/// Declares the lobes that few materials have. They are compiled once, out of the others' way.
-macro_rules! extra_lobes {
-    ($($name:ident: $lobe:ident, glossy $is_glossy:literal, glass $is_glass:literal;)+) => {
-        /// Those of one point.
-        #[derive(Default)]
-        pub(crate) struct Extra { $(pub(super) $name: Option<Weighted<$lobe<f32>>>,)+ }
-
-        impl Extra {
-            pub(crate) fn is_empty(&self) -> bool {
-                $(self.$name.is_none())&&+
-            }
-
-            /// Whether any scatters light from the far side.
-            pub(crate) fn transmits(&self) -> bool {
-                $($is_glass && self.$name.is_some())||+
-            }
-        }
-
-        struct Extras<B: Backend> { $($name: Option<Member<$lobe<B::F8>, B::F8>>,)+ }
-
-        impl<B: Backend> Extras<B> {
-            /// Completes the `totals`.
-            fn new(points: [Option<&Extra>; GROUP], least: &B::F8, totals: &mut Both<B::F8>) -> Box<Self> {
-                B::enter(#[inline(always)] || {
-                    $(let mut $name = Member::of(points.map(|own| own?.$name.as_ref()), *least, totals);)+
-                    $(if let Some(member) = &mut $name { member.normalize(inverses(*totals)); })+
-                    Box::new(Extras { $($name,)+ })
-                })
-            }
-
-            fn add_to(&self, sums: &mut Both<Scattered<B::F8>>, axes: &Axes<B::F8>, to_light: &Vector<B::F8>) {
-                B::enter(#[inline(always)] || {
-                    $(if let Some(member) = &self.$name { member.add_to(sums, axes, *to_light); })+
-                })
-            }
-
-            /// Returns the lanes that went to glossy lobes, and to glass.
-            fn sample(&self, draw: &mut Draw<B::F8>, axes: &Axes<B::F8>, rays: Rays) -> [u32; 2] {
-                B::enter(#[inline(always)] || {
-                    let [mut glossy, mut glass] = [0; 2];
-                    $(if let Some(member) = &self.$name {
-                        let lanes = member.sample(draw, axes, rays).bits();
-                        glossy |= if $is_glossy { lanes } else { 0 };
-                        glass |= if $is_glass { lanes } else { 0 };
-                    })+
-                    [glossy, glass]
-                })
-            }
-        }
-    };
-}
-
-extra_lobes! {
-    coat: Coat, glossy true, glass false;
-    sheen: Sheen, glossy false, glass false;
-    stretched: Stretched, glossy true, glass false;
-    sheet: Sheet, glossy true, glass true;
-    refraction: Refraction, glossy true, glass true;
-}
-
-#[inline(always)]
-fn inverses<F: Lanes>([first, second]: Both<F>) -> Both<F> {
-    let (one, tiny) = (F::splat(1.0), F::splat(1e-30));
-    [one / (first + tiny), one / (second + tiny)]
 }
 
 /// A [`Bsdf`] in each lane.

@@ -8,12 +8,14 @@ mod albedo;
 mod anisotropy;
 mod coat;
 mod diffuse;
+mod extra;
 mod fresnel;
 mod ggx;
 mod highlight;
 mod iridescence;
 mod layers;
 mod lobe;
+mod member;
 mod mixture;
 mod refraction;
 mod sheen;
@@ -23,9 +25,11 @@ mod tests;
 
 use glam::{Vec2, Vec3A};
 
+pub(crate) use extra::Extra;
 pub(crate) use fresnel::dielectric;
 pub(crate) use layers::{Clear, Glass, Grooves, Layers, ThinFilm, Varnish, Velvet};
-pub(crate) use mixture::{Bounces, Bsdfs, Extra, Rays, Sharpness};
+pub(crate) use member::{Rays, Sharpness};
+pub(crate) use mixture::{Bounces, Bsdfs};
 
 use crate::warp::luminance;
 
