@@ -77,16 +77,13 @@ fn is_grey(image: &Image) -> bool {
     2 * greys.count() > pixels.len()
 }
 
-/// Stretches `grey` over a channel. Alpha comes from its alpha if it has any, or is the image itself.
+/// Stretches `grey` over a channel. Alpha comes from its alpha, unless it is a grey and opaque mask.
 fn replace_channel(image: &mut Image, channel: usize, grey: &Image, is_itself: bool) {
     let (Pixels::Bytes(pixels), Pixels::Bytes(values)) = (&mut image.pixels, &grey.pixels) else {
         return;
     };
-    let from = if channel == 3 && (is_itself || values.iter().any(|value| value[3] < 255)) {
-        3
-    } else {
-        1
-    };
+    let has_alpha = || is_itself || values.iter().any(|value| value[3] < 255) || !is_grey(grey);
+    let from = if channel == 3 && has_alpha() { 3 } else { 1 };
     let (width, height) = (image.width as usize, image.height as usize);
     for (y, row) in pixels.chunks_mut(width).enumerate() {
         let values = &values[y * grey.height as usize / height * grey.width as usize..];

@@ -143,9 +143,9 @@ fn parsed(text: &str, folder: &Path) -> Description {
 #[test]
 fn a_still_life_in_the_studio() {
     let pinned = [
-        (Integrator::Whitted, 0xcf08_b701_53cf_ec9c),
+        (Integrator::Whitted, 0x5e5f_9565_0955_8798),
         (Integrator::Path, 0x1644_5ced_ef61_8c94),
-        (Integrator::Ao, 0xc6d8_e0aa_e84b_e8f5),
+        (Integrator::Ao, 0x3812_7927_5db6_b5bc),
         (Integrator::Normal, 0x26ff_d26e_43e9_dbd9),
         (Integrator::Depth, 0x03a0_47a6_90cb_daa9),
     ];
@@ -155,7 +155,7 @@ fn a_still_life_in_the_studio() {
 #[test]
 fn a_still_life_under_every_kind_of_light() {
     let pinned =
-        [(Integrator::Whitted, 0x8548_7a75_6345_53bb), (Integrator::Path, 0x66a9_deaa_6b60_c451)];
+        [(Integrator::Whitted, 0x153a_9e86_ffce_d9d9), (Integrator::Path, 0xaa35_fb88_793e_f654)];
     assert_pinned(|folder| parsed(&format!("{STILL_LIFE}{LIGHTS}"), folder), &pinned);
 }
 
@@ -178,7 +178,7 @@ fn a_bare_model_from_inside() {
 #[test]
 fn layered_materials() {
     let pinned =
-        [(Integrator::Whitted, 0xf5fa_9b63_4f60_48c8), (Integrator::Path, 0xe2eb_535f_55a7_6bee)];
+        [(Integrator::Whitted, 0xf6ae_6873_2f23_4c85), (Integrator::Path, 0x37c8_20ae_d2fe_8e53)];
     let lights = "lights = [{ type = 'point', position = [2, 4, 3], intensity = 30 }]
         render.background = { file = 'sky.exr' }";
     assert_pinned(

@@ -119,6 +119,7 @@ fn blenders_keys_have_its_meanings() {
     }
     let veil = load(new, &format!("{keys}d 0.5\nillum 6"));
     assert_eq!([veil.metallic, veil.alpha, veil.transmission], [0.75, 0.5, 0.0]);
+    assert_eq!([load(new, "d 0").alpha, load(old, "d 0").alpha], [0.0, 1.0]);
     let glass = load(new, "Pr 0\nPm 0\nPs 0\nPc 0.5\nPcr 0.25\nTf 1 1 1\nillum 2");
     assert!(glass.solid && glass.transmission == 1.0 && glass.sheen.is_none());
     assert_eq!(glass.clear_coat.map(|coat| [coat.strength, coat.roughness]), Some([0.5, 0.25]));

@@ -6,7 +6,7 @@ use octaray_math::{Backend, Lanes, Mask, Vector};
 
 use super::Frame;
 use super::samplers::{Sampler, samplers};
-use super::shadows::{Passes, Shadow};
+use super::shadows::Shadow;
 use super::wave::{Draw, Layered, Path, Vertex, Wave};
 use crate::bsdf::{Bounces, Bsdfs, Rays};
 use crate::lanes::{GROUP, chosen, each, positive, quads, splat, vectors};
@@ -121,18 +121,22 @@ impl Wave {
                     &Incidents { direction, weight, density, sources: [None; GROUP] },
                 );
             }
-            self.tracer.flush(frame, &mut self.radiance);
+            self.tracer.flush(frame, false, &mut self.radiance);
         }
         for sampler in samplers(frame) {
             for group in &groups {
                 self.light(frame, group, &group.incidents(&sampler, depth));
             }
-            self.tracer.flush(frame, &mut self.radiance);
+            self.tracer.flush(
+                frame,
+                frame.strategy.backs_block && sampler.can_be_hit,
+                &mut self.radiance,
+            );
         }
         for group in &groups {
             self.gather(frame, group);
         }
-        self.tracer.flush(frame, &mut self.radiance);
+        self.tracer.flush(frame, frame.strategy.backs_block, &mut self.radiance);
         vertices.clear();
         layered.clear();
         (self.vertices, self.layered) = (vertices, layered);
@@ -176,13 +180,17 @@ impl Wave {
         light: &Incidents<F>,
     ) {
         let [followed, gathered] = group.bsdfs.eval(light.direction);
-        let mut value = splat(Vec3A::ZERO);
+        let (mut value, mut unrivalled) = (splat(Vec3A::ZERO), F::splat(0.0));
         if group.bsdfs.has(Rays::Followed) {
             value = followed.value * mis(light.density, followed.density);
         }
         if group.bsdfs.has(Rays::Gathering) {
             let density = gathered.density * F::splat(self.gathers(frame) as f32);
-            value = value + gathered.value * mis(light.density, density);
+            let own = gathered.value * mis(light.density, density);
+            value = value + own;
+            if !frame.strategy.caustics && frame.world.lets_light_pass {
+                unrivalled = (own.x + own.y + own.z) / (value.x + value.y + value.z);
+            }
         }
         let contribution = group.throughput * light.weight * value;
         let cos = positive(group.geometric.dot(light.direction));
@@ -190,15 +198,14 @@ impl Wave {
         let (beyond, total) =
             (group.beyond(light.direction), contribution.x + contribution.y + contribution.z);
         for (lane, vertex) in chosen(group.vertices, total.gt(F::splat(0.0)).bits()) {
-            let density = light.density.lane(lane);
-            // Rays through rough glass are followed by every integrator.
-            let (origin, passes) = match beyond >> lane & 1 == 1 {
-                true => (group.leave(vertex, true).0, Passes::beside_refraction(density)),
-                false => (vertex.origin + vertex.bulge * lift.lane(lane), frame.passes(density)),
-            };
-            let (contribution, slot) = (contribution.lane(lane).extend(0.0), vertex.path.slot);
-            let (shadows, shadow) =
-                (&mut self.tracer.shadows, Shadow { contribution, slot, passes });
+            let is_beyond = beyond >> lane & 1 == 1;
+            let (mut origin, path) = group.leave(vertex, is_beyond);
+            if !is_beyond {
+                origin += vertex.bulge * lift.lane(lane);
+            }
+            let (density, shadows) = (light.density.lane(lane), &mut self.tracer.shadows);
+            let shadow =
+                Shadow::new(contribution.lane(lane).into(), path, density, unrivalled.lane(lane));
             match light.sources[lane] {
                 Some(source) => shadows.between(origin, source, shadow),
                 None => shadows.push(Ray::new(origin, light.direction.lane(lane)), shadow),
@@ -209,27 +216,34 @@ impl Wave {
     /// Samples the lobes that do not bounce on, to find the sky and the emitters.
     #[inline(always)]
     fn gather<F: Lanes, B: Backend<F8 = F>>(&mut self, frame: &Frame, group: &Group<B>) {
-        let count = if group.bsdfs.has(Rays::Gathering) { self.gathers(frame) } else { 0 };
-        for which in 0..count {
+        if !group.bsdfs.has(Rays::Gathering) {
+            return;
+        }
+        let count = self.gathers(frame);
+        let mut drawn = [(group.geometric, group.throughput, F::splat(0.0)); 2];
+        for (which, own) in (0..count).zip(&mut drawn) {
             let u = quads(group.vertices, |&Vertex { path: Path { sample, .. }, .. }| {
                 Draw::Gather.of(if count == 1 { sample } else { sample.half(which) }, self.depth)
             });
-            let bounces = group.sample(Rays::Gathering, u).0;
-            let weight = group.throughput * bounces.weight * F::splat(1.0 / count as f32);
-            for (lane, vertex) in chosen(group.vertices, bounces.density.gt(F::splat(0.0)).bits()) {
-                let ray = Ray::new(vertex.origin, bounces.direction.lane(lane));
-                let (ray, path) = (ray.with_range(0.0, frame.rig.reach), &vertex.path);
-                let throughput = weight.lane(lane).into();
-                let density = bounces.density.lane(lane) * count as f32;
-                if frame.emitters().is_some() {
+            let Bounces { direction, weight, density, .. } = group.sample(Rays::Gathering, u).0;
+            let count = F::splat(count as f32);
+            *own =
+                (direction, group.throughput * weight * (F::splat(1.0) / count), density * count);
+        }
+        // Vertex by vertex, so that a sample's sum does not depend on where the groups start.
+        for (lane, Vertex { origin, path, .. }) in group.vertices.iter().enumerate() {
+            for (direction, throughput, density) in &drawn[..count as usize] {
+                let ray = Ray::new(*origin, direction.lane(lane)).with_range(0.0, frame.rig.reach);
+                let (throughput, density) = (throughput.lane(lane).into(), density.lane(lane));
+                if density > 0.0 && frame.emitters().is_some() {
                     self.next.push(ray, path.gathering(throughput, density));
-                } else {
+                } else if density > 0.0 {
                     let found = throughput * frame.surroundings(&ray, density);
                     if found.element_sum() > 0.0 {
-                        let (contribution, passes) = (found.extend(0.0), frame.passes(density));
+                        let unrivalled = f32::from(!frame.strategy.caustics);
                         self.tracer
                             .shadows
-                            .push(ray, Shadow { contribution, slot: path.slot, passes });
+                            .push(ray, Shadow::new(found, path, density, unrivalled));
                     }
                 }
             }

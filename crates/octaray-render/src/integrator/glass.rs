@@ -4,13 +4,13 @@
 //! came, so scattered rays and shadow rays alike go straight through one, as through a sheet.
 
 use glam::Vec3A;
-use octaray::{Hit, Ray, Surface};
+use octaray::{Hit, Ray};
 
 use super::Frame;
 use super::shadows::Passes;
 use super::wave::{Draw, Path, Role, Wave};
-use crate::bsdf::{Clear, Glass, dielectric};
-use crate::shading::{Interaction, SurfacePoint};
+use crate::bsdf::{Bsdf, Clear, Glass, Layers, dielectric};
+use crate::shading::{Interaction, Kind, SurfacePoint};
 
 /// The least cosine between the faces of a pane, which is under a degree.
 const PARALLEL: f32 = 0.9999;
@@ -33,10 +33,13 @@ impl Pane {
         frame: &Frame,
         ray: &Ray,
         hit: &Hit,
-        (surface, point): (&Surface, &SurfacePoint),
+        Interaction { surface, point, .. }: &Interaction,
         next: impl FnOnce() -> Option<Hit>,
     ) -> Option<Pane> {
-        if !(point.material.solid && surface.front_face && point.may_be_flat()) {
+        // A ray may slip past one face of a pane that is only partly there.
+        if !(point.material.solid && surface.front_face && point.may_be_flat())
+            || point.coverage() < 1.0
+        {
             return None;
         }
         let exit = next().filter(|exit| frame.world.shading.material_of_hit(exit).solid)?;
@@ -57,22 +60,35 @@ impl Pane {
     }
 }
 
-/// What a face of glass, or a whole pane, leaves of a ray towards a light.
-pub(super) fn unbent(point: &SurfacePoint, cos: f32, pane: Option<&Pane>, passes: Passes) -> Vec3A {
-    let (material, finish) = (point.material, point.finish());
-    let Some(glass) = point.glass(&finish, true) else { return Vec3A::ZERO };
-    let share = match passes {
-        Passes::ToGround if pane.is_some() => TO_GROUND * TO_GROUND,
-        Passes::ToGround if material.solid => TO_GROUND,
-        Passes::Smooth | Passes::Flat if glass.blur.is_some() => return Vec3A::ZERO,
-        Passes::Flat if material.solid && pane.is_none() => return Vec3A::ZERO,
-        _ => 1.0,
+/// What a face of glass, or a whole pane, leaves of a ray towards a light, and whether refracted rays
+/// find that light in its place.
+pub(super) fn unbent(
+    at: &Interaction,
+    to_viewer: Vec3A,
+    pane: Option<Pane>,
+    passes: Passes,
+) -> (Vec3A, bool) {
+    let (point, material) = (&at.point, at.point.material);
+    let Some(glass) = point.glass(&at.finish, true) else { return (Vec3A::ZERO, false) };
+    let cos = at.geometric.dot(to_viewer).abs();
+    let entering = match material.kind {
+        Kind::Glass => 1.0 - dielectric(cos, 1.0 / material.ior, 1.0)[0],
+        _ => {
+            let layers = Layers {
+                glass: Some(Glass { blur: None, ratio: None, ..glass }),
+                ..at.layers(to_viewer)
+            };
+            Bsdf::layered(at.normal, to_viewer, &at.finish, &layers).2.share
+        }
     };
-    let face = dielectric(cos, 1.0 / material.ior, finish.specular)[0];
     let (leaving, tint) = pane.map_or((1.0, Vec3A::ONE), |pane| pane.passes(point, &glass, cos));
-    glass.tint
-        * tint
-        * (share * glass.transmission * (1.0 - finish.metallic) * (1.0 - face) * leaving)
+    let (shade, is_rivalled) = match passes {
+        Passes::ToGround if pane.is_some() => (TO_GROUND * TO_GROUND, false),
+        Passes::ToGround => (if material.solid { TO_GROUND } else { 1.0 }, false),
+        Passes::Smooth => (1.0, glass.blur.is_some()),
+        Passes::Flat => (1.0, glass.blur.is_some() || material.solid && pane.is_none()),
+    };
+    (glass.tint * tint * (shade * entering * leaving), is_rivalled)
 }
 
 /// Mirrors a direction that a shading normal sent into the surface, so that its light is not lost.
@@ -82,6 +98,7 @@ pub(super) fn above(direction: Vec3A, geometric: Vec3A) -> Vec3A {
 }
 
 /// A ray at the surface that it has hit.
+#[derive(Clone, Copy)]
 pub(super) struct Arrival<'a> {
     pub(super) ray: &'a Ray,
     pub(super) hit: &'a Hit,
@@ -94,9 +111,7 @@ impl Arrival<'_> {
     fn pane(&self, frame: &Frame) -> Option<Pane> {
         let Arrival { ray, hit, at, path } = *self;
         let next = || frame.query.closest_hit(&Ray { tmin: hit.t.next_up(), ..*ray });
-        path.density
-            .is_finite()
-            .then(|| Pane::find(frame, ray, hit, (&at.surface, &at.point), next))?
+        path.density.is_finite().then(|| Pane::find(frame, ray, hit, at, next))?
     }
 
     /// It keeps its origin, by which the light that it finds is weighed.
@@ -120,11 +135,14 @@ impl Arrival<'_> {
 impl Wave {
     /// Takes a gathering ray the way of a shadow ray.
     pub(super) fn gather_through(&mut self, frame: &Frame, arrival: &Arrival) {
-        let (pane, path) = (arrival.pane(frame), arrival.path);
-        let passed =
-            unbent(&arrival.at.point, arrival.cos(), pane.as_ref(), frame.passes(path.density));
-        let throughput = path.throughput * passed;
-        if throughput.max_element() > 1e-4 {
+        let (Arrival { ray, at, mut path, .. }, pane) = (*arrival, arrival.pane(frame));
+        let (passed, is_rivalled) = unbent(at, (-ray.direction).into(), pane, Passes::Flat);
+        let (throughput, inside) =
+            (path.throughput * passed, path.across(at.point.medium(), at.surface.front_face, 1.0));
+        if at.point.material.solid && pane.is_none() {
+            path = &inside;
+        }
+        if !(is_rivalled && frame.strategy.caustics) && throughput.max_element() > 1e-4 {
             self.next.push(arrival.straight_on(pane), Path { throughput, ..*path });
         }
     }

@@ -5,7 +5,7 @@ use octaray::Ray;
 use octaray_math::{Lanes, Mask, Vector};
 
 use super::Frame;
-use super::shadows::{Passes, Shadow};
+use super::shadows::Shadow;
 use super::wave::{Catcher, Draw, Path, Role, Vertex, Wave};
 use crate::bsdf::Bsdf;
 use crate::lanes::{GROUP, chosen, quads, splat, vectors};
@@ -89,17 +89,21 @@ impl Wave {
                     F::select(meets(ground, point, direction), F::splat(KEY_SHARE), F::splat(0.0));
                 self.queue_occlusion(group, direction, share, f32::INFINITY);
             }
-            self.tracer.flush(frame, &mut self.radiance);
+            self.tracer.flush(frame, false, &mut self.radiance);
         }
         let dome_share = F::splat(if key.is_some() { DOME_SHARE } else { 1.0 });
-        for group in catchers.chunks(GROUP) {
-            let point = vectors::<F, _>(group, |catcher| catcher.point);
-            let offset = splat(ground.center) - point;
-            let distance2 = offset.dot(offset);
-            let sin2 = F::splat(ground.radius * ground.radius) / distance2;
-            let (zero, is_near) = (F::splat(0.0), sin2.gt(F::splat(NEAR)));
-            let near_lanes = is_near.bits();
-            for which in 0..if is_near.any() { 2 } else { 1 } {
+        // Catchers of one sample add up in an order that does not depend on where the groups start.
+        for which in 0..2 {
+            for group in catchers.chunks(GROUP) {
+                let point = vectors::<F, _>(group, |catcher| catcher.point);
+                let offset = splat(ground.center) - point;
+                let distance2 = offset.dot(offset);
+                let sin2 = F::splat(ground.radius * ground.radius) / distance2;
+                let (zero, is_near) = (F::splat(0.0), sin2.gt(F::splat(NEAR)));
+                let near_lanes = is_near.bits();
+                if which == 1 && near_lanes == 0 {
+                    continue;
+                }
                 let [u, v, roulette, _] =
                     quads(&[0, 1, 2, 3, 4, 5, 6, 7][..group.len()], |&lane: &usize| {
                         let sample = group[lane].sample;
@@ -122,7 +126,7 @@ impl Wave {
                 self.queue_occlusion(group, direction, share, frame.rig.reach);
             }
         }
-        self.tracer.flush(frame, &mut self.radiance);
+        self.tracer.flush(frame, false, &mut self.radiance);
         catchers.clear();
         self.catchers = catchers;
     }
@@ -142,9 +146,7 @@ impl Wave {
             let contribution = catcher.worth * share.lane(lane);
             self.radiance[catcher.slot as usize] -= contribution;
             let ray = Ray::new(catcher.point, direction.lane(lane)).with_range(0.0, reach);
-            self.tracer
-                .shadows
-                .push(ray, Shadow { contribution, slot: catcher.slot, passes: Passes::ToGround });
+            self.tracer.shadows.push(ray, Shadow::on_ground(contribution, catcher.slot));
         }
     }
 }

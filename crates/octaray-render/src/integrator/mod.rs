@@ -10,6 +10,7 @@ mod occlusion;
 mod samplers;
 mod shadows;
 mod strategy;
+mod ties;
 mod tile;
 mod tracer;
 mod transport;
@@ -21,7 +22,6 @@ use octaray::{Isa, Query};
 pub(crate) use strategy::Strategy;
 pub(crate) use tile::Worker;
 
-use self::shadows::Passes;
 use crate::camera::View;
 use crate::heat::HeatScale;
 use crate::light::{Emitters, Rig};
@@ -46,11 +46,5 @@ impl Frame<'_> {
     #[inline]
     fn emitters(&self) -> Option<&Emitters> {
         self.world.emitters.as_ref().filter(|_| self.strategy.materials)
-    }
-
-    /// The glass that a ray passes on its way to a light, which is sampled with this density.
-    #[inline]
-    fn passes(&self, density: f32) -> Passes {
-        if self.strategy.caustics { Passes::beside_refraction(density) } else { Passes::All }
     }
 }

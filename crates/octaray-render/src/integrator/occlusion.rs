@@ -7,22 +7,31 @@ use octaray::{Candidate, Ray};
 
 use super::Frame;
 use super::glass::{Pane, unbent};
-use super::shadows::{Passes, T_ERROR};
-use super::tracer::{SAME_LENGTH, Tracer, coverage};
+use super::shadows::{Shadow, T_ERROR};
+use super::tracer::{SAME_LENGTH, Tracer, coverage, uniform_at};
 use super::veils::in_runs;
+use crate::shading::Medium;
+
+/// How the rays of one batch are traced.
+#[derive(Clone, Copy)]
+struct Pass {
+    /// Otherwise a one-sided face casts a shadow only if the light sees it.
+    backs_block: bool,
+    from_lights: bool,
+}
 
 impl Tracer {
     /// Traces the queued shadow rays.
-    pub(super) fn flush(&mut self, frame: &Frame, radiance: &mut [Vec4]) {
+    pub(super) fn flush(&mut self, frame: &Frame, backs_block: bool, radiance: &mut [Vec4]) {
         if self.shadows.rays.is_empty() {
             return;
         }
         self.count += self.shadows.rays.len() as u64;
-        self.shade(frame, false);
+        self.shade(frame, Pass { backs_block, from_lights: false });
         if self.shadows.turn_back(&self.blocked) {
             // The first ray may have taken a wall near its end to lie beyond it.
             self.shadows.rays.iter_mut().for_each(|ray| ray.tmax += T_ERROR);
-            self.shade(frame, true);
+            self.shade(frame, Pass { backs_block, from_lights: true });
         }
         for (shadow, &blocked) in self.shadows.contributions.iter().zip(&self.blocked) {
             radiance[shadow.slot as usize] +=
@@ -32,64 +41,86 @@ impl Tracer {
     }
 
     /// Finds which shadow rays are blocked, and dims the others.
-    fn shade(&mut self, frame: &Frame, from_lights: bool) {
+    fn shade(&mut self, frame: &Frame, pass: Pass) {
         self.blocked.resize(self.shadows.rays.len(), false);
-        in_runs(self.blocked.len(), |run| self.occlude(frame, from_lights, run));
+        in_runs(self.blocked.len(), |run| self.occlude(frame, pass, run));
     }
 
     /// The filter sees every hit of a ray that is not blocked, and so lists all its veils.
-    fn occlude(&mut self, frame: &Frame, from_lights: bool, run: Range<usize>) -> Option<()> {
+    fn occlude(&mut self, frame: &Frame, pass: Pass, run: Range<usize>) -> Option<()> {
         let (rays, blocked) = (&self.shadows.rays[run.clone()], &mut self.blocked[run.clone()]);
-        let blocks = |candidate: &Candidate| {
-            let material = frame.world.shading.material_of_hit(&candidate.hit);
-            // A one-sided face casts a shadow if the light sees it.
-            if material.one_sided && candidate.front_face != from_lights {
+        let shadows = &mut self.shadows.contributions[run];
+        let blocks = |candidate @ &Candidate { ray, ref hit, front_face, .. }: &Candidate| {
+            let material = frame.world.shading.material_of_hit(hit);
+            if material.one_sided && front_face != pass.from_lights && !pass.backs_block {
                 return false;
             }
-            let coverage = coverage(frame, material, &rays[candidate.ray], &candidate.hit);
-            let is_opaque = coverage >= 1.0 && material.transmission == 0.0;
-            is_opaque || coverage > 0.0 && self.veils.note(candidate, rays.len())
+            match coverage(frame, material, &rays[ray], hit) {
+                ..=0.0 => false,
+                _ if material.transmission > 0.0 => self.veils.note(candidate, rays.len()),
+                1.0.. => true,
+                coverage if shadows[ray].is_faint => coverage > uniform_at(&rays[ray], hit),
+                _ => self.veils.note(candidate, rays.len()),
+            }
         };
         let query =
             if frame.world.lets_light_pass { frame.query.filter(&blocks) } else { frame.query };
         query.write_any_hits(rays, blocked).expect(SAME_LENGTH);
 
-        let overlap = if from_lights { T_ERROR } else { 0.0 };
+        let overlap = if pass.from_lights { T_ERROR } else { 0.0 };
         let counts =
             |veil: &Candidate| !blocked[veil.ray] && veil.hit.t <= rays[veil.ray].tmax - overlap;
-        for veils in self.veils.take(rays.len(), counts)?.chunk_by(|a, b| a.ray == b.ray) {
-            let shadow = &mut self.shadows.contributions[run.start + veils[0].ray];
-            let passed = transmittance(frame, &rays[veils[0].ray], veils, shadow.passes);
-            shadow.contribution *= passed.extend(passed.element_sum() / 3.0);
+        let veils = self.veils.take(frame, rays.len(), counts)?;
+        let mut dim = |index: usize, veils: &[Candidate]| {
+            let passed = transmittance(frame, &rays[index], veils, &shadows[index]);
+            shadows[index].contribution *= passed.extend(passed.element_sum() / 3.0);
+            shadows[index].medium = Medium::CLEAR;
+        };
+        veils.chunk_by(|a, b| a.ray == b.ray).for_each(|veils| dim(veils[0].ray, veils));
+        if frame.world.absorbs {
+            (0..rays.len()).for_each(|index| dim(index, &[]));
         }
         Some(())
     }
 }
 
-/// What the veils of one ray let pass.
-fn transmittance(frame: &Frame, ray: &Ray, mut veils: &[Candidate], passes: Passes) -> Vec3A {
-    let (shading, scene, speed) =
-        (&frame.world.shading, frame.world.scene(), ray.direction.length());
-    let (mut passed, mut since) = (Vec3A::ONE, ray.tmin);
-    while let Some(Candidate { hit, front_face, .. }) = veils.split_off_first()
-        && passed != Vec3A::ZERO
-    {
+/// What the veils of one ray, and the solids between them, let pass.
+fn transmittance(frame: &Frame, ray: &Ray, mut veils: &[Candidate], shadow: &Shadow) -> Vec3A {
+    let (shading, speed) = (&frame.world.shading, ray.direction.length());
+    let unit = Ray::new(ray.origin, ray.direction / speed);
+    let (mut passed, mut since, mut unrivalled) = (Vec3A::ONE, ray.tmin, shadow.unrivalled);
+    let (mut medium, mut solids) = (shadow.medium, u8::from(shadow.medium.absorbs()));
+    while let Some(Candidate { hit, front_face, .. }) = veils.split_off_first() {
+        if passed == Vec3A::ZERO {
+            break;
+        }
         let material = shading.material_of_hit(hit);
         let coverage = coverage(frame, material, ray, hit);
         if material.transmission == 0.0 {
             passed *= 1.0 - coverage;
             continue;
         }
-        let surface = scene.surface(ray, hit);
-        let point = shading.point_of_hit(&surface, hit);
-        if material.solid && !front_face {
-            passed *= point.medium().transmittance(shading, (hit.t - since) * speed);
+        let at = shading.interaction(frame.world.scene().surface(ray, hit), &unit, hit);
+        let behind = if material.solid && !front_face { at.point.medium() } else { medium };
+        passed *= behind.transmittance(shading, (hit.t - since) * speed);
+
+        let pane = Pane::find(frame, ray, hit, &at, || Some(veils.first()?.hit));
+        let (mut through, is_rivalled) = unbent(&at, (-unit.direction).into(), pane, shadow.passes);
+        if is_rivalled {
+            // From here on, all that is left of the ray is unrivalled.
+            through *= std::mem::replace(&mut unrivalled, f32::from(shadow.unrivalled > 0.0));
         }
-        let pane = Pane::find(frame, ray, hit, (&surface, &point), || Some(veils.first()?.hit));
-        let cos = surface.normal.dot(ray.direction).abs() / speed;
-        passed *= 1.0 - coverage + unbent(&point, cos, pane.as_ref(), passes) * coverage;
+        passed *= 1.0 - coverage + through * coverage;
         since = pane.map_or(hit.t, |pane| pane.exit);
-        veils = &veils[usize::from(pane.is_some())..];
+        if pane.is_some() {
+            veils = &veils[1..];
+        } else if material.solid {
+            (medium, solids) = medium.across(solids, at.point.medium(), *front_face);
+        }
     }
-    passed
+    // A solid that a ray to the sky never leaves is not closed.
+    match ray.tmax < f32::INFINITY {
+        true => passed * medium.transmittance(shading, (ray.tmax - since) * speed),
+        false => passed,
+    }
 }

@@ -7,39 +7,61 @@
 use glam::{Vec3A, Vec4};
 use octaray::Ray;
 
+use super::wave::Path;
 use crate::light::CLEARANCE;
+use crate::shading::Medium;
 
 /// The most by which a hit's `t` is off, as a share of it.
 pub(super) const T_ERROR: f32 = 1e-4;
 /// The share of the way to a light that the second ray covers.
 const GAP: f32 = 2.0 * T_ERROR;
 
+/// A shadow ray of a path that carries less than this stops at veils by chance, and so sooner.
+const FAINT: f32 = 1.0 / 8.0;
+
 /// The glass that a shadow ray passes, unbent.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Passes {
     /// All, but solids dim it more. Without a shadow they seem to float over the studio's ground.
     ToGround,
-    All,
     /// For a light that no refracted ray could find.
     Smooth,
     /// Smooth sheets and panes. Refracted rays find the light behind all other glass.
     Flat,
 }
 
-impl Passes {
-    /// For a light that is sampled with this density, where refracted rays look for it too.
-    #[inline]
-    pub(super) fn beside_refraction(density: f32) -> Passes {
-        if density.is_finite() { Passes::Flat } else { Passes::Smooth }
-    }
-}
-
 /// What a ray adds to which sample if it gets through.
 #[derive(Clone, Copy)]
 pub(super) struct Shadow {
     pub(super) contribution: Vec4,
-    pub(super) slot: u32,
+    /// Where it starts.
+    pub(super) medium: Medium,
+    /// The share of it that passes all glass, as no refracted ray will look for that light.
+    pub(super) unrivalled: f32,
+    pub(super) slot: u16,
     pub(super) passes: Passes,
+    pub(super) is_faint: bool,
+}
+
+impl Shadow {
+    /// For a light that is sampled with this density.
+    #[inline(always)]
+    pub(super) fn new(contribution: Vec3A, path: &Path, density: f32, unrivalled: f32) -> Shadow {
+        Shadow {
+            contribution: contribution.extend(0.0),
+            medium: path.medium,
+            unrivalled,
+            slot: path.slot,
+            passes: if density == f32::INFINITY { Passes::Smooth } else { Passes::Flat },
+            is_faint: path.throughput.cmplt(Vec3A::splat(FAINT)).all(),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn on_ground(contribution: Vec4, slot: u16) -> Shadow {
+        let (medium, passes) = (Medium::CLEAR, Passes::ToGround);
+        Shadow { contribution, medium, unrivalled: 1.0, slot, passes, is_faint: false }
+    }
 }
 
 #[derive(Default)]

@@ -12,6 +12,9 @@ pub(crate) struct Strategy {
     /// Whether light gets behind curved or rough glass by refraction where it can, rather than by
     /// straight shadow rays.
     pub(super) caustics: bool,
+    /// Whether the backs of one-sided faces stop the light of the sky and of emitters, as they stop the
+    /// rays that bounce on and may find it too.
+    pub(super) backs_block: bool,
     /// Whether both rays of glass go on, rather than one at random.
     pub(super) branches: bool,
     /// Whether surfaces have their materials, rather than all being white and giving no light.
@@ -30,6 +33,7 @@ impl Strategy {
     const WHITTED: Strategy = Strategy {
         interreflects: false,
         caustics: false,
+        backs_block: false,
         branches: true,
         materials: true,
         // The branches of a sample carry at most 1 together, so no depth of glass keeps more than
@@ -56,6 +60,7 @@ impl Strategy {
             Integrator::Path => Strategy {
                 interreflects: true,
                 caustics: true,
+                backs_block: true,
                 branches: false,
                 roulette: 0.4,
                 few_lamps: 4,

@@ -115,7 +115,7 @@ impl Worker {
                 frame.rig.ground.map_or(0.0, |_| frame.view.off_center(corner(pixel) + 0.5));
             for index in 0..settings.spp {
                 let sample = samples.get(index);
-                let path = Path::new(sample, self.owners.len() as u32, Role::Camera);
+                let path = Path::new(sample, self.owners.len() as u16, Role::Camera);
                 self.camera.paths.push(path);
                 self.places.push(corner(pixel).extend(0.0).extend(0.0) + sample.draw(0));
                 self.wave.vignette.push(1.0 - frame.strategy.vignette * off_center);

@@ -15,8 +15,8 @@ pub(super) const SAME_LENGTH: &str = "they were just made as long as the rays";
 
 /// A veil that adds less than this to its sample plays Russian roulette.
 const FAINT: f32 = 1.0 / 32.0;
-/// Faces are tied if their distances differ by less than this share.
-const TIE: f32 = 4e-6;
+/// So many veils of a ray are all shaded.
+const FEW: usize = 3;
 
 /// Traces batches, and keeps their buffers.
 #[derive(Default)]
@@ -45,16 +45,16 @@ impl Found {
 impl Path {
     /// Whether it shows a sharp picture of what it hits.
     #[inline]
-    fn is_sharp(&self) -> bool {
+    pub(super) fn is_sharp(&self) -> bool {
         self.density == f32::INFINITY
     }
 
     /// Whether this side of a one-sided surface stops it.
     #[inline]
-    fn stops_at(&self, front_face: bool) -> bool {
+    pub(super) fn stops_at(&self, frame: &Frame, front_face: bool) -> bool {
         match self.role {
             // As the light sees it.
-            Role::Gathering => !front_face,
+            Role::Gathering => !front_face || frame.strategy.backs_block,
             // Scattered light is stopped by both, so that a closed room stays closed.
             _ => front_face || !self.is_sharp(),
         }
@@ -106,7 +106,7 @@ impl Tracer {
         let (rays, paths) = (&all.rays[run.clone()], &all.paths[run.clone()]);
         let meets = |candidate @ &Candidate { ray, ref hit, front_face, .. }: &Candidate| {
             let (material, path) = (frame.world.shading.material_of_hit(hit), &paths[ray]);
-            if material.one_sided && !path.stops_at(front_face) {
+            if material.one_sided && !path.stops_at(frame, front_face) {
                 return false;
             }
             match coverage(frame, material, &rays[ray], hit) {
@@ -120,71 +120,52 @@ impl Tracer {
         let query = if frame.world.has_gaps { frame.query.filter(&meets) } else { frame.query };
         query.write_closest_hits(rays, &mut hits[run.clone()]).expect(SAME_LENGTH);
 
-        let is_before =
-            |veil: &Candidate| veils::place(&veil.hit) < veils::place(&hits[run.start + veil.ray]);
-        let mut veils = self.veils.take(run.len(), is_before)?;
-        veils.dedup_by(|next, last| {
-            let are_twins = next.ray == last.ray
-                && next.front_face != last.front_face
-                && next.hit.t - last.hit.t <= TIE * last.hit.t.abs();
-            if are_twins && next.front_face {
-                *last = *next;
-            }
-            are_twins
-        });
-        for Candidate { ray, hit, .. } in veils {
-            let (ray, path) = (all.rays[run.start + ray], &mut all.paths[run.start + ray]);
-            let coverage = coverage(frame, frame.world.shading.material_of_hit(&hit), &ray, &hit);
-            let share = Path { throughput: path.throughput * coverage, ..*path };
-            path.throughput *= 1.0 - coverage;
-            let chance = (share.throughput.max_element() / FAINT).min(1.0);
-            if chance > uniform_at(&ray, &hit) {
-                all.push(ray, Path { throughput: share.throughput / chance, ..share });
-                hits.push(hit);
-            }
+        // What lies just behind each hit counts as before it, for the rays that look for decals.
+        let reaches = if frame.world.has_alpha {
+            self.note_decals(frame, rays, paths, &hits[run.clone()])
+        } else {
+            Vec::new()
+        };
+        let is_before = |&Candidate { ray, ref hit, .. }: &Candidate| {
+            hit.t < reaches[ray] || veils::place(hit) < veils::place(&hits[run.start + ray])
+        };
+        for veils in self.veils.take(frame, run.len(), is_before)?.chunk_by(|a, b| a.ray == b.ray) {
+            share_out(frame, all, hits, run.start + veils[0].ray, veils);
         }
         Some(())
     }
+}
 
-    /// Modellers double a face to give each side a material of its own. So where a sharp path has hit
-    /// the back of a triangle, it looks for a front at the same distance.
-    fn prefer_fronts(
-        &mut self,
-        frame: &Frame,
-        all: &Paths,
-        hits: &mut [Hit],
-        surfaces: &mut [Surface],
-    ) {
-        let shading = &frame.world.shading;
-        let is_back = |&index: &usize| {
-            all.paths[index].is_sharp()
-                && !surfaces[index].front_face
-                && hits[index].found().is_some_and(|hit| {
-                    shading.is_mesh(&hit) && !shading.material_of_hit(&hit).solid
-                })
-        };
-        let backs = Vec::from_iter((0..hits.len()).filter(is_back));
-        if backs.is_empty() {
-            return;
-        }
-        let around = |&index: &usize| {
-            let (ray, t) = (all.rays[index], hits[index].t);
-            let slack = TIE * t.abs();
-            ray.with_range((t - slack).max(ray.tmin), t + slack)
-        };
-        let rays = Vec::from_iter(backs.iter().map(around));
-        let covers = |&Candidate { ray, ref hit, .. }: &Candidate| {
-            coverage(frame, shading.material_of_hit(hit), &rays[ray], hit) >= 1.0
-        };
-        self.count += rays.len() as u64;
-        let fronts = frame.query.cull_back_faces(true).filter(&covers).closest_hits(&rays);
-        for (index, front) in backs.into_iter().zip(fronts) {
-            if let Some(front) = front {
-                (hits[index], surfaces[index]) =
-                    (front, frame.world.scene().surface(&all.rays[index], &front));
+/// Adds paths that end at the veils of one, and takes their shares from it.
+fn share_out(
+    frame: &Frame,
+    all: &mut Paths,
+    hits: &mut Vec<Hit>,
+    index: usize,
+    veils: &[Candidate],
+) {
+    let (ray, path, mut left) = (all.rays[index], all.paths[index], 1.0);
+    // The first few each stand alone, and one that is picked by its share stands for all the others.
+    let (few, others) = veils.split_at(veils.len().min(FEW));
+    for group in few.chunks(1).chain([others]) {
+        let (mut picked, mut total) = (None, 0.0);
+        for Candidate { hit, .. } in group {
+            let share = left * coverage(frame, frame.world.shading.material_of_hit(hit), &ray, hit);
+            (left, total) = (left - share, total + share);
+            if share > total * uniform_at(&ray, hit) {
+                picked = Some(*hit);
             }
         }
+        let throughput = path.throughput * total;
+        let chance = (throughput.max_element() / FAINT).min(1.0);
+        if let Some(hit) =
+            picked.filter(|hit| chance > uniform_at(&ray, &Hit { t: -hit.t, ..*hit }))
+        {
+            all.push(ray, Path { throughput: throughput / chance, ..path });
+            hits.push(hit);
+        }
     }
+    all.paths[index].throughput *= left;
 }
 
 /// The share of the surface that is there at a hit.
@@ -198,7 +179,7 @@ pub(super) fn coverage(frame: &Frame, material: &Material, ray: &Ray, hit: &Hit)
 
 /// A uniform number that belongs to this meeting of a ray and a surface.
 #[inline]
-fn uniform_at(ray: &Ray, hit: &Hit) -> f32 {
+pub(super) fn uniform_at(ray: &Ray, hit: &Hit) -> f32 {
     let words = [ray.origin.to_array(), ray.direction.to_array(), [hit.t, hit.u, hit.v]];
     let start = hit.primitive ^ hit.object.rotate_left(16);
     unit(words.as_flattened().iter().fold(start, |sum, word| hash(sum ^ word.to_bits())))

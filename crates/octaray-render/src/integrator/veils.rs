@@ -5,6 +5,9 @@ use std::sync::Mutex;
 
 use octaray::{Candidate, Hit};
 
+use super::Frame;
+use super::ties::TIE;
+
 /// The veils that are listed at a time, which bounds their memory.
 const MOST: usize = 1 << 16;
 
@@ -25,6 +28,7 @@ impl Veils {
     /// Takes those that are `kept`, by ray and along each ray. `None` if the traversal gave up.
     pub(super) fn take(
         &mut self,
+        frame: &Frame,
         rays: usize,
         is_kept: impl Fn(&Candidate) -> bool,
     ) -> Option<Vec<Candidate>> {
@@ -42,6 +46,19 @@ impl Veils {
                 && (next.ray, next.front_face) == (last.ray, last.front_face)
                 && next.hit.t - last.hit.t <= 1e-6 * last.hit.t.abs();
             is_one_edge || name(next) == name(last)
+        });
+        // Of two faces back to back, the front counts.
+        veils.dedup_by(|next, last| {
+            let are_twins = next.ray == last.ray
+                && next.front_face != last.front_face
+                && next.hit.t - last.hit.t <= TIE * last.hit.t.abs()
+                && [&next, &last]
+                    .iter()
+                    .all(|own| !frame.world.shading.material_of_hit(&own.hit).solid);
+            if are_twins && next.front_face {
+                *last = *next;
+            }
+            are_twins
         });
         Some(veils)
     }

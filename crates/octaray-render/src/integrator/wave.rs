@@ -49,7 +49,7 @@ pub(super) struct Path {
     pub(super) throughput: Vec3A,
     pub(super) sample: Sample,
     /// Which sample of the wave it adds to.
-    pub(super) slot: u32,
+    pub(super) slot: u16,
     /// With which its direction was drawn; infinite if light sampling could not have found it.
     pub(super) density: f32,
     /// The part of the throughput that only comes from being inside glass.
@@ -65,7 +65,7 @@ pub(super) struct Path {
 
 impl Path {
     #[inline]
-    pub(super) fn new(sample: Sample, slot: u32, role: Role) -> Path {
+    pub(super) fn new(sample: Sample, slot: u16, role: Role) -> Path {
         let (throughput, density) = (Vec3A::ONE, f32::INFINITY);
         Path {
             throughput,
@@ -98,13 +98,7 @@ impl Path {
 
     /// The path once it has entered or left a solid, which scales its radiance by `squeeze`.
     pub(super) fn across(&self, solid: Medium, enters: bool, squeeze: f32) -> Path {
-        let solids = self.solids.saturating_add_signed(if enters { 1 } else { -1 });
-        let medium = match (solids, enters && solid.absorbs()) {
-            (0, _) => Medium::CLEAR,
-            (_, true) => solid,
-            // Where a liquid overlaps its glass, a ray leaves the glass after it has entered the liquid.
-            (_, false) => self.medium,
-        };
+        let (medium, solids) = self.medium.across(self.solids, solid, enters);
         Path { solids, medium, eta_scale: self.eta_scale * squeeze, ..*self }
     }
 }
@@ -200,7 +194,7 @@ pub(super) struct Catcher {
     /// What the unshaded point adds to its sample.
     pub(super) worth: Vec4,
     pub(super) sample: Sample,
-    pub(super) slot: u32,
+    pub(super) slot: u16,
 }
 
 impl Wave {

@@ -20,6 +20,17 @@ impl Medium {
         self.scale > 0.0
     }
 
+    /// What a ray that is in so many `solids` goes through once it enters or leaves one, and in how
+    /// many it is then.
+    pub(crate) fn across(self, solids: u8, solid: Medium, enters: bool) -> (Medium, u8) {
+        match solids.saturating_add_signed(if enters { 1 } else { -1 }) {
+            0 => (Medium::CLEAR, 0),
+            solids if enters && solid.absorbs() => (solid, solids),
+            // Where a liquid overlaps its glass, a ray leaves the glass after it has entered the liquid.
+            solids => (self, solids),
+        }
+    }
+
     /// The share of light that is left after this length.
     pub(crate) fn transmittance(self, shading: &Shading, length: f32) -> Vec3A {
         if !self.absorbs() {

@@ -65,7 +65,7 @@ impl Shading {
     }
 
     #[inline(always)]
-    pub(crate) fn point_of_hit(&self, surface: &Surface, hit: &Hit) -> SurfacePoint<'_> {
+    fn point_of_hit(&self, surface: &Surface, hit: &Hit) -> SurfacePoint<'_> {
         let (position, normal) = (surface.position.into(), surface.normal.into());
         let weights = Vec2::new(hit.u, hit.v);
         self.point(hit.object, hit.primitive, weights, position, normal)

@@ -26,6 +26,9 @@ pub struct World {
     pub(crate) has_gaps: bool,
     /// Whether any [lets light pass](Material::lets_light_pass).
     pub(crate) lets_light_pass: bool,
+    pub(crate) has_alpha: bool,
+    /// Whether any absorbs light inside.
+    pub(crate) absorbs: bool,
     /// Whether it has meshes, and anything that is not clay.
     pub(crate) has_looks: bool,
     pub(crate) has_plane: bool,
@@ -74,6 +77,8 @@ impl World {
             is_bare: description.bare,
             has_gaps: shading.any_material(Material::has_gaps),
             lets_light_pass: shading.any_material(Material::lets_light_pass),
+            has_alpha: shading.any_material(Material::has_alpha),
+            absorbs: shading.any_material(|material| material.absorption != glam::Vec3::ZERO),
             has_looks: shading.prototypes.iter().any(|each| each.mesh.is_some())
                 && shading.any_material(|material| !material.is_clay()),
             has_plane: shading

@@ -44,21 +44,25 @@ const LAMPS: &str = "
     radiance = 8
 ";
 
-/// The still life in the studio, the same on a floor under its own lamps, and layered materials there.
-fn still_lifes(integrator: Integrator) -> [Description; 3] {
+/// The still life in the studio, the same on a floor under its own lamps, and layered materials in both.
+fn still_lifes(integrator: Integrator) -> [Description; 4] {
     static HEAP: LazyLock<(&Path, String)> = LazyLock::new(|| {
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
         (folder, cubes::write_heap(folder))
     });
     let (folder, heap) = &*HEAP;
-    [STILL_LIFE.into(), format!("{STILL_LIFE}{LAMPS}{FLOOR}"), format!("{heap}{LAMPS}{FLOOR}")].map(
-        |text| {
-            let mut scene = scene_file::parse(&text, &folder.join("scene.toml")).unwrap();
-            (scene.settings.size, scene.settings.spp) = ([37, 21], 3);
-            (scene.settings.integrator, scene.settings.aovs) = (integrator, Aov::ALL.to_vec());
-            scene
-        },
-    )
+    [
+        STILL_LIFE.into(),
+        format!("{STILL_LIFE}{LAMPS}{FLOOR}"),
+        format!("{heap}{LAMPS}{FLOOR}"),
+        heap.clone(),
+    ]
+    .map(|text| {
+        let mut scene = scene_file::parse(&text, &folder.join("scene.toml")).unwrap();
+        (scene.settings.size, scene.settings.spp) = ([37, 21], 3);
+        (scene.settings.integrator, scene.settings.aovs) = (integrator, Aov::ALL.to_vec());
+        scene
+    })
 }
 
 #[test]

@@ -2,6 +2,8 @@
 
 use std::f32::consts::PI;
 
+use octaray_scene::description::Sky;
+
 use super::cubes::*;
 use super::*;
 
@@ -211,4 +213,84 @@ fn a_light_pipe_is_not_cut_off_by_the_depth() {
         &format!("{view}\nrender.background = 1"),
     );
     assert_radiance(&scene, 1.0);
+}
+
+/// A grey image as the sky, which unlike a constant one is sampled.
+fn sampled_sky(scene: &mut Description, folder: &Path) {
+    let file = folder.join("white.png");
+    image::RgbImage::from_pixel(4, 2, image::Rgb([255; 3])).save(&file).unwrap();
+    scene.sky = Some(Sky::Map { file, strength: 1.0, rotation: 0.0 });
+}
+
+#[test]
+fn sampling_the_sky_changes_no_mean_behind_any_roof() {
+    let specular = ("specular", r#""specularColorFactor": [10, 10, 10]"#);
+    let partly = material(1.0, 0.0, &[CLEAR, SOLID]).replace("1, 1, 1, 1", "1, 1, 1, 0.5")
+        + r#", "alphaMode": "BLEND""#;
+    let metal = FLOOR.replace("\"diffuse\"", "'pbr'\nmetallic = 1\nroughness = 0.7");
+    for (roof, half, floor, integrator) in [
+        (material(0.5, 0.0, &[CLEAR]), 0.1, FLOOR, Integrator::Path),
+        (material(1.0, 0.0, &[CLEAR, SOLID, specular]), 0.01, FLOOR, Integrator::Path),
+        (partly, 0.01, FLOOR, Integrator::Path),
+        (material(1.0, 0.0, &[CLEAR, SOLID]), 0.5, &metal, Integrator::Whitted),
+        (material(1.0, 0.3, &[CLEAR, SOLID]), 0.01, &metal, Integrator::Whitted),
+    ] {
+        let place = format!("{{ scale = [50, {half}, 50] }}, {{ translate = [0, 2, 0] }}");
+        let (mut scene, folder) =
+            with_cube(&roof, &place, &format!("{DOWN}\nrender.background = 1\n{floor}"));
+        scene.settings.spp = 1024;
+        let expected = mean(&scene, integrator).x;
+        sampled_sky(&mut scene, folder.path());
+        assert_near(mean(&scene, integrator), expected);
+    }
+}
+
+#[test]
+fn light_is_absorbed_just_where_it_is_inside() {
+    let volume =
+        r#""thicknessFactor": 1, "attenuationDistance": 1, "attenuationColor": [0.5, 0.5, 0.5]"#;
+    let tinted = material(1.0, 0.0, &[CLEAR, ("volume", volume), ("ior", r#""ior": 1"#)]);
+    let lamp = |y: f32| {
+        format!(
+            "lights = [{{ type = 'point', position = [0, {y}, 0], intensity = {} }}]",
+            2.0 * PI * y * y
+        )
+    };
+    let glow = "materials.lamp = { type = 'emissive', radiance = 1 }
+        [[objects]]\ntype = 'sphere'\ncenter = [0, 9, 0]\nradius = 6\nmaterial = 'lamp'";
+    // The lamp is in it above the camera. Then the floor is in it too, with the lamp and without.
+    for (height, light, expected) in [(3.0, 2.5, 0.5), (-0.5, 0.25, 0.75), (-0.5, 4.0, 1.0)] {
+        let place = format!("{{ translate = [0, {height}, 0] }}");
+        let (mut scene, _folder) =
+            with_cube(&tinted, &place, &format!("{DOWN}\n{}\n{FLOOR}", lamp(light)));
+        scene.settings.max_depth = 0;
+        assert_radiance(&scene, 0.5_f32.powf(expected));
+    }
+    let (scene, _folder) =
+        with_cube(&tinted, "{ translate = [0, -0.9, 0] }", &format!("{DOWN}\n{glow}\n{FLOOR}"));
+    assert_near(mean(&scene, Integrator::Whitted), mean(&scene, Integrator::Path).x);
+}
+
+#[test]
+fn a_decal_shows_on_the_wall_that_it_lies_in() {
+    let decal = material(0.0, 1.0, &[("specular", r#""specularFactor": 0"#)])
+        .replace("0, 0, 0, 1", "0, 0, 0, 0.75");
+    let view = DOWN.replace("[0, 1, 0]", "[0.3, 1, 0.7]").replace("1e-3", "0.5");
+    let (scene, _folder) = with_cube(
+        &(decal + r#", "alphaMode": "BLEND""#),
+        &format!("{SUNK}, {{ rotate = {{ axis = [0, 1, 0], degrees = 10 }} }}"),
+        &format!("{view}\nrender.background = 1\n{FLOOR}"),
+    );
+    assert_radiance(&scene, 0.125);
+}
+
+#[test]
+fn glass_that_stands_on_a_table_shows_the_table() {
+    let view = DOWN.replace("[0, 1, 0]", "[0.3, 3, 0.2]").replace("1e-3", "0.5");
+    let lamp = FLOOR.replace("diffuse", "emissive").replace("color", "radiance");
+    let glass = material(1.0, 0.0, &[CLEAR, SOLID, ("ior", r#""ior": 1"#)]);
+    assert_radiance(
+        &with_cube(&glass, "{ translate = [0, 1, 0] }", &format!("{view}\n{lamp}")).0,
+        0.5,
+    );
 }

@@ -32,8 +32,8 @@ impl Definition {
     /// What every writer means alike.
     fn plain(&self) -> Material {
         let alpha = self.opacity();
-        // Exporters disagree on which end of `d` and `Tr` is opaque, and none means invisible.
-        let is_veil = alpha > 0.0 && alpha < 1.0;
+        // Exporters disagree on which end of `d` and `Tr` is opaque, so invisible is seldom meant.
+        let is_veil = alpha < 1.0 && (alpha > 0.0 || self.writer == Writer::Blender);
         Material {
             name: String::from_utf8_lossy(&self.name).into_owned(),
             base_color: self.diffuse.unwrap_or(Vec3::splat(0.8)).min(Vec3::ONE),
