@@ -69,7 +69,7 @@ pub(super) fn unbent(
     passes: Passes,
 ) -> (Vec3A, bool) {
     let (point, material) = (&at.point, at.point.material);
-    let Some(glass) = point.glass(&at.finish, true) else { return (Vec3A::ZERO, false) };
+    let Some(glass) = point.glass(&at.finish, true, 1.0) else { return (Vec3A::ZERO, false) };
     let cos = at.geometric.dot(to_viewer).abs();
     let entering = match material.kind {
         Kind::Glass => 1.0 - dielectric(cos, 1.0 / material.ior, 1.0)[0],
@@ -104,14 +104,21 @@ pub(super) struct Arrival<'a> {
     pub(super) hit: &'a Hit,
     pub(super) at: &'a Interaction<'a>,
     pub(super) path: &'a Path,
+    /// The index of refraction of another solid that the ray leaves here.
+    pub(super) left: Option<f32>,
 }
 
 impl Arrival<'_> {
+    pub(super) fn glass(&self) -> Option<Glass> {
+        self.at.point.glass(&self.at.finish, self.at.surface.front_face, self.left.unwrap_or(1.0))
+    }
+
     /// The pane that starts here, if the ray is one that shadow rays have to agree with.
     fn pane(&self, frame: &Frame) -> Option<Pane> {
-        let Arrival { ray, hit, at, path } = *self;
+        let Arrival { ray, hit, at, path, left } = *self;
         let next = || frame.query.closest_hit(&Ray { tmin: hit.t.next_up(), ..*ray });
-        path.density.is_finite().then(|| Pane::find(frame, ray, hit, at, next))?
+        (path.density.is_finite() && left.is_none())
+            .then(|| Pane::find(frame, ray, hit, at, next))?
     }
 
     /// It keeps its origin, by which the light that it finds is weighed.
@@ -128,7 +135,10 @@ impl Arrival<'_> {
         let Some(ratio) = glass.ratio else { return (*self.path, 1.0) };
         // Where shadow rays enter glass unchanged, the other rays must too.
         let squeeze = if frame.strategy.caustics { ratio * ratio } else { 1.0 };
-        (self.path.across(self.at.point.medium(), self.at.surface.front_face, squeeze), squeeze)
+        let medium = self.at.point.medium();
+        let onward = self.path.across(medium, self.at.surface.front_face, squeeze);
+        let solids = self.path.solids.max(1);
+        (if self.left.is_some() { Path { medium, solids, ..onward } } else { onward }, squeeze)
     }
 }
 
@@ -192,7 +202,7 @@ impl Wave {
             }
         };
         let back = at.surface.spawn(above(direction.reflect(normal), at.geometric).into());
-        let turned = path.turned(f32::INFINITY, at.surface.front_face);
+        let turned = path.turned(f32::INFINITY, at.surface.front_face && arrival.left.is_none());
         let (u, share) = (Draw::Bounce.of(path.sample, self.depth), Vec3A::splat(clear.share));
         if frame.strategy.branches {
             self.follow(frame, through, onward, share * tint * (1.0 - reflectance), u.x);

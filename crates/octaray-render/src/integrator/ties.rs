@@ -1,9 +1,9 @@
 //! Which of the surfaces that lie in one place is seen. Distances alone would leave that to rounding.
 
-use octaray::{Candidate, Hit, Ray, Surface};
+use octaray::{Candidate, Hit, Ray};
 
 use super::Frame;
-use super::tracer::{Tracer, coverage};
+use super::tracer::{Found, Tracer, coverage};
 use super::wave::{Path, Paths, Role};
 
 /// Faces are tied if their distances differ by less than this share.
@@ -48,40 +48,47 @@ impl Tracer {
         reaches
     }
 
-    /// Modellers double a face to give each side a material of its own, and stand glass right on a
-    /// table. So where a sharp path has hit the back of a triangle, it looks for a front that is tied.
-    pub(super) fn prefer_fronts(
-        &mut self,
-        frame: &Frame,
-        all: &Paths,
-        hits: &mut [Hit],
-        surfaces: &mut [Surface],
-    ) {
-        let shading = &frame.world.shading;
-        let is_back = |&index: &usize| {
-            all.paths[index].is_sharp()
-                && !surfaces[index].front_face
-                && hits[index].found().is_some_and(|hit| shading.is_mesh(&hit))
+    /// Modellers double a face to give each side a material of its own, stand glass right on a table,
+    /// and fill it with a liquid that shares its wall. So a front wins over a back that it is tied with.
+    pub(super) fn prefer_fronts(&mut self, frame: &Frame, all: &Paths, found: &mut Found) {
+        let (shading, Found { hits, surfaces, left, .. }) = (&frame.world.shading, found);
+        let may_be_tied = |&index: &usize| {
+            let path = &all.paths[index];
+            let is_inside = path.solids > 0 && !path.is_gathering();
+            (is_inside || path.is_sharp() && !surfaces[index].front_face)
+                && hits[index].found().is_some_and(|hit| {
+                    shading.is_mesh(&hit)
+                        && (!surfaces[index].front_face || shading.material_of_hit(&hit).solid)
+                })
         };
-        let backs = Vec::from_iter((0..hits.len()).filter(is_back));
-        if backs.is_empty() {
+        let tied = Vec::from_iter((0..hits.len()).filter(may_be_tied));
+        if tied.is_empty() {
             return;
         }
-        let rays =
-            Vec::from_iter(backs.iter().map(|&index| around(&all.rays[index], &hits[index])));
-        let covers = |&Candidate { ray, ref hit, .. }: &Candidate| {
-            let (front, back) =
-                (shading.material_of_hit(hit), shading.material_of_hit(&hits[backs[ray]]));
-            // A ray that did not leave a solid must not get past it.
-            !(back.solid && front.transmission > 0.0)
-                && coverage(frame, front, &rays[ray], hit) >= 1.0
+        let rays = Vec::from_iter(tied.iter().map(|&index| around(&all.rays[index], &hits[index])));
+        let is_partner = |&Candidate { ray, ref hit, front_face, .. }: &Candidate| {
+            let (own, other) =
+                (shading.material_of_hit(&hits[tied[ray]]), shading.material_of_hit(hit));
+            // A ray must not get out of a solid without knowing it.
+            let fits = other.solid || front_face && !(own.solid && other.transmission > 0.0);
+            fits && front_face != surfaces[tied[ray]].front_face
+                && coverage(frame, other, &rays[ray], hit) >= 1.0
         };
         self.count += rays.len() as u64;
-        let fronts = frame.query.cull_back_faces(true).filter(&covers).closest_hits(&rays);
-        for (index, front) in backs.into_iter().zip(fronts) {
-            if let Some(front) = front {
-                (hits[index], surfaces[index]) =
-                    (front, frame.world.scene().surface(&all.rays[index], &front));
+        let partners = frame.query.filter(&is_partner).closest_hits(&rays);
+        for (index, partner) in tied.into_iter().zip(partners) {
+            let Some(mut back) = partner else { continue };
+            if !surfaces[index].front_face {
+                std::mem::swap(&mut hits[index], &mut back);
+                surfaces[index] = frame.world.scene().surface(&all.rays[index], &hits[index]);
+            }
+            if let (front, back) =
+                (shading.material_of_hit(&hits[index]), shading.material_of_hit(&back))
+                && front.solid
+                && back.solid
+            {
+                left.resize(hits.len(), None);
+                left[index] = Some(back.ior);
             }
         }
     }

@@ -32,7 +32,10 @@ pub(super) struct Tracer {
 #[derive(Default)]
 pub(super) struct Found {
     pub(super) hits: Vec<Hit>,
-    surfaces: Vec<Surface>,
+    pub(super) surfaces: Vec<Surface>,
+    /// Where a ray goes from one solid right into another: the index of refraction of the first. It is
+    /// empty if none does.
+    pub(super) left: Vec<Option<f32>>,
     wanted: Vec<Hit>,
 }
 
@@ -74,7 +77,8 @@ impl Tracer {
     /// A sharp path gives a share to each partly covered surface before its hit. Those shares are
     /// added as further paths. Other paths stop at such a surface by chance.
     pub(super) fn find(&mut self, frame: &Frame, all: &mut Paths, found: &mut Found) {
-        let (count, Found { hits, surfaces, wanted }) = (all.rays.len(), found);
+        let (count, Found { hits, surfaces, left, wanted }) = (all.rays.len(), &mut *found);
+        left.clear();
         self.count += count as u64;
         hits.resize(count, Hit::MISS);
         veils::in_runs(count, |run| self.closest(frame, all, hits, run));
@@ -92,7 +96,7 @@ impl Tracer {
         let surfaces = &mut surfaces[..hits.len()];
         frame.query.write_surfaces(&all.rays, wanted, surfaces).expect(SAME_LENGTH);
         if frame.world.has_looks {
-            self.prefer_fronts(frame, all, &mut hits[..count], surfaces);
+            self.prefer_fronts(frame, all, found);
         }
     }
 

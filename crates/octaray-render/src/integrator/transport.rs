@@ -33,11 +33,10 @@ impl Wave {
     pub(super) fn transport(&mut self, frame: &Frame, current: &mut Paths, found: &mut Found) {
         self.depth = 0;
         loop {
-            for ((ray, path), (hit, surface)) in
-                current.rays.iter().zip(&current.paths).zip(found.iter())
-            {
+            let paths = current.rays.iter().zip(&current.paths);
+            for (index, ((ray, path), (hit, surface))) in paths.zip(found.iter()).enumerate() {
                 match hit.found() {
-                    Some(_) => self.hit(frame, ray, path, hit, surface),
+                    Some(_) => self.hit(frame, ray, path, (hit, surface), found.left.get(index)),
                     None => self.miss(frame, ray, path),
                 }
             }
@@ -54,7 +53,14 @@ impl Wave {
     }
 
     #[inline]
-    fn hit(&mut self, frame: &Frame, ray: &Ray, path: &Path, hit: &Hit, surface: &Surface) {
+    fn hit(
+        &mut self,
+        frame: &Frame,
+        ray: &Ray,
+        path: &Path,
+        (hit, surface): (&Hit, &Surface),
+        left: Option<&Option<f32>>,
+    ) {
         let world = frame.world;
         if !path.goes_on_at(frame, hit) {
             return;
@@ -81,7 +87,7 @@ impl Wave {
             let weight = sampled.map_or(1.0, |sampled| mis(path.density, sampled));
             self.add(path, at.point.emission(surface.front_face) * weight);
         }
-        let arrival = &Arrival { ray, hit, at: &at, path };
+        let arrival = &Arrival { ray, hit, at: &at, path, left: left.copied().flatten() };
         match material.kind {
             _ if path.is_gathering() => {
                 if material.transmission > 0.0 {
@@ -102,7 +108,7 @@ impl Wave {
                 self.follow(frame, reflected, path.turned(f32::INFINITY, true), at.finish.color, u);
             }
             Kind::Glass => {
-                if let Some(glass) = at.point.glass(&at.finish, surface.front_face) {
+                if let Some(glass) = arrival.glass() {
                     self.smooth_glass(frame, arrival, &glass, Clear { share: 1.0, specular: 1.0 });
                 }
             }
@@ -113,8 +119,7 @@ impl Wave {
     #[inline(never)]
     fn layered(&mut self, frame: &Frame, arrival: &Arrival) {
         let Arrival { ray, at, path, .. } = *arrival;
-        let (to_viewer, glass) =
-            (-Vec3A::from(ray.direction), at.point.glass(&at.finish, at.surface.front_face));
+        let (to_viewer, glass) = (-Vec3A::from(ray.direction), arrival.glass());
         let (onward, squeeze) = glass.map_or((*path, 1.0), |glass| arrival.across(frame, &glass));
         let squeezed = glass.map(|glass| Glass { tint: glass.tint * squeeze, ..glass });
         let layers = Layers { glass: squeezed, ..at.layers(to_viewer) };

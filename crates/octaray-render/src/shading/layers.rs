@@ -13,18 +13,19 @@ use crate::warp::basis;
 const SMOOTH: f32 = 0.105;
 
 impl SurfacePoint<'_> {
-    /// The glass, if there is any here, as seen from the front or the back.
-    pub(crate) fn glass(&self, finish: &Finish, front: bool) -> Option<Glass> {
-        let material = self.material;
+    /// The glass, if there is any here, as seen from the front or the back. `outside` is the index of
+    /// refraction at the front.
+    pub(crate) fn glass(&self, finish: &Finish, front: bool, outside: f32) -> Option<Glass> {
+        let (material, ior) = (self.material, self.material.ior / outside);
         let transmission =
             material.transmission * self.texel(&material.transmission_texture, false).x;
         // The less a surface bends light, the less its roughness shows.
-        let blur = finish.roughness * (2.0 * (material.ior - 1.0).abs()).min(1.0);
+        let blur = finish.roughness * (2.0 * (ior - 1.0).abs()).min(1.0);
         let roughness = if material.solid { finish.roughness } else { blur };
         (transmission > 0.0).then(|| Glass {
             transmission: transmission.min(1.0),
             blur: (blur > SMOOTH).then_some(roughness),
-            ratio: material.solid.then(|| if front { 1.0 / material.ior } else { material.ior }),
+            ratio: material.solid.then(|| if front { 1.0 / ior } else { ior }),
             // Light crosses two faces of a solid.
             tint: if material.solid { finish.color.map(f32::sqrt) } else { finish.color },
         })

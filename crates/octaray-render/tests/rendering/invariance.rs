@@ -144,8 +144,9 @@ fn a_scene_looks_the_same_at_any_scale() {
                         (*position * scale, *intensity * (scale * scale) as f32);
                 }
             }
+            // Veils and rough glass draw other random numbers.
             let difference = difference(&render(&scene), &expected);
-            assert!(difference < 0.002, "{difference} at {scale}");
+            assert!(difference < 0.004, "{difference} at {scale}");
         }
     }
 }

@@ -294,3 +294,23 @@ fn glass_that_stands_on_a_table_shows_the_table() {
         0.5,
     );
 }
+
+#[test]
+fn solids_that_share_a_wall_have_no_air_between_them() {
+    let volume =
+        r#""thicknessFactor": 1, "attenuationDistance": 2, "attenuationColor": [0.5, 0.5, 0.5]"#;
+    let lamp = "materials.lamp = { type = 'emissive', radiance = 1 }
+        [[objects]]\ntype = 'plane'\npoint = [0, -9, 0]\nnormal = [0, 1, 0]\nmaterial = 'lamp'";
+    let view = DOWN.replace("[0, 1, 0]", "[0.01, 1, 0.02]").replace("1e-3", "0.5");
+    let folder = tempfile::tempdir().unwrap();
+    write_cube(folder.path(), "clear.gltf", &material(1.0, 0.0, &[CLEAR, SOLID]));
+    write_cube(folder.path(), "dark.gltf", &material(1.0, 0.0, &[CLEAR, ("volume", volume)]));
+    let cubes =
+        "[[objects]]\ntype = 'mesh'\nfile = 'clear.gltf'\ninstances = [[0, -1, 0], [0, -5, 0]]
+        [[objects]]\ntype = 'mesh'\nfile = 'dark.gltf'
+        transform = [{ rotate = { axis = [0, 1, 0], degrees = 20 } }, { translate = [0, -3, 0] }]";
+    assert_radiance(
+        &scene_in(folder.path(), &format!("{view}\n{lamp}\n{cubes}")),
+        0.96 * 0.5 * 0.96,
+    );
+}
