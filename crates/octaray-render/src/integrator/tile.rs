@@ -14,7 +14,7 @@ use crate::sampler::PixelSamples;
 use octaray_scene::description::{Aov, Integrator, Settings};
 
 /// The samples in a wave: enough for the batch kernels, and few enough for the cache.
-const WAVE: usize = 2048;
+const WAVE: usize = 4096;
 
 /// One thread's buffers.
 #[derive(Default)]
