@@ -1,5 +1,8 @@
 """Pictures, and the keywords that stand for the command's flags."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 import octaray
 import pytest
@@ -57,3 +60,25 @@ def test_crops_frames_threads_and_kernels_change_no_pixel(cube: octaray.Scene) -
 def test_bad_keywords_are_named(cube: octaray.Scene, flags: dict, words: str) -> None:
     with pytest.raises(ValueError, match=words):
         cube.render(**flags)
+
+
+def test_a_variant_builds_another_world(tmp_path: Path) -> None:
+    corners = np.array([[-9, -9, 0], [9, -9, 0], [0, 9, 0]], np.float32)
+    (tmp_path / "a.bin").write_bytes(corners.tobytes())
+    mappings = {"KHR_materials_variants": {"mappings": [{"material": 1, "variants": [0]}]}}
+    primitive = {"attributes": {"POSITION": 0}, "material": 0, "extensions": mappings}
+    model = {
+        "extensions": {"KHR_materials_variants": {"variants": [{"name": "Green"}]}},
+        "meshes": [{"primitives": [primitive]}],
+        "materials": [{"emissiveFactor": [1, 0, 0]}, {"emissiveFactor": [0, 1, 0]}],
+        "accessors": [{"bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3"}],
+        "bufferViews": [{"buffer": 0, "byteLength": 36}],
+        "buffers": [{"uri": "a.bin", "byteLength": 36}],
+    }
+    (tmp_path / "a.gltf").write_text(json.dumps(model))
+    scene = octaray.load(tmp_path / "a.gltf")
+    for variant, brightest in [(None, 0), ("green", 1), (None, 0)]:
+        picture = scene.render(size=(9, 9), background=(0, 0, 0), variant=variant)
+        assert picture[4, 4].argmax() == brightest
+    with pytest.raises(ValueError, match="Green"):
+        scene.render(variant="teal")

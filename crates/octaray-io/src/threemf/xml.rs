@@ -11,6 +11,7 @@ use quick_xml::name::{Namespace, NamespaceResolver, QName, ResolveResult};
 use quick_xml::{Reader, escape};
 
 use super::package::unreadable;
+use crate::cursor::Cursor;
 use crate::error::{Fault, Parsed, invalid, quote};
 use crate::limits::{XML_DEPTH, XML_TOKEN_BYTES};
 use crate::{ErrorKind, Place};
@@ -107,10 +108,9 @@ pub(super) fn whole(name: &str, value: &str) -> Parsed<u32> {
 
 #[inline]
 pub(super) fn real(name: &str, value: &str) -> Parsed<f64> {
-    // Some programs write the decimal comma of their locale.
-    fast_float2::parse(value)
-        .or_else(|_| fast_float2::parse(value.trim_ascii().replace(',', ".")))
-        .map_err(|_| expected("a number", name, value))
+    let mut cursor = Cursor::new(value.as_bytes());
+    let number = cursor.real().ok().filter(|_| !cursor.more());
+    number.ok_or_else(|| expected("a number", name, value))
 }
 
 #[cold]
