@@ -20,6 +20,9 @@ pub(crate) struct Args {
     /// Check this `octaray` instead of building one
     #[arg(long)]
     binary: Option<PathBuf>,
+    /// Expect this in place of a cell of the table
+    #[arg(long, num_args = 3, value_names = ["PATH", "COLUMN", "VALUE"], allow_hyphen_values = true)]
+    expect: Vec<String>,
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
@@ -29,8 +32,13 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let mut lines =
         text.lines().filter(|line| !line.trim().is_empty()).map(|line| line.split('\t'));
     let columns = lines.next().context("the table is empty")?;
-    let rows: Vec<Row> = lines.map(|cells| Row(columns.clone().zip(cells).collect())).collect();
+    let mut rows: Vec<Row> = lines.map(|cells| Row(columns.clone().zip(cells).collect())).collect();
     ensure!(!rows.is_empty(), "{} has no rows", table.display());
+    for [path, column, value] in args.expect.as_chunks().0 {
+        let row = rows.iter_mut().find(|row| row.0.get("path") == Some(&path.as_str()));
+        let cell = row.and_then(|row| row.0.get_mut(column.as_str()));
+        *cell.with_context(|| format!("the table has no `{column}` for {path}"))? = value;
+    }
 
     let binary = args.binary.clone().map_or_else(build, Ok)?;
     let mut failures = 0;
