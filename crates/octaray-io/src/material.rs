@@ -232,3 +232,8 @@ pub enum Wrap {
     /// Its edge stretches.
     Clamp,
 }
+
+/// A file's factor, brought into the range of 0 to 1.
+pub(crate) fn unit(value: f32) -> f32 {
+    value.clamp(0.0, 1.0)
+}

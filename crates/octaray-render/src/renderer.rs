@@ -25,7 +25,7 @@ pub struct Renderer<'a> {
     digest: u128,
     pose: Pose,
     studio: Option<Studio>,
-    /// Scales the lamps and suns, where there is no studio.
+    /// Scales the world's lamps and suns.
     gain: f32,
     heat: Option<HeatScale>,
     ao_distance: f32,
@@ -61,7 +61,10 @@ impl<'a> Renderer<'a> {
             settings: settings.clone(),
             digest: ((world.digest, tree), (camera, settings)).digest(),
             pose,
-            gain: if studio.is_none() { world.lights.gain(&probe.points) } else { 0.0 },
+            gain: match studio {
+                Some(_) => Studio::gain(world, &probe),
+                None => world.lights.gain(&probe.points),
+            },
             studio,
             heat: is_heat.then(|| HeatScale::new(&HeatScale::costs(world.scene(), &probe.rays))),
             ao_distance: settings.ao_distance.unwrap_or(ao_distance),
@@ -162,7 +165,7 @@ impl<'a> Renderer<'a> {
         let Renderer { world, ref settings, heat, .. } = *self;
         let view = self.pose.view(f64::from(frame) / f64::from(settings.frames), settings.size);
         let mut rig = match &self.studio {
-            Some(studio) => studio.rig(world, &view),
+            Some(studio) => studio.rig(world, &view, self.gain),
             None => {
                 Rig::given(&world.lights, self.pose.up.as_vec3()).with(&world.lights, self.gain)
             }

@@ -23,24 +23,26 @@ pub(crate) struct Studio {
     /// The typical distance to the walls, if the camera is indoors.
     room: Option<f32>,
     ground: bool,
-    /// Scales the lights that a bare model brings.
-    gain: f32,
 }
 
 impl Studio {
     pub(crate) fn new(world: &World, probe: &Probe, up: Vec3, ground: bool) -> Studio {
-        let gain = world.lights.level(&probe.points).map_or(0.0, |level| OWN_LIGHT / level);
         let room = probe.typical_distance().filter(|_| probe.enclosed);
-        Studio { up, room, ground: ground && room.is_none() && !world.has_plane, gain }
+        Studio { up, room, ground: ground && room.is_none() && !world.has_plane }
     }
 
-    pub(crate) fn rig(&self, world: &World, view: &View) -> Rig<'static> {
-        let strength = if self.gain > 0.0 { 0.35 } else { 1.0 };
+    /// What scales the lights that a bare model brings, or 0 if they light nothing in view.
+    pub(crate) fn gain(world: &World, probe: &Probe) -> f32 {
+        world.lights.level(&probe.points).map_or(0.0, |level| OWN_LIGHT / level)
+    }
+
+    pub(crate) fn rig(&self, world: &World, view: &View, gain: f32) -> Rig<'static> {
+        let strength = if gain > 0.0 { 0.35 } else { 1.0 };
         let rig = match self.room {
             Some(size) => self.indoors(world, view, size, strength),
             None => self.outdoors(view, strength),
         };
-        let mut rig = rig.with(&world.lights, self.gain);
+        let mut rig = rig.with(&world.lights, gain);
         rig.ground = self.ground(world, view, &rig);
         rig
     }

@@ -3,6 +3,7 @@
 use glam::{Vec3, Vec4};
 
 use super::schema::{TextureInfo, objects};
+use crate::material::unit;
 use crate::{AlphaMode, Anisotropy, ClearCoat, Iridescence, Material, Sheen, Texture};
 
 type Slot = Option<TextureInfo>;
@@ -108,10 +109,6 @@ objects! {
         glossiness_factor: Option<f32>,
         specular_glossiness_texture: Slot,
     }
-}
-
-fn unit(value: f32) -> f32 {
-    value.clamp(0.0, 1.0)
 }
 
 fn size(value: f32) -> f32 {

@@ -54,11 +54,10 @@ pub(super) fn build(store: &Store, loader: &mut Loader) -> Parsed<Model> {
     }
     uses.retain(|&(shape, _)| meshes[shape].is_some());
     if uses.is_empty() {
-        let holds = match !shapes.is_empty() {
-            true => {
-                "its meshes hold only points or lines, like a point cloud; export it as a polygon mesh"
-            }
-            false => "its scene holds no meshes",
+        let holds = if shapes.is_empty() {
+            "its scene holds no meshes"
+        } else {
+            "its meshes hold only points or lines, like a point cloud; export it as a polygon mesh"
         };
         return Err(ErrorKind::NoTriangles(holds.into()).into());
     }

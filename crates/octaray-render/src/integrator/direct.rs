@@ -129,7 +129,7 @@ impl Wave {
             }
             self.tracer.flush(
                 frame,
-                frame.strategy.backs_block && sampler.can_be_hit,
+                frame.strategy.backs_block && sampler.can_be_hit(),
                 &mut self.radiance,
             );
         }

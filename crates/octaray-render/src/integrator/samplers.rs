@@ -12,18 +12,20 @@ type Sample<'a> = dyn Fn(&Vertex, Vec4) -> Option<Incident> + 'a;
 pub(super) struct Sampler<'a> {
     /// The numbers that it needs, if any.
     pub(super) draw: Option<Draw>,
-    /// Whether rays that bounce on can find its light.
-    pub(super) can_be_hit: bool,
     pub(super) sample: Box<Sample<'a>>,
+}
+
+impl Sampler<'_> {
+    /// Whether rays that bounce on can find its light.
+    pub(super) fn can_be_hit(&self) -> bool {
+        matches!(self.draw, Some(Draw::Sky | Draw::Emitter))
+    }
 }
 
 /// One for each light but the suns.
 pub(super) fn samplers<'a>(frame: &'a Frame) -> Vec<Sampler<'a>> {
     let (rig, mut samplers) = (&frame.rig, Vec::new());
-    let mut add = |draw, sample| {
-        let can_be_hit = matches!(draw, Some(Draw::Sky | Draw::Emitter));
-        samplers.push(Sampler { draw, can_be_hit, sample });
-    };
+    let mut add = |draw, sample| samplers.push(Sampler { draw, sample });
     if rig.lamps.len() > frame.strategy.few_lamps {
         add(
             Some(Draw::Lamp),

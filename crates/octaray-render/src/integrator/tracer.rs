@@ -54,7 +54,7 @@ impl Path {
 
     /// Whether this side of a one-sided surface stops it.
     #[inline]
-    pub(super) fn stops_at(&self, frame: &Frame, front_face: bool) -> bool {
+    fn stops_at(&self, frame: &Frame, front_face: bool) -> bool {
         match self.role {
             // As the light sees it.
             Role::Gathering => !front_face || frame.strategy.backs_block,

@@ -22,7 +22,7 @@ impl Veils {
     pub(super) fn note(&self, veil: &Candidate, rays: usize) -> bool {
         let mut veils = self.0.lock().expect(UNPOISONED);
         veils.push(*veil);
-        veils.len() > MOST && rays > 1
+        are_too_many(&veils, rays)
     }
 
     /// Takes those that are `kept`, by ray and along each ray. `None` if the traversal gave up.
@@ -33,7 +33,7 @@ impl Veils {
         is_kept: impl Fn(&Candidate) -> bool,
     ) -> Option<Vec<Candidate>> {
         let mut veils = std::mem::take(self.0.get_mut().expect(UNPOISONED));
-        if veils.len() > MOST && rays > 1 {
+        if are_too_many(&veils, rays) {
             return None;
         }
         veils.retain(is_kept);
@@ -62,6 +62,11 @@ impl Veils {
         });
         Some(veils)
     }
+}
+
+/// A single ray has no shorter run to fall back on, so it lists all its veils.
+fn are_too_many(veils: &[Candidate], rays: usize) -> bool {
+    veils.len() > MOST && rays > 1
 }
 
 /// Orders the hits of a ray as the kernels do.

@@ -131,7 +131,9 @@ fn cancelling_drops_the_tiles_that_remain() {
 
 #[test]
 fn a_scene_looks_the_same_at_any_scale() {
-    for original in LIT.into_iter().flat_map(still_lifes) {
+    // The veils and the rough glass of the layered scenes draw other random numbers at another scale.
+    let cases = |integrator| still_lifes(integrator).into_iter().zip([0.002, 0.002, 0.004, 0.004]);
+    for (original, tolerance) in LIT.into_iter().flat_map(cases) {
         let expected = render(&original);
         for scale in [1e-4, 1e4] {
             let mut scene = original.clone();
@@ -144,9 +146,8 @@ fn a_scene_looks_the_same_at_any_scale() {
                         (*position * scale, *intensity * (scale * scale) as f32);
                 }
             }
-            // Veils and rough glass draw other random numbers.
             let difference = difference(&render(&scene), &expected);
-            assert!(difference < 0.004, "{difference} at {scale}");
+            assert!(difference < tolerance, "{difference} at {scale}");
         }
     }
 }

@@ -6,12 +6,9 @@ use glam::Vec3;
 
 use super::{Definition, Map, Writer};
 use crate::loader::Loader;
+use crate::material::unit;
 use crate::textures::{Recipe, Source};
 use crate::{AlphaMode, Anisotropy, ClearCoat, Material, Sheen};
-
-fn unit(value: f32) -> f32 {
-    value.clamp(0.0, 1.0)
-}
 
 impl Definition {
     pub(crate) fn to_material(&self, loader: &mut Loader) -> Material {
