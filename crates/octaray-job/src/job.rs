@@ -22,13 +22,13 @@ impl<'a> Job<'a> {
         if region.intersect(whole) != Some(region) {
             return Err(Error::Crop(settings.size));
         }
-        let pixels = (env!("CARGO_PKG_VERSION"), renderer.digest());
+        let pixels = (env!("CARGO_PKG_VERSION"), (renderer.digest(), settings.spp));
         let framing = [region.x, region.y, region.width, region.height, fps];
         let spec = Spec {
             fingerprint: format!("{:032x}", (pixels, &framing[..]).digest()),
             region,
             full_size: (region != whole).then_some(settings.size),
-            tile_side: renderer.tile_side(),
+            tile_side: Renderer::TILE_SIDE,
             aovs: settings.aovs.clone(),
             frames: settings.frames,
             fps,

@@ -196,17 +196,29 @@ impl<'a> Task<'a> {
         let indices: Vec<usize> = pending.into_iter().flatten().collect();
         let tiles: Vec<_> = indices.iter().map(|&tile| self.job.spec.tile(tile)).collect();
         let last_saved = Mutex::new(Instant::now());
-        self.job.renderer.render_tiles(frame, &tiles, control.stop, &|index, pixels| {
-            canvas.finish_tile(indices[index], pixels);
-            (control.report)(Event::Rendered(1));
-            // One thread saves, and the others render on.
-            if let Ok(mut last_saved) = last_saved.try_lock()
-                && last_saved.elapsed() >= control.interval
-            {
-                tolerate(self.checkpoint.save_with_picture(canvas, &self.outputs), control);
-                *last_saved = Instant::now();
-            }
-        })
+        let blank = |index: usize| {
+            Some(octaray_render::Tile {
+                film: octaray_render::Film::with_sums(*tiles.get(index)?, &self.job.spec.aovs),
+                spp: 0,
+            })
+        };
+        self.job.renderer.refine(
+            frame,
+            self.job.renderer.settings().spp,
+            control.stop,
+            &blank,
+            &|index, tile| {
+                canvas.finish_tile(indices[index], &tile.film);
+                (control.report)(Event::Rendered(1));
+                // One thread saves, and the others render on.
+                if let Ok(mut last_saved) = last_saved.try_lock()
+                    && last_saved.elapsed() >= control.interval
+                {
+                    tolerate(self.checkpoint.save_with_picture(canvas, &self.outputs), control);
+                    *last_saved = Instant::now();
+                }
+            },
+        )
     }
 
     /// Writes the outputs of a task that has one frame.

@@ -57,6 +57,7 @@ fn a_released_checkpoint_gives_its_finished_tiles() {
 fn each_format_has_its_bytes() {
     let folder = tempfile::tempdir().unwrap();
     let look = Look {
+        backdrop: None,
         exposure: 0.5,
         tone_map: ToneMap::Neutral,
         transparent: true,

@@ -130,10 +130,16 @@ impl Frames {
             warnings: renderer.warnings().to_vec(),
         };
         let (film, tiles) =
-            (Mutex::new(Film::new(region, &settings.aovs)), region.tiles(renderer.tile_side()));
+            (Mutex::new(Film::new(region, &settings.aovs)), region.tiles(Renderer::TILE_SIDE));
         let film = || film.lock().unwrap_or_else(PoisonError::into_inner);
         for frame in (0..settings.frames).take_while(|_| !stop.load(Relaxed)) {
-            renderer.render_tiles(frame, &tiles, stop, &|_, tile| film().paste(tile));
+            let blank = |index: usize| {
+                Some(octaray_render::Tile {
+                    film: Film::with_sums(*tiles.get(index)?, &settings.aovs),
+                    spp: 0,
+                })
+            };
+            renderer.refine(frame, settings.spp, stop, &blank, &|_, tile| film().paste(&tile.film));
             match is_linear {
                 true => frames.values.extend(film().values()),
                 false => {

@@ -39,7 +39,7 @@ mod warp;
 mod world;
 
 pub use error::Error;
-pub use film::{Channel, Film, Rect};
+pub use film::{Channel, Film, Rect, Tile};
 pub use heat::HeatScale;
 pub use look::Look;
 pub use renderer::Renderer;

@@ -22,6 +22,9 @@ pub struct Look {
     pub tone_map: ToneMap,
     /// Whether to keep the alpha channel.
     pub transparent: bool,
+    /// The linear colour to show where the film is transparent. No exposure or tone map changes it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub backdrop: Option<[f32; 3]>,
     /// What the film's colour means.
     pub integrator: Integrator,
     /// The distances that are shown as white and as dark grey.
@@ -31,6 +34,32 @@ pub struct Look {
 impl Look {
     /// RGBA with straight alpha, or else RGB with anything transparent laid over white.
     pub fn develop(&self, film: &Film, has_alpha: bool) -> Vec<u8> {
+        self.levels(film, has_alpha, byte)
+    }
+
+    /// The same in 16 bits.
+    pub fn develop_deep(&self, film: &Film, has_alpha: bool) -> Vec<u16> {
+        self.levels(film, has_alpha, |value| (value * 65_535.0 + 0.5) as u16)
+    }
+
+    /// Lays a film over the backdrop, if there is one, for those who want linear values.
+    pub fn flatten(&self, film: &mut Film) {
+        let Some(backdrop) = self.backdrop else { return };
+        let stride = film.channels().len();
+        for pixel in film.values_mut().chunks_exact_mut(stride) {
+            let clear = (1.0 - pixel[3]).clamp(0.0, 1.0);
+            (Vec3::from_slice(pixel) + Vec3::from(backdrop) * clear)
+                .extend(1.0)
+                .write_to_slice(pixel);
+        }
+    }
+
+    fn levels<T: Copy + Default + Send>(
+        &self,
+        film: &Film,
+        has_alpha: bool,
+        level: impl Fn(f32) -> T + Sync,
+    ) -> Vec<T> {
         let gain = libm::exp2f(self.exposure);
         let develop = |pixel: &[f32]| {
             let stored = Vec4::from_slice(pixel);
@@ -48,27 +77,32 @@ impl Look {
             let behind = Vec3::splat(f32::from(self.transparent));
             if has_alpha { color.extend(alpha) } else { behind.lerp(color, alpha).extend(1.0) }
         };
-        to_bytes(film, if has_alpha { 4 } else { 3 }, develop)
+        to_bytes(film, if has_alpha { 4 } else { 3 }, develop, level)
     }
 
     /// One of the film's AOVs as RGB, to look at, unless the film lacks it.
     pub fn layer(&self, film: &Film, aov: Aov) -> Option<Vec<u8>> {
         let first = film.aovs().contains(&aov).then(|| film.first_channel(aov))?;
-        Some(to_bytes(film, 3, |pixel| {
-            let values = &pixel[first..];
-            let color = match aov {
-                Aov::Depth if values[0].is_infinite() => Vec3::ZERO,
-                Aov::Depth => Vec3::splat(self.nearness(values[0])),
-                Aov::Normal => Vec3::from_slice(values) * 0.5 + 0.5,
-                Aov::Albedo => srgb(Vec3::from_slice(values)),
-                Aov::Ids if values[0].to_bits() == u32::MAX => Vec3::ZERO,
-                Aov::Ids => {
-                    let [r, g, b, _] = hash(values[0].to_bits().wrapping_add(1)).to_le_bytes();
-                    Vec3::from([r, g, b].map(f32::from)) / 320.0 + 0.2
-                }
-            };
-            color.extend(1.0)
-        }))
+        Some(to_bytes(
+            film,
+            3,
+            |pixel| {
+                let values = &pixel[first..];
+                let color = match aov {
+                    Aov::Depth if values[0].is_infinite() => Vec3::ZERO,
+                    Aov::Depth => Vec3::splat(self.nearness(values[0])),
+                    Aov::Normal => Vec3::from_slice(values) * 0.5 + 0.5,
+                    Aov::Albedo => srgb(Vec3::from_slice(values)),
+                    Aov::Ids if values[0].to_bits() == u32::MAX => Vec3::ZERO,
+                    Aov::Ids => {
+                        let [r, g, b, _] = hash(values[0].to_bits().wrapping_add(1)).to_le_bytes();
+                        Vec3::from([r, g, b].map(f32::from)) / 320.0 + 0.2
+                    }
+                };
+                color.extend(1.0)
+            },
+            byte,
+        ))
     }
 
     fn nearness(&self, distance: f32) -> f32 {
@@ -77,11 +111,20 @@ impl Look {
     }
 }
 
-fn to_bytes(film: &Film, channels: usize, color: impl Fn(&[f32]) -> Vec4 + Sync) -> Vec<u8> {
-    let mut bytes = vec![0; film.region().area() * channels];
+fn byte(value: f32) -> u8 {
+    (value * 255.0 + 0.5) as u8
+}
+
+fn to_bytes<T: Copy + Default + Send>(
+    film: &Film,
+    channels: usize,
+    color: impl Fn(&[f32]) -> Vec4 + Sync,
+    level: impl Fn(f32) -> T + Sync,
+) -> Vec<T> {
+    let mut bytes = vec![T::default(); film.region().area() * channels];
     let pixels = film.values().par_chunks(film.channels().len());
     bytes.par_chunks_mut(channels).zip(pixels).for_each(|(bytes, pixel)| {
-        let color = color(pixel).to_array().map(|value| (value * 255.0 + 0.5) as u8);
+        let color = color(pixel).to_array().map(&level);
         bytes.copy_from_slice(&color[..channels]);
     });
     bytes

@@ -12,8 +12,8 @@ use crate::camera::{Pose, Probe};
 use crate::integrator::{Frame, Strategy, Worker};
 use crate::light::{Dome, Rig};
 use crate::studio::Studio;
-use crate::{Error, Film, HeatScale, Look, Rect, World, diagnosis};
-use octaray_scene::description::{Camera, Integrator, Settings};
+use crate::{Error, Film, HeatScale, Look, Rect, Tile, World, diagnosis};
+use octaray_scene::description::{Aov, Camera, Integrator, Settings};
 
 /// Renders the frames of one picture or turntable.
 ///
@@ -36,6 +36,9 @@ pub struct Renderer<'a> {
 }
 
 impl<'a> Renderer<'a> {
+    /// A good side for [`Rect::tiles`].
+    pub const TILE_SIDE: u32 = 32;
+
     /// Checks the settings, places the camera and sets up the lights.
     pub fn new(world: &'a World, camera: &Camera, settings: &Settings) -> Result<Self, Error> {
         camera.validate()?;
@@ -59,7 +62,8 @@ impl<'a> Renderer<'a> {
         let mut renderer = Renderer {
             world,
             settings: settings.clone(),
-            digest: ((world.digest, tree), (camera, settings)).digest(),
+            digest: ((world.digest, tree), (camera, &Settings { spp: 1, ..settings.clone() }))
+                .digest(),
             pose,
             gain: match studio {
                 Some(_) => Studio::gain(world, &probe),
@@ -103,8 +107,8 @@ impl<'a> Renderer<'a> {
         &self.settings
     }
 
-    /// A hash of the data that decides the pixels, within one release. Paths, the kernel and the
-    /// instruction set are not in it.
+    /// A hash of the data that decides the pixels, within one release. Paths, the kernel, the
+    /// instruction set and the number of samples are not in it.
     pub fn digest(&self) -> u128 {
         self.digest
     }
@@ -112,38 +116,46 @@ impl<'a> Renderer<'a> {
     /// How to turn this renderer's films into 8-bit pictures.
     pub fn look(&self) -> Look {
         let Settings { exposure, tone_map, transparent, integrator, .. } = self.settings;
-        Look { exposure, tone_map, transparent, integrator, depth_range: self.depth_range }
-    }
-
-    /// The side for [`Rect::tiles`]. It shrinks as the samples grow, so that tiles stay short.
-    pub fn tile_side(&self) -> u32 {
-        match self.settings.spp {
-            ..=256 => 32,
-            257..=4096 => 16,
-            _ => 8,
+        Look {
+            exposure,
+            tone_map,
+            transparent,
+            backdrop: None,
+            integrator,
+            depth_range: self.depth_range,
         }
     }
 
     /// Renders a region of a frame on the current rayon pool. Also returns the number of rays.
     pub fn render(&self, frame: u32, region: Rect) -> (Film, u64) {
         const POISON: &str = "pasting a tile does not panic";
-        let film = Mutex::new(Film::new(region, &self.settings.aovs));
-        let tiles = region.tiles(self.tile_side());
-        let paste = |_, tile: &Film| film.lock().expect(POISON).paste(tile);
-        let rays = self.render_tiles(frame, &tiles, &AtomicBool::new(false), &paste);
+        let Settings { ref aovs, spp, size, .. } = self.settings;
+        let film = Mutex::new(Film::new(region, aovs));
+        let seen = region.intersect(Rect::whole(size));
+        let tiles = seen.map(|seen| seen.tiles(Renderer::TILE_SIDE)).unwrap_or_default();
+        let blank =
+            |index: usize| Some(Tile { film: Film::with_sums(*tiles.get(index)?, aovs), spp: 0 });
+        let paste = |_, tile: Tile| film.lock().expect(POISON).paste(&tile.film);
+        let rays = self.refine(frame, spp, &AtomicBool::new(false), &blank, &paste);
         (film.into_inner().expect(POISON), rays)
     }
 
-    /// Renders any rectangles of a frame on the current rayon pool, and returns the number of rays.
+    /// Brings tiles of a frame up to `spp` samples on the current rayon pool, and returns the number
+    /// of rays. In whatever steps a tile gets its samples, it ends with the same bits.
     ///
-    /// `done` gets each finished tile with its index in `tiles`, from any thread. Parts outside the
-    /// picture are left out. Once `cancel` is set, the tiles under way are dropped within a wave.
-    pub fn render_tiles(
+    /// `tile` is asked for the tiles 0, 1, 2 and so on, until it has none, and `done` gets each back
+    /// with its number. Both are called from any thread. Once `cancel` is set, the tiles under way are
+    /// dropped within a wave.
+    ///
+    /// # Panics
+    /// If a tile has more samples already, or is not a film with sums and the AOVs of the settings.
+    pub fn refine(
         &self,
         frame: u32,
-        tiles: &[Rect],
+        spp: u32,
         cancel: &AtomicBool,
-        done: &(dyn Fn(usize, &Film) + Sync),
+        tile: &(dyn Fn(usize) -> Option<Tile> + Sync),
+        done: &(dyn Fn(usize, Tile) + Sync),
     ) -> u64 {
         let (frame, next) = (self.frame(frame), AtomicUsize::new(0));
         // Each thread keeps its buffers and takes the next tile, so the load evens out.
@@ -151,14 +163,27 @@ impl<'a> Renderer<'a> {
             let mut worker = Worker::default();
             loop {
                 let index = next.fetch_add(1, Ordering::Relaxed);
-                let Some(tile) = tiles.get(index) else { break };
-                let Some(tile) = tile.intersect(Rect::whole(self.settings.size)) else { continue };
-                let Some(film) = worker.tile(&frame, tile, cancel) else { break };
-                done(index, &film);
+                let Some(Tile { mut film, spp: had }) = tile(index) else { break };
+                assert!(had <= spp && film.has_sums() && film.aovs() == self.settings.aovs);
+                let Some(()) = worker.add(&frame, &mut film, had..spp, cancel) else { break };
+                done(index, Tile { film, spp });
             }
             worker.ray_count()
         };
         (0..rayon::current_num_threads()).into_par_iter().with_max_len(1).map(work).sum()
+    }
+
+    /// What guides a denoiser for a picture of `spp` samples, in a tile of a frame: a film whose AOVs
+    /// are the normal and the albedo of what shows sharply, also in mirrors and through glass.
+    pub fn guides(&self, frame: u32, tile: Rect, spp: u32) -> Film {
+        let (aovs, integrator) = (vec![Aov::Normal, Aov::Albedo], Integrator::Normal);
+        let settings = &Settings { aovs, integrator, ..self.settings.clone() };
+        let frame = Frame { settings, heat: None, ..self.frame(frame) };
+        let [mut sums, mut film] =
+            [Film::with_sums, Film::new].map(|new| new(tile, &settings.aovs));
+        Worker::default().add(&frame, &mut sums, 0..spp.clamp(1, 16), &AtomicBool::new(false));
+        film.paste(&sums);
+        film
     }
 
     fn frame(&self, frame: u32) -> Frame<'_> {

@@ -21,20 +21,18 @@ pub(crate) struct Sample {
 /// The samples of one pixel.
 #[derive(Clone, Copy)]
 pub(crate) struct PixelSamples {
-    first: u32,
     seed: u32,
 }
 
 impl PixelSamples {
-    pub(crate) fn new([x, y]: [u32; 2], spp: u32, seed: u64) -> PixelSamples {
-        let first = u64::from(spread(x) | spread(y) << 1) * u64::from(spp.next_power_of_two());
-        let seed = hash(hash(hash(seed as u32) ^ (seed >> 32) as u32) ^ (first >> 32) as u32);
-        PixelSamples { first: first as u32, seed }
+    pub(crate) fn new([x, y]: [u32; 2], seed: u64) -> PixelSamples {
+        let seed = hash(hash(hash(seed as u32) ^ (seed >> 32) as u32) ^ (x | y << 16));
+        PixelSamples { seed }
     }
 
     #[inline]
     pub(crate) fn get(self, index: u32) -> Sample {
-        Sample { reversed: (self.first | index).reverse_bits(), seed: self.seed }
+        Sample { reversed: index.reverse_bits(), seed: self.seed }
     }
 }
 
@@ -66,13 +64,6 @@ fn shuffle(mut x: u32, seed: u32) -> u32 {
     x = x.wrapping_add(seed).wrapping_mul(seed >> 16 | 1);
     x ^= x.wrapping_mul(0x0552_6c56);
     x ^ x.wrapping_mul(0x53a2_2864)
-}
-
-/// Puts a zero before each of the low 16 bits.
-fn spread(x: u32) -> u32 {
-    [(8, 0x00ff_00ff), (4, 0x0f0f_0f0f), (2, 0x3333_3333), (1, 0x5555_5555)]
-        .into_iter()
-        .fold(x & 0xffff, |x, (shift, mask)| (x | x << shift) & mask)
 }
 
 /// What each byte of a reversed index adds to the point. The sequence is linear in those bits.
@@ -132,7 +123,7 @@ mod tests {
     #[test]
     fn a_pixel_has_one_sample_in_every_stratum() {
         for (pixel, dimension) in [([0, 0], 0), ([17, 900], 1), ([32_767, 32_767], 40)] {
-            let samples = PixelSamples::new(pixel, 64, 7);
+            let samples = PixelSamples::new(pixel, 7);
             let points: Vec<Vec4> = (0..64).map(|i| samples.get(i).draw(dimension)).collect();
             let filled = |cell: &dyn Fn(Vec4) -> u32| {
                 points.iter().fold(0_u64, |cells, &point| cells | 1 << cell(point))
@@ -150,7 +141,7 @@ mod tests {
 
     #[test]
     fn draws_are_uncorrelated() {
-        let samples = PixelSamples::new([3, 5], 1 << 16, 0);
+        let samples = PixelSamples::new([3, 5], 0);
         for dimension in 1..20 {
             let products = (0..1 << 16).map(|i| {
                 let sample = samples.get(i);

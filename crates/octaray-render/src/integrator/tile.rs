@@ -1,5 +1,6 @@
 //! Cutting the samples of a tile into waves, and averaging them into pixels.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use glam::{DVec3, DVec4, Vec2, Vec3A, Vec4, Vec4Swizzles};
@@ -8,7 +9,7 @@ use octaray::Hit;
 use super::Frame;
 use super::tracer::Found;
 use super::wave::{Path, Paths, Role, Wave};
-use crate::film::{Film, Rect};
+use crate::film::{Film, LEAST_SAMPLE, Rect, join, split};
 use crate::heat::{self, HeatScale};
 use crate::sampler::PixelSamples;
 use octaray_scene::description::{Aov, Integrator, Settings};
@@ -42,19 +43,47 @@ impl Worker {
         self.wave.tracer.count
     }
 
-    /// Renders a tile, unless it is cancelled first.
-    pub(crate) fn tile(&mut self, frame: &Frame, tile: Rect, cancel: &AtomicBool) -> Option<Film> {
-        let pixels = in_blocks(tile);
-        let settings = frame.settings;
+    /// Adds a range of samples to a film that has those before it, unless it is cancelled first.
+    pub(crate) fn add(
+        &mut self,
+        frame: &Frame,
+        film: &mut Film,
+        samples: Range<u32>,
+        cancel: &AtomicBool,
+    ) -> Option<()> {
+        let (pixels, settings, summed) = (in_blocks(film.region()), frame.settings, film.summed());
+        let has_normal = settings.aovs.contains(&Aov::Normal);
+        let order = |i: usize| if i >= 4 && !has_normal { i + 3 } else { i };
+        self.sums.clear();
+        self.sums.resize(pixels.len(), Sums::default());
+        let flat = |s: &Sums| {
+            let mut a = [0.0; 10];
+            a[..4].copy_from_slice(&s.color.to_array());
+            a[4..7].copy_from_slice(&s.normal.to_array());
+            a[7..].copy_from_slice(&s.albedo.to_array());
+            a
+        };
+        for (&pixel, sums) in pixels.iter().zip(&mut self.sums) {
+            let (values, mut all) = (film.pixel_mut(pixel), [0.0; 10]);
+            for (i, &[mean, rest]) in summed.iter().enumerate() {
+                all[order(i)] = join([values[mean], values[rest]], samples.start);
+            }
+            if frame.heat.is_some() {
+                all[0] = join([values[summed[0][1]], values[summed[1][1]]], samples.start);
+            }
+            *sums = Sums {
+                color: DVec4::from_slice(&all),
+                normal: DVec3::from_slice(&all[4..]),
+                albedo: DVec3::from_slice(&all[7..]),
+            };
+        }
         // The mean of depths across an outline would lie on neither surface.
         let is_depth = settings.integrator == Integrator::Depth;
         let has_means = !is_depth || has_mean_aovs(settings);
-        self.sum(frame, if has_means { &pixels } else { &[] }, cancel)?;
-        self.sums.resize(pixels.len(), Sums::default());
-        let mut film = Film::new(tile, &settings.aovs);
+        self.sum(frame, if has_means { &pixels } else { &[] }, samples.clone(), cancel)?;
         let aovs = film.aovs().to_vec();
         if is_depth || aovs.contains(&Aov::Depth) || aovs.contains(&Aov::Ids) {
-            let path = Path::new(PixelSamples::new([0; 2], 1, 0).get(0), 0, Role::Central);
+            let path = Path::new(PixelSamples::new([0; 2], 0).get(0), 0, Role::Central);
             for &pixel in &pixels {
                 self.camera.push(frame.view.central_ray(corner(pixel) + 0.5), path);
             }
@@ -63,57 +92,62 @@ impl Worker {
         let rays = &self.camera.rays;
         let hit = |index: usize| self.found.hits[index].found();
         let depth = |index: usize| hit(index).map(|hit| frame.view.distance(&rays[index], &hit));
-        let (spp, mut values) = (f64::from(settings.spp), Vec::new());
+        let [z, id] =
+            [Aov::Depth, Aov::Ids].map(|aov| aovs.contains(&aov).then(|| film.first_channel(aov)));
         for (index, (&pixel, sums)) in pixels.iter().zip(&self.sums).enumerate() {
-            let mean = (sums.color / spp).as_vec4();
-            let color = match frame.heat {
-                Some(scale) => heat::pixel(scale, mean.x, pixel, settings.size),
-                None if is_depth => {
-                    depth(index).map_or(Vec4::ZERO, |t| Vec3A::splat(t).extend(1.0))
-                }
-                None => mean,
-            };
-            values.clear();
-            values.extend(color.to_array());
-            for aov in &aovs {
-                match aov {
-                    Aov::Depth => values.push(depth(index).unwrap_or(f32::INFINITY)),
-                    Aov::Normal => values.extend((sums.normal / spp).as_vec3().to_array()),
-                    Aov::Albedo => values.extend((sums.albedo / spp).as_vec3().to_array()),
-                    Aov::Ids => {
-                        let ids =
-                            |hit: Hit| [frame.world.assembly().object(hit.object), hit.primitive];
-                        values.extend(hit(index).map_or([u32::MAX; 2], ids).map(f32::from_bits));
-                    }
-                }
+            let (values, all) = (film.pixel_mut(pixel), flat(sums));
+            for (i, &[mean, rest]) in summed.iter().enumerate() {
+                [values[mean], values[rest]] = split(all[order(i)], samples.end);
             }
-            film.set(pixel, &values);
+            if let Some(scale) = frame.heat {
+                let [cost, rest] = split(all[0], samples.end);
+                heat::pixel(scale, cost, pixel, settings.size).write_to_slice(values);
+                summed.iter().zip([cost, rest, 0.0, 0.0]).for_each(|(at, own)| values[at[1]] = own);
+            } else if is_depth {
+                depth(index)
+                    .map_or(Vec4::ZERO, |t| Vec3A::splat(t).extend(1.0))
+                    .write_to_slice(values);
+                summed[..4].iter().for_each(|at| values[at[1]] = 0.0);
+            }
+            if let Some(z) = z {
+                values[z] = depth(index).unwrap_or(f32::INFINITY);
+            }
+            if let Some(id) = id {
+                let ids = |hit: Hit| [frame.world.assembly().object(hit.object), hit.primitive];
+                [values[id], values[id + 1]] =
+                    hit(index).map_or([u32::MAX; 2], ids).map(f32::from_bits);
+            }
         }
-        Some(film)
+        Some(())
     }
 
     /// The greatest mean radiance among these pixels.
     pub(crate) fn brightest(&mut self, frame: &Frame, pixels: &[[u32; 2]]) -> f32 {
-        self.sum(frame, pixels, &AtomicBool::new(false));
+        self.sums = vec![Sums::default(); pixels.len()];
+        self.sum(frame, pixels, 0..frame.settings.spp, &AtomicBool::new(false));
         let most = self.sums.iter().map(|sums| sums.color.xyz().max_element()).fold(0.0, f64::max);
         (most / f64::from(frame.settings.spp)) as f32
     }
 
     /// Sums each pixel's samples in their order. They are neighbours in a wave, which makes the
     /// tightest bundles.
-    fn sum(&mut self, frame: &Frame, pixels: &[[u32; 2]], cancel: &AtomicBool) -> Option<()> {
+    fn sum(
+        &mut self,
+        frame: &Frame,
+        pixels: &[[u32; 2]],
+        range: Range<u32>,
+        cancel: &AtomicBool,
+    ) -> Option<()> {
         let settings = frame.settings;
-        self.sums.clear();
-        self.sums.resize(pixels.len(), Sums::default());
         self.camera.clear();
         self.owners.clear();
         self.places.clear();
         self.wave.vignette.clear();
         for (owner, &pixel) in pixels.iter().enumerate() {
-            let samples = PixelSamples::new(pixel, settings.spp, settings.seed);
+            let samples = PixelSamples::new(pixel, settings.seed);
             let off_center =
                 frame.rig.ground.map_or(0.0, |_| frame.view.off_center(corner(pixel) + 0.5));
-            for index in 0..settings.spp {
+            for index in range.clone() {
                 let sample = samples.get(index);
                 let path = Path::new(sample, self.owners.len() as u16, Role::Camera);
                 self.camera.paths.push(path);
@@ -175,7 +209,11 @@ impl Worker {
         }
         for (&radiance, &owner) in wave.radiance.iter().zip(owners.iter()) {
             // One overflow must not spoil a pixel.
-            let radiance = if radiance.is_finite() { radiance.max(Vec4::ZERO) } else { Vec4::W };
+            let radiance = if radiance.is_finite() {
+                Vec4::select(radiance.cmpgt(Vec4::splat(LEAST_SAMPLE)), radiance, Vec4::ZERO)
+            } else {
+                Vec4::W
+            };
             sums[owner].color += radiance.as_dvec4();
         }
         camera.clear();

@@ -85,18 +85,24 @@ fn every_kernel_and_back_end_gives_the_same_bits() {
 }
 
 #[test]
-fn tiles_crops_and_threads_change_no_bit() {
+fn tiles_passes_crops_and_threads_change_no_bit() {
     for scene in Integrator::ALL.iter().copied().flat_map(still_lifes) {
         let (whole, expected) = (Rect::whole(scene.settings.size), render(&scene));
         for (threads, side) in [(1, 64), (3, 5)] {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            let film = Mutex::new(Film::new(whole, &scene.settings.aovs));
-            let paste = |_, tile: &Film| film.lock().unwrap().paste(tile);
-            let cancel = AtomicBool::new(false);
-            pool.install(|| {
-                with_renderer(&scene, |r| r.render_tiles(0, &whole.tiles(side), &cancel, &paste))
+            let blank = |rect| Tile { film: Film::with_sums(rect, &scene.settings.aovs), spp: 0 };
+            let tiles = Vec::from_iter(whole.tiles(side).into_iter().map(blank).map(Mutex::new));
+            let take = |index: usize| Some(tiles.get(index)?.lock().unwrap().clone());
+            let keep = |index: usize, tile| *tiles[index].lock().unwrap() = tile;
+            let (cancel, all) = (AtomicBool::new(false), scene.settings.spp);
+            with_renderer(&scene, |renderer| {
+                for spp in if threads == 1 { vec![all] } else { vec![1, all - 1, all] } {
+                    pool.install(|| renderer.refine(0, spp, &cancel, &take, &keep));
+                }
             });
-            assert!(film.into_inner().unwrap() == expected);
+            let mut film = Film::new(whole, &scene.settings.aovs);
+            tiles.iter().for_each(|tile| film.paste(&tile.lock().unwrap().film));
+            assert!(film == expected);
         }
         let crop = Rect { x: 11, y: 3, width: 23, height: 9 };
         let mut part = Film::new(crop, &scene.settings.aovs);
@@ -117,14 +123,17 @@ fn the_seed_changes_the_noise() {
 fn cancelling_drops_the_tiles_that_remain() {
     let [scene, ..] = still_lifes(Integrator::Path);
     let (cancel, finished) = (AtomicBool::new(false), Mutex::new(Vec::new()));
-    let done = |index, _: &Film| {
+    let done = |index, _| {
         finished.lock().unwrap().push(index);
         cancel.store(true, Ordering::Relaxed);
     };
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
     let tiles = Rect::whole(scene.settings.size).tiles(8);
+    let blank = |index: usize| {
+        Some(Tile { film: Film::with_sums(*tiles.get(index)?, &scene.settings.aovs), spp: 0 })
+    };
     pool.install(|| {
-        with_renderer(&scene, |renderer| renderer.render_tiles(0, &tiles, &cancel, &done))
+        with_renderer(&scene, |renderer| renderer.refine(0, 4, &cancel, &blank, &done))
     });
     assert_eq!(finished.into_inner().unwrap(), [0]);
 }
