@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::value_parser;
-use octaray::glam::DVec3;
+use octaray::glam::{DVec3, Vec3};
 use octaray_render::Rect;
 use octaray_scene::Description;
 use octaray_scene::description::{
-    self, Aov, Integrator, Invalid, Projection, Section, Settings, Sky, ToneMap,
+    self, Aov, Integrator, Invalid, Material, Projection, Section, Settings, Sky, Texture, ToneMap,
 };
 
 use crate::values::{finite, numbers, one_of, real, usage};
@@ -55,6 +55,9 @@ pub struct Image {
     /// Leave the background transparent
     #[arg(long)]
     transparent: bool,
+    /// Show this colour behind the scene, whatever lights it: white, black, '#rrggbb' or linear R,G,B
+    #[arg(long, value_name = "COLOR", value_parser = color, conflicts_with = "transparent")]
+    backdrop: Option<Vec3>,
     /// Also record these layers: as channels of an EXR, or as files beside other pictures
     #[arg(long, value_name = "NAME,...", value_delimiter = ',', value_parser = one_of::<Aov>(&Aov::ALL.map(Aov::name)), ignore_case = true)]
     aov: Vec<Aov>,
@@ -126,9 +129,12 @@ struct Light {
     /// Turn the environment image about the up axis [default: 0]
     #[arg(long, value_name = "DEGREES", value_parser = real, allow_hyphen_values = true)]
     environment_rotation: Option<f64>,
-    /// Leave out the ground that comes with studio lighting
+    /// Leave out the ground that takes the shadow
     #[arg(long)]
     no_ground: bool,
+    /// Paint all but the lights in this colour: white, black, '#rrggbb' or linear R,G,B
+    #[arg(long, value_name = "COLOR", value_parser = color)]
+    color: Option<Vec3>,
     /// Shade meshes smoothly, keeping edges sharper than this angle (try 40)
     #[arg(long, value_name = "DEGREES", value_parser = real)]
     smooth: Option<f64>,
@@ -176,7 +182,9 @@ impl Image {
         set(&mut settings.exposure, narrow(self.exposure));
         set(&mut settings.tone_map, self.tone_map);
         set(&mut settings.frames, self.turntable);
-        settings.transparent |= self.transparent;
+        if self.transparent || self.backdrop.is_some() {
+            (settings.transparent, settings.backdrop) = (self.transparent, self.backdrop);
+        }
         if !self.aov.is_empty() {
             settings.aovs.clone_from(&self.aov);
         }
@@ -217,8 +225,23 @@ impl Light {
             set(&mut object.smooth, narrow(self.smooth));
             set(&mut object.variant, self.variant.clone());
         }
+        if let Some(color) = self.color {
+            paint(description, color);
+        }
         Ok(())
     }
+}
+
+/// Gives a satin finish in one colour to every object, unless its material is a light.
+fn paint(Description { materials, objects, .. }: &mut Description, color: Vec3) {
+    let satin = Material::Pbr { color: Texture::Constant(color), metallic: 0.0, roughness: 0.38 };
+    for material in materials.iter_mut().filter(|own| !matches!(own, Material::Emissive { .. })) {
+        *material = satin.clone();
+    }
+    for object in objects.iter_mut().filter(|object| object.materials.is_empty()) {
+        object.materials.push(materials.len());
+    }
+    materials.push(satin);
 }
 
 fn set<T>(setting: &mut T, flag: Option<impl Into<T>>) {
@@ -247,6 +270,13 @@ fn crop(text: &str) -> Result<Rect, String> {
 
 fn point(text: &str) -> Result<DVec3, String> {
     finite(text).map(DVec3::from)
+}
+
+fn color(text: &str) -> Result<Vec3, &'static str> {
+    let linear = || point(text).ok().map(|color| color.as_vec3());
+    let color = description::named_color(text).or_else(linear);
+    (color.filter(|color| *color == color.clamp(Vec3::ZERO, Vec3::ONE)))
+        .ok_or("expected white, black, '#rrggbb' in quotes, or linear R,G,B from 0 to 1")
 }
 
 fn axis(text: &str) -> Result<DVec3, String> {

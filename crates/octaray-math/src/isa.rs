@@ -178,10 +178,10 @@ impl Backend for Portable {
 }
 
 #[cfg(target_arch = "x86_64")]
-mod avx2 {
+pub(crate) mod avx2 {
     use std::sync::LazyLock;
 
-    pub(super) struct Avx2;
+    pub(crate) struct Avx2;
 
     /// The features here are those that `with_features` enables.
     pub(super) fn detected() -> bool {
@@ -211,7 +211,8 @@ mod avx2 {
         #[inline(always)]
         #[allow(unsafe_code)]
         fn enter<R>(body: impl FnOnce() -> R) -> R {
-            // SAFETY: only `Isa::dispatch` names this type, and only for an `Isa` made after `detected`.
+            // SAFETY: only `Isa::dispatch` names this type, for an `Isa` made after `detected`, and the
+            // lanes that it hands out.
             unsafe { with_features(body) }
         }
     }

@@ -1,11 +1,13 @@
 //! Why a picture would come out black or empty.
 
-use glam::{Vec3, Vec3A};
+use std::sync::atomic::AtomicBool;
+
+use glam::Vec3;
 
 use crate::camera::Probe;
-use crate::integrator::{Frame, Worker};
-use crate::light::Dome;
-use octaray_scene::description::{Integrator, Settings};
+use crate::frame::Frame;
+use crate::integrator::Integrator;
+use crate::tile::Worker;
 
 /// Radiance below this is at most 7 of 255 in sRGB.
 const BLACK: f32 = 0.002;
@@ -13,37 +15,38 @@ const BLACK: f32 = 0.002;
 const SIDE: u32 = 32;
 
 /// Tries the frame on a few pixels, and returns a warning if there is cause for one.
-pub(crate) fn diagnose(frame: Frame, probe: &Probe) -> Option<String> {
+pub(crate) fn diagnose(
+    frame: &Frame,
+    integrator: &dyn Integrator,
+    probe: &Probe,
+) -> Option<String> {
     if probe.points.is_empty() {
-        return unseen(&frame);
+        return unseen(frame);
     }
-    if !matches!(frame.settings.integrator, Integrator::Whitted | Integrator::Path) {
+    if !integrator.shows_lights() {
         return None;
     }
-    let settings = &Settings { spp: 4, aovs: Vec::new(), ..frame.settings.clone() };
-    let frame = Frame { settings, ..frame };
     let along = |step: u32, side: u32| (2 * step + 1) * side / (2 * SIDE);
-    let [width, height] = settings.size;
-    let pixels: Vec<_> =
-        (0..SIDE * SIDE).map(|i| [along(i % SIDE, width), along(i / SIDE, height)]).collect();
-    let brightest = Worker::default().brightest(&frame, &pixels) * libm::exp2f(settings.exposure);
+    let ([width, height], cancel) = (frame.settings.size, AtomicBool::new(false));
+    let pixels = (0..SIDE * SIDE).map(|i| [along(i % SIDE, width), along(i / SIDE, height)]);
+    let brightest = Worker::new(frame, integrator, &cancel).brightest(pixels, 4);
+    let brightest = brightest * libm::exp2f(frame.settings.exposure);
     if brightest >= BLACK {
         return None;
     }
     let rig = &frame.rig;
-    let is_night =
-        rig.suns.is_empty() && matches!(rig.dome, Dome::Constant(sky) if sky == Vec3A::ZERO);
+    let is_night = rig.suns.is_empty() && rig.dome.is_black();
     let has_emitters = frame.world.emitters.is_some();
     let cause = if brightest > 0.0 {
         let stops = -libm::log2f(brightest).round();
         format!(
             "its light is too weak; strengthen it, or raise the exposure by about {stops} stops"
         )
-    } else if is_night && rig.lamps.is_empty() && !has_emitters {
+    } else if is_night && rig.lamps.all.is_empty() && !has_emitters {
         "the background is black and nothing gives light; add a light, or remove the background to \
          get studio lighting"
             .into()
-    } else if probe.enclosed && rig.lamps.is_empty() && !has_emitters {
+    } else if probe.enclosed && rig.lamps.all.is_empty() && !has_emitters {
         "the camera is inside a closed shape that the sky cannot reach; move it out, or put a light \
          inside"
             .into()

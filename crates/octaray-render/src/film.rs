@@ -191,21 +191,22 @@ impl Film {
         &mut self.values[start..][..self.stride]
     }
 
-    /// For each channel that is a mean: its place in a pixel, and that of its remainder.
-    pub(crate) fn summed(&self) -> Vec<[usize; 2]> {
-        let layers = self
-            .aovs
-            .iter()
-            .flat_map(|&aov| (self.first_channel(aov)..).take(remainder_names(Some(aov)).len()));
-        let means = Vec::from_iter((0..4).chain(layers));
-        let first = self.stride - means.len();
-        means.into_iter().zip(first..).map(Into::into).collect()
+    /// For each channel of the colour or of an AOV that is a mean: its place in a pixel, and that of
+    /// its remainder.
+    pub(crate) fn summed(&self, aov: Option<Aov>) -> Vec<[usize; 2]> {
+        let (Some(first), channels) =
+            (aov.map_or(Some(0), |aov| self.first_channel(aov)), self.channels())
+        else {
+            return Vec::new();
+        };
+        let place = |name: &&str| channels.iter().position(|own| own.name == *name);
+        (first..).zip(remainder_names(aov).iter().filter_map(place)).map(Into::into).collect()
     }
 
-    /// Where the channels of one of the film's AOVs start in a pixel.
-    pub(crate) fn first_channel(&self, aov: Aov) -> usize {
-        let before = self.aovs.iter().take_while(|&&other| other != aov);
-        4 + before.map(|&other| channel_names(other).len()).sum::<usize>()
+    /// Where the channels of an AOV start in a pixel, if the film has it.
+    pub(crate) fn first_channel(&self, aov: Aov) -> Option<usize> {
+        let before = &self.aovs[..self.aovs.iter().position(|&own| own == aov)?];
+        Some(4 + before.iter().map(|&other| channel_names(other).len()).sum::<usize>())
     }
 
     fn start(&self, x: u32, y: u32) -> usize {

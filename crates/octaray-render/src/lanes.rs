@@ -3,10 +3,11 @@
 //! Only correctly rounded operations are used, so a lane's result is the same at any width and on
 //! any back end. All that is generic over lanes is inlined, for the sake of `Isa::run`.
 
-use std::f32::consts::LN_2;
+use std::f32::consts::{LN_2, PI};
 
 use glam::{Vec3A, Vec4};
-use octaray_math::{Lanes, Vector};
+use octaray::Ray;
+use octaray_math::{Lanes, Mask, Octet, Rays, Vector};
 
 /// The samples that are shaded together.
 pub(crate) const GROUP: usize = 8;
@@ -14,21 +15,18 @@ pub(crate) const GROUP: usize = 8;
 /// Adding this to a small number and taking it away again rounds to an integer.
 const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
 
-/// One value for each item of a group. The lanes past a short group repeat its last item.
+/// Four values for each lane.
 #[inline(always)]
-pub(crate) fn each<'a, T, U>(group: &'a [T], value: impl Fn(&'a T) -> U) -> [U; GROUP] {
-    std::array::from_fn(|lane| value(&group[lane.min(group.len() - 1)]))
-}
-
-#[inline(always)]
-pub(crate) fn vectors<F: Lanes, T>(group: &[T], value: impl Fn(&T) -> Vec3A) -> Vector<F> {
-    let [x, y, z, _] = quads(group, |item| value(item).extend(0.0));
-    Vector::new(x, y, z)
-}
-
-#[inline(always)]
-pub(crate) fn quads<F: Lanes, T>(group: &[T], value: impl Fn(&T) -> Vec4) -> [F; 4] {
-    let [a, b, c, d, e, f, g, h] = each(group, value);
+pub(crate) fn by_lane<F: Lanes>(value: impl Fn(usize) -> Vec4) -> [F; 4] {
+    if F::WIDTH == 1 {
+        let [x, y, z, w] = value(0).to_array();
+        return [F::splat(x), F::splat(y), F::splat(z), F::splat(w)];
+    }
+    let mut rows = [Vec4::ZERO; GROUP];
+    for (lane, row) in rows.iter_mut().enumerate().take(F::WIDTH) {
+        *row = value(lane);
+    }
+    let [a, b, c, d, e, f, g, h] = rows;
     let low = glam::Mat4::from_cols(a, b, c, d).transpose();
     let high = glam::Mat4::from_cols(e, f, g, h).transpose();
     let row = |index| [low.col(index).to_array(), high.col(index).to_array()];
@@ -40,10 +38,64 @@ pub(crate) fn quads<F: Lanes, T>(group: &[T], value: impl Fn(&T) -> Vec4) -> [F;
     ]
 }
 
-/// The lanes of a group whose bits are set.
+/// A vector and a number for each lane.
 #[inline(always)]
-pub(crate) fn chosen<T>(group: &[T], bits: u32) -> impl Iterator<Item = (usize, &T)> {
-    octaray_math::set_bits(bits & ((1 << group.len()) - 1)).map(|lane| (lane, &group[lane]))
+pub(crate) fn pairs<F: Lanes>(value: impl Fn(usize) -> Vec4) -> (Vector<F>, F) {
+    let [x, y, z, w] = by_lane(value);
+    (Vector::new(x, y, z), w)
+}
+
+#[inline(always)]
+pub(crate) fn vectors<F: Lanes>(value: impl Fn(usize) -> Vec3A) -> Vector<F> {
+    pairs(
+        #[inline(always)]
+        |lane| value(lane).extend(0.0),
+    )
+    .0
+}
+
+/// Eight values for each lane.
+#[inline(always)]
+pub(crate) fn columns<F: Lanes>(row: impl Fn(usize) -> [f32; 8]) -> [F; 8] {
+    let mut rows = [[0.0; 8]; GROUP];
+    for (lane, own) in rows.iter_mut().enumerate().take(F::WIDTH) {
+        *own = row(lane);
+    }
+    F::load_columns(&rows)
+}
+
+/// The eight values of each lane.
+#[inline(always)]
+pub(crate) fn rows<F: Octet>(columns: [F; 8]) -> [[f32; 8]; GROUP] {
+    let mut rows = [[0.0; 8]; GROUP];
+    for (row, own) in rows.iter_mut().zip(F::transpose(columns)) {
+        *row = own.to_array();
+    }
+    rows
+}
+
+#[inline(always)]
+pub(crate) fn each_ray<F: Octet>(rays: Rays<F>) -> [Ray; GROUP] {
+    let Rays { origin: o, direction: d, tmin, tmax } = rays;
+    bytemuck::cast(rows([o.x, o.y, o.z, d.x, d.y, d.z, tmin, tmax]))
+}
+
+/// The lanes that pass a test.
+#[inline(always)]
+pub(crate) fn mask<F: Lanes>(test: impl Fn(usize) -> bool) -> F::Mask {
+    F::Mask::from_bits((0..F::WIDTH).fold(0, |bits, lane| bits | u32::from(test(lane)) << lane))
+}
+
+/// The numbers of the lanes that are set.
+#[inline(always)]
+pub(crate) fn chosen(lanes: impl Mask) -> impl Iterator<Item = usize> {
+    octaray_math::set_bits(lanes.bits()).map(|lane| lane % GROUP)
+}
+
+/// The vector of one lane.
+#[inline(always)]
+pub(crate) fn one<F: Lanes>(vector: &Vector<F>, lane: usize) -> Vec3A {
+    vector.lane(lane).into()
 }
 
 #[inline(always)]
@@ -60,6 +112,75 @@ pub(crate) fn normalize<F: Lanes>(vector: Vector<F>) -> Vector<F> {
 #[inline(always)]
 pub(crate) fn positive<F: Lanes>(value: F) -> F {
     F::select(value.gt(F::splat(0.0)), value, F::splat(0.0))
+}
+
+/// The smaller value, or `b` if either is NaN. Back ends differ in what their own `min` makes of that.
+#[inline(always)]
+pub(crate) fn least<F: Lanes>(a: F, b: F) -> F {
+    F::select(a.lt(b), a, b)
+}
+
+/// The larger value, or `b` if either is NaN.
+#[inline(always)]
+pub(crate) fn most<F: Lanes>(a: F, b: F) -> F {
+    F::select(a.gt(b), a, b)
+}
+
+/// The value within 0 and 1.
+#[inline(always)]
+pub(crate) fn saturate<F: Lanes>(value: F) -> F {
+    least(positive(value), F::splat(1.0))
+}
+
+#[inline(always)]
+pub(crate) fn saturate_each<F: Lanes>(Vector { x, y, z }: Vector<F>) -> Vector<F> {
+    Vector::new(saturate(x), saturate(y), saturate(z))
+}
+
+#[inline(always)]
+pub(crate) fn largest<F: Lanes>(Vector { x, y, z }: Vector<F>) -> F {
+    most(most(x, y), z)
+}
+
+/// The unit vector, or the `fallback` where there is none.
+#[inline(always)]
+pub(crate) fn normalize_or<F: Lanes>(vector: Vector<F>, fallback: Vector<F>) -> Vector<F> {
+    let inverse = F::splat(1.0) / vector.dot(vector).sqrt();
+    let is_sound = inverse.gt(F::splat(0.0)) & inverse.lt(F::splat(f32::INFINITY));
+    Vector::select(is_sound, vector * inverse, fallback)
+}
+
+/// The nearest integer below, for numbers within 2^22 of zero.
+#[inline(always)]
+pub(crate) fn floor<F: Lanes>(x: F) -> F {
+    let near = x + F::splat(ROUNDER) - F::splat(ROUNDER);
+    F::select(near.gt(x), near - F::splat(1.0), near)
+}
+
+/// Integers from 0 to 2^22, as bit patterns for [`index`].
+#[inline(always)]
+pub(crate) fn indices<F: Lanes>(whole: F) -> F {
+    (whole + F::splat(ROUNDER)).and_bits(F::splat_bits(0x003f_ffff))
+}
+
+#[inline(always)]
+pub(crate) fn index<F: Lanes>(indices: &F, lane: usize) -> usize {
+    indices.lane(lane).to_bits() as usize
+}
+
+/// The angle of a point from the X axis, in turns from -1/2 to 1/2, to within 1e-7.
+#[inline(always)]
+pub(crate) fn bearing<F: Lanes>(x: F, y: F) -> F {
+    let (one, across, up) = (F::splat(1.0), x.abs(), y.abs());
+    let slope = positive(least(across, up) / most(across, up));
+    // Half the angle has a series that converges quickly.
+    let (half, mut series) = (slope / (one + (one + slope * slope).sqrt()), F::splat(0.0));
+    for term in [-15.0, 13.0, -11.0, 9.0, -7.0, 5.0, -3.0, 1.0] {
+        series = series * (half * half) + F::splat(1.0 / (PI * term));
+    }
+    let angle = F::select(up.gt(across), F::splat(0.25) - series * half, series * half);
+    let angle = x.by_sign(F::splat(0.5) - angle, angle);
+    y.by_sign(-angle, angle)
 }
 
 /// Two to the power of `x`, to six digits, for `x` within 60 of zero. Others count as the nearer end.
@@ -114,5 +235,17 @@ mod tests {
             assert!((log2(libm::exp2f(x)) - x).abs() < 1e-6 * x.abs().max(1.0), "{x}");
         }
         assert_eq!([exp2(0.0), log2(1.0), log2(0.0), fraction(-7.25)], [1.0, 0.0, -127.0, 0.75]);
+    }
+
+    #[test]
+    fn bearings_agree_with_libm() {
+        for angle in (-3141..3142).map(|step| step as f32 / 1000.0) {
+            let (y, x) = libm::sincosf(angle);
+            assert!((bearing(3.0 * x, 3.0 * y) - angle / (2.0 * PI)).abs() < 2e-7, "{angle}");
+        }
+        assert_eq!(
+            [bearing(0.0, 0.0), floor(-0.25), floor(3.0), floor(3.9)],
+            [0.0, -1.0, 3.0, 3.0]
+        );
     }
 }

@@ -1,4 +1,4 @@
-//! From linear floats to 8-bit sRGB.
+//! From linear floats to sRGB in 8 or 16 bits.
 
 use glam::{Vec3, Vec4, Vec4Swizzles};
 use rayon::prelude::*;
@@ -66,24 +66,31 @@ impl Look {
             let alpha = stored.w.clamp(0.0, 1.0);
             let color = if alpha > 0.0 { stored.xyz() / alpha } else { Vec3::ZERO };
             let color = match self.integrator {
-                Integrator::Whitted | Integrator::Path => {
-                    srgb(tone_mapped(self.tone_map, color * gain))
-                }
-                Integrator::Ao => srgb(color * gain),
-                Integrator::Heat => srgb(color),
-                Integrator::Normal => color,
+                Integrator::Whitted | Integrator::Path => tone_mapped(self.tone_map, color * gain),
+                Integrator::Ao => color * gain,
+                Integrator::Heat | Integrator::Normal => color,
                 Integrator::Depth => Vec3::splat(self.nearness(color.x)),
             };
-            let behind = Vec3::splat(f32::from(self.transparent));
-            if has_alpha { color.extend(alpha) } else { behind.lerp(color, alpha).extend(1.0) }
+            let is_linear = !matches!(self.integrator, Integrator::Normal | Integrator::Depth);
+            let encoded = |color| if is_linear { srgb(color) } else { color };
+            match self.backdrop.map(Vec3::from) {
+                Some(behind) if is_linear => {
+                    srgb(behind.lerp(color.min(Vec3::ONE), alpha)).extend(1.0)
+                }
+                Some(behind) => srgb(behind).lerp(color, alpha).extend(1.0),
+                None if has_alpha => encoded(color).extend(alpha),
+                None => {
+                    Vec3::splat(f32::from(self.transparent)).lerp(encoded(color), alpha).extend(1.0)
+                }
+            }
         };
-        to_bytes(film, if has_alpha { 4 } else { 3 }, develop, level)
+        quantized(film, if has_alpha { 4 } else { 3 }, develop, level)
     }
 
     /// One of the film's AOVs as RGB, to look at, unless the film lacks it.
     pub fn layer(&self, film: &Film, aov: Aov) -> Option<Vec<u8>> {
-        let first = film.aovs().contains(&aov).then(|| film.first_channel(aov))?;
-        Some(to_bytes(
+        let first = film.first_channel(aov)?;
+        Some(quantized(
             film,
             3,
             |pixel| {
@@ -115,19 +122,19 @@ fn byte(value: f32) -> u8 {
     (value * 255.0 + 0.5) as u8
 }
 
-fn to_bytes<T: Copy + Default + Send>(
+fn quantized<T: Copy + Default + Send>(
     film: &Film,
     channels: usize,
     color: impl Fn(&[f32]) -> Vec4 + Sync,
     level: impl Fn(f32) -> T + Sync,
 ) -> Vec<T> {
-    let mut bytes = vec![T::default(); film.region().area() * channels];
+    let mut levels = vec![T::default(); film.region().area() * channels];
     let pixels = film.values().par_chunks(film.channels().len());
-    bytes.par_chunks_mut(channels).zip(pixels).for_each(|(bytes, pixel)| {
+    levels.par_chunks_mut(channels).zip(pixels).for_each(|(levels, pixel)| {
         let color = color(pixel).to_array().map(&level);
-        bytes.copy_from_slice(&color[..channels]);
+        levels.copy_from_slice(&color[..channels]);
     });
-    bytes
+    levels
 }
 
 fn tone_mapped(map: ToneMap, color: Vec3) -> Vec3 {

@@ -3,17 +3,18 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use glam::Vec3A;
 use octaray::{Isa, Kernel};
 use octaray_scene::Digest;
 use rayon::prelude::*;
 
 use crate::camera::{Pose, Probe};
-use crate::integrator::{Frame, Strategy, Worker};
-use crate::light::{Dome, Rig};
+use crate::frame::Frame;
+use crate::integrator::{self, Integrator};
+use crate::light::{Ground, Rig, Windows};
 use crate::studio::Studio;
-use crate::{Error, Film, HeatScale, Look, Rect, Tile, World, diagnosis};
-use octaray_scene::description::{Aov, Camera, Integrator, Settings};
+use crate::tile::Worker;
+use crate::{Error, Film, Look, Rect, Tile, World, diagnosis};
+use octaray_scene::description::{self, Camera, Settings};
 
 /// Renders the frames of one picture or turntable.
 ///
@@ -27,8 +28,10 @@ pub struct Renderer<'a> {
     studio: Option<Studio>,
     /// Scales the world's lamps and suns.
     gain: f32,
-    heat: Option<HeatScale>,
-    ao_distance: f32,
+    integrator: Box<dyn Integrator>,
+    windows: Option<Windows>,
+    /// Whether the user's own lights cast a shadow on a ground.
+    has_ground: bool,
     depth_range: [f32; 2],
     warnings: Vec<String>,
     kernel: Kernel,
@@ -51,13 +54,8 @@ impl<'a> Renderer<'a> {
         let probe = Probe::new(world, &pose.view(0.0, settings.size));
         let studio = (world.lights.wants_studio(world.emitters.is_some()))
             .then(|| Studio::new(world, &probe, pose.up.as_vec3(), settings.ground));
-        let bounds = world.subject.bounds;
-        let ao_distance = match probe.typical_distance() {
-            Some(distance) if probe.enclosed || bounds.is_empty() => 0.3 * distance,
-            _ => bounds.size().length() / 2.0,
-        };
         // A heat map alone shows the tree, which depends on the quality of the build.
-        let is_heat = settings.integrator == Integrator::Heat;
+        let is_heat = settings.integrator == description::Integrator::Heat;
         let tree = is_heat.then(|| world.scene().stats()).map(|tree| (tree.nodes, tree.references));
         let mut renderer = Renderer {
             world,
@@ -70,18 +68,26 @@ impl<'a> Renderer<'a> {
                 None => world.lights.gain(&probe.points),
             },
             studio,
-            heat: is_heat.then(|| HeatScale::new(&HeatScale::costs(world.scene(), &probe.rays))),
-            ao_distance: settings.ao_distance.unwrap_or(ao_distance),
+            integrator: integrator::choose(world, settings, &probe),
+            windows: None,
+            has_ground: settings.ground
+                && !(probe.enclosed || world.has_plane)
+                && (settings.backdrop.is_some() || world.is_bare && world.lights.has_map()),
             depth_range: depth_range(world, &pose, settings),
             warnings: Vec::new(),
             kernel: Kernel::default(),
             isa: Isa::default(),
         };
+        let Rig { dome, reach, .. } = renderer.frame(0).rig;
+        if renderer.integrator.shows_lights() && !dome.is_black() && reach == f32::INFINITY {
+            renderer.windows = Windows::find(world, &probe.rays, renderer.pose.up.as_vec3());
+        }
         if world.subject.is_trimmed && camera.eye.is_none() {
             let warning = "parts far from the rest are left out of the view; give an eye and a target to see them";
             renderer.warnings.push(warning.into());
         }
-        renderer.warnings.extend(diagnosis::diagnose(renderer.frame(0), &probe));
+        let warning = diagnosis::diagnose(&renderer.frame(0), &*renderer.integrator, &probe);
+        renderer.warnings.extend(warning);
         Ok(renderer)
     }
 
@@ -115,12 +121,12 @@ impl<'a> Renderer<'a> {
 
     /// How to turn this renderer's films into 8-bit pictures.
     pub fn look(&self) -> Look {
-        let Settings { exposure, tone_map, transparent, integrator, .. } = self.settings;
+        let Settings { exposure, tone_map, transparent, backdrop, integrator, .. } = self.settings;
         Look {
             exposure,
             tone_map,
             transparent,
-            backdrop: None,
+            backdrop: backdrop.map(Into::into),
             integrator,
             depth_range: self.depth_range,
         }
@@ -160,12 +166,12 @@ impl<'a> Renderer<'a> {
         let (frame, next) = (self.frame(frame), AtomicUsize::new(0));
         // Each thread keeps its buffers and takes the next tile, so the load evens out.
         let work = |_| {
-            let mut worker = Worker::default();
+            let mut worker = Worker::new(&frame, &*self.integrator, cancel);
             loop {
                 let index = next.fetch_add(1, Ordering::Relaxed);
                 let Some(Tile { mut film, spp: had }) = tile(index) else { break };
                 assert!(had <= spp && film.has_sums() && film.aovs() == self.settings.aovs);
-                let Some(()) = worker.add(&frame, &mut film, had..spp, cancel) else { break };
+                let Some(()) = worker.add(&mut film, had..spp) else { break };
                 done(index, Tile { film, spp });
             }
             worker.ray_count()
@@ -176,41 +182,25 @@ impl<'a> Renderer<'a> {
     /// What guides a denoiser for a picture of `spp` samples, in a tile of a frame: a film whose AOVs
     /// are the normal and the albedo of what shows sharply, also in mirrors and through glass.
     pub fn guides(&self, frame: u32, tile: Rect, spp: u32) -> Film {
-        let (aovs, integrator) = (vec![Aov::Normal, Aov::Albedo], Integrator::Normal);
-        let settings = &Settings { aovs, integrator, ..self.settings.clone() };
-        let frame = Frame { settings, heat: None, ..self.frame(frame) };
-        let [mut sums, mut film] =
-            [Film::with_sums, Film::new].map(|new| new(tile, &settings.aovs));
-        Worker::default().add(&frame, &mut sums, 0..spp.clamp(1, 16), &AtomicBool::new(false));
-        film.paste(&sums);
-        film
+        let (frame, cancel) = (self.frame(frame), AtomicBool::new(false));
+        Worker::new(&frame, &*self.integrator, &cancel).guides(tile, spp.clamp(1, 16))
     }
 
     fn frame(&self, frame: u32) -> Frame<'_> {
-        let Renderer { world, ref settings, heat, .. } = *self;
+        let Renderer { world, ref settings, isa, .. } = *self;
+        let up = self.pose.up.as_vec3();
         let view = self.pose.view(f64::from(frame) / f64::from(settings.frames), settings.size);
-        let mut rig = match &self.studio {
+        let rig = match &self.studio {
             Some(studio) => studio.rig(world, &view, self.gain),
             None => {
-                Rig::given(&world.lights, self.pose.up.as_vec3()).with(&world.lights, self.gain)
+                let rig = Rig::given(&world.lights, up).with(&world.lights, self.gain);
+                let ground = self.has_ground.then(|| Ground::new(world, up, view.eye, &rig));
+                Rig { ground: ground.flatten(), ..rig }
             }
         };
-        if settings.integrator == Integrator::Ao {
-            let white = Rig::under(Dome::Constant(Vec3A::ONE));
-            let (reach, backdrop) = (self.ao_distance, Some(Vec3A::ONE));
-            rig = Rig { reach, backdrop, ground: rig.ground, ..white };
-        }
-        let query = world.scene().query().kernel(self.kernel).isa(self.isa).sequential();
-        Frame {
-            world,
-            settings,
-            strategy: Strategy::of(settings.integrator),
-            query,
-            isa: self.isa,
-            view,
-            rig,
-            heat,
-        }
+        let rig = self.integrator.rig(Rig { windows: self.windows.as_ref(), ..rig });
+        let query = world.scene().query().kernel(self.kernel).isa(isa).sequential();
+        Frame { world, settings, strategy: self.integrator.strategy(), query, isa, view, rig }
     }
 }
 

@@ -1,64 +1,97 @@
-//! Low-discrepancy samples that depend only on the pixel, the sample's index, their number and the seed.
+//! Low-discrepancy samples that depend only on the pixel, the sample's index and the seed.
 //!
-//! The whole picture shares one 4D Sobol sequence. Pixels take runs of it in Morton order, so that
-//! neighbours have complementary errors and the noise is blue (Ahmed and Wonka, "Screen-Space
-//! Blue-Noise Diffusion of Monte Carlo Sampling Error via Hierarchical Ordering of Pixels", 2020).
-//! Each further draw shuffles the sequence anew (Burley, "Practical Hash-based Owen Scrambling",
-//! 2020).
+//! Every draw of every pixel has a Sobol sequence of its own, shuffled and scrambled (Burley,
+//! "Practical Hash-based Owen Scrambling", 2020). So the first 2^k samples of a pixel are stratified
+//! for every k. It takes no tables, and so runs in lanes.
 
-use glam::Vec4;
-use octaray_math::hash::hash;
-use wide::i32x4;
+use octaray_math::Lanes;
+use octaray_math::hash::{hash, unit};
 
-/// One sample of one pixel.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Sample {
-    /// The place in the sequence with its bits reversed, which is the form that the shuffle needs.
-    reversed: u32,
-    seed: u32,
-}
+const GOLDEN: u32 = 0x9e37_79b9;
 
-/// The samples of one pixel.
+/// The dimensions that one step of a path may draw from.
+const STEP: u32 = 8;
+
+/// One sample of one pixel in each lane, as bit patterns.
 #[derive(Clone, Copy)]
-pub(crate) struct PixelSamples {
-    seed: u32,
+#[repr(C)]
+pub(crate) struct Sample<F> {
+    /// The index with its bits reversed, which is the form that the shuffle needs.
+    pub(crate) reversed: F,
+    pub(crate) seed: F,
 }
 
-impl PixelSamples {
-    pub(crate) fn new([x, y]: [u32; 2], seed: u64) -> PixelSamples {
-        let seed = hash(hash(hash(seed as u32) ^ (seed >> 32) as u32) ^ (x | y << 16));
-        PixelSamples { seed }
-    }
-
-    #[inline]
-    pub(crate) fn get(self, index: u32) -> Sample {
-        Sample { reversed: index.reverse_bits(), seed: self.seed }
-    }
+pub(crate) fn pixel_seed([x, y]: [u32; 2], seed: u64) -> u32 {
+    hash(hash(hash(seed as u32) ^ (seed >> 32) as u32) ^ (x | y << 16))
 }
 
-impl Sample {
-    /// Four numbers in [0, 1). `x` and `y` are the best stratified pair.
+impl<F: Lanes> Sample<F> {
+    /// The sample with fresh dimensions, for the next step of its path.
     #[inline(always)]
-    pub(crate) fn draw(self, dimension: u32) -> Vec4 {
-        let seed = hash(self.seed.wrapping_add(dimension.wrapping_mul(0x9e37_79b9)));
-        let bytes = shuffle(self.reversed, seed).to_le_bytes();
-        let row = |i: usize| i32x4::from(SOBOL[i][usize::from(bytes[i])].map(u32::cast_signed));
-        let shift = [0x2c1b_3c6d_u32, 0x297a_2d39, 0x85eb_ca6b, 0xc2b2_ae35];
-        let shift = i32x4::from(shift.map(|factor| factor.wrapping_mul(seed).cast_signed()));
-        let bits = (row(0) ^ row(1) ^ row(2) ^ row(3) ^ shift) >> 8_i32 & i32x4::splat(0xff_ffff);
-        Vec4::from(bits.round_float().to_array()) * (1.0 / (1 << 24) as f32)
+    pub(crate) fn advanced(mut self) -> Self {
+        for lane in self.seed.lanes_mut() {
+            *lane = f32::from_bits(lane.to_bits().wrapping_add(STEP.wrapping_mul(GOLDEN)));
+        }
+        self
     }
 
-    /// One of two samples that stand for this one, as if the pixel had twice as many.
-    #[inline]
-    pub(crate) fn half(self, which: u32) -> Sample {
-        Sample { reversed: self.reversed >> 1 | which << 31, ..self }
+    /// From the bits of indices and of [pixels' seeds](pixel_seed).
+    #[inline(always)]
+    pub(crate) fn new(mut index: F, seed: F) -> Self {
+        for lane in index.lanes_mut() {
+            *lane = f32::from_bits(lane.to_bits().reverse_bits());
+        }
+        Sample { reversed: index, seed }
     }
+
+    /// Four numbers in [0, 1). The first two are the best stratified pair.
+    #[inline(always)]
+    pub(crate) fn draw(self, dimension: u32) -> [F; 4] {
+        let mut numbers = [[0.0; 8]; 4];
+        for lane in 0..F::WIDTH {
+            let seed = self.seed.lane(lane).to_bits().wrapping_add(dimension.wrapping_mul(GOLDEN));
+            let [x, y, z, w] = point(self.reversed.lane(lane).to_bits(), hash(seed));
+            (numbers[0][lane], numbers[1][lane]) = (unit(x), unit(y));
+            (numbers[2][lane], numbers[3][lane]) = (unit(z), unit(w));
+        }
+        [F::load(&numbers[0]), F::load(&numbers[1]), F::load(&numbers[2]), F::load(&numbers[3])]
+    }
+
+    /// In the chosen lanes, one of two samples that stand for this one, as if the pixel had twice as
+    /// many.
+    #[inline(always)]
+    pub(crate) fn half(self, lanes: F::Mask, which: u32) -> Self {
+        let mut halved = self.reversed;
+        for lane in halved.lanes_mut() {
+            *lane = f32::from_bits(lane.to_bits() >> 1 | which << 31);
+        }
+        Sample { reversed: F::select(lanes, halved, self.reversed), ..self }
+    }
+}
+
+/// Sobol's first two dimensions, and two more of a rank-1 lattice (Cools, Kuo and Nuyens, 2006).
+#[inline(always)]
+fn point(reversed: u32, seed: u32) -> [u32; 4] {
+    let x = shuffle(reversed, seed);
+    // The second dimension's matrix is Pascal's triangle.
+    let mut y = x ^ (x & 0x5555_5555) << 1;
+    y ^= (y & 0x3333_3333) << 2;
+    y ^= (y & 0x0f0f_0f0f) << 4;
+    y ^= (y & 0x00ff_00ff) << 8;
+    y ^= y << 16;
+    let [a, b] = [seed.wrapping_mul(0x2c1b_3c6d), seed.wrapping_mul(0x297a_2d39)];
+    let [z, w] = [x.wrapping_mul(182_667), x.wrapping_mul(469_891)];
+    [
+        scramble(x, a, b << 9),
+        scramble(y, b, a << 9),
+        z.wrapping_add(a << 16),
+        w.wrapping_add(b << 16),
+    ]
 }
 
 /// A permutation in which each bit depends only on those below it, so that aligned runs of the
 /// sequence stay aligned runs. The constants are Vegdahl's ("Building a Better LK Hash", 2021).
-#[inline]
+#[inline(always)]
 fn shuffle(mut x: u32, seed: u32) -> u32 {
     x ^= x.wrapping_mul(0x3d20_adea);
     x = x.wrapping_add(seed).wrapping_mul(seed >> 16 | 1);
@@ -66,65 +99,28 @@ fn shuffle(mut x: u32, seed: u32) -> u32 {
     x ^ x.wrapping_mul(0x53a2_2864)
 }
 
-/// What each byte of a reversed index adds to the point. The sequence is linear in those bits.
-static SOBOL: [[[u32; 4]; 256]; 4] = {
-    let mut table = [[[0; 4]; 256]; 4];
-    let mut dimension = 0;
-    while dimension < 4 {
-        let directions = directions(dimension);
-        let mut entry = 0;
-        while entry < 4 * 256 {
-            let (byte, value) = (entry / 256, entry % 256);
-            if value > 0 {
-                let lowest = 8 * byte + usize::trailing_zeros(value) as usize;
-                let rest = table[byte][value & (value - 1)][dimension];
-                table[byte][value][dimension] = rest ^ scramble(directions[31 - lowest], dimension);
-            }
-            entry += 1;
-        }
-        dimension += 1;
-    }
-    table
-};
-
-/// Direction numbers from the polynomials x + 1, x^2 + x + 1 and x^3 + x + 1.
-const fn directions(dimension: usize) -> [u32; 32] {
-    let mut v = [0; 32];
-    let mut i = 0;
-    while i < 32 {
-        v[i] = match (dimension, i) {
-            (0, _) | (_, 0) | (3, 2) => 1 << (31 - i),
-            (1, _) => v[i - 1] ^ v[i - 1] >> 1,
-            (_, 1) => 3 << 30,
-            (2, _) => v[i - 1] ^ v[i - 2] ^ v[i - 2] >> 2,
-            _ => v[i - 2] ^ v[i - 3] ^ v[i - 3] >> 3,
-        };
-        i += 1;
-    }
-    v
-}
-
-/// Matoušek's linear scrambling, which keeps the strata and breaks up the lattice inside them.
-const fn scramble(value: u32, dimension: usize) -> u32 {
-    let (mut result, mut bit) = (value, 0);
-    while bit < 32 {
-        if value >> bit & 1 == 1 {
-            result ^= hash(0x51ed + 32 * dimension as u32 + bit) & ((1 << bit) - 1);
-        }
-        bit += 1;
-    }
-    result
+/// Flips each digit at random, and by some before it. That keeps the strata, and breaks up the
+/// lattice inside them.
+#[inline(always)]
+fn scramble(value: u32, shift: u32, choice: u32) -> u32 {
+    value ^ shift ^ (value >> 1 & choice) ^ (value >> 2 & !choice) ^ value >> 4
 }
 
 #[cfg(test)]
 mod tests {
+    use glam::Vec4;
+
     use super::*;
+
+    fn draw(pixel: [u32; 2], index: u32, dimension: u32) -> Vec4 {
+        let [index, seed] = [index, pixel_seed(pixel, 7)].map(f32::from_bits);
+        Sample::new(index, seed).draw(dimension).into()
+    }
 
     #[test]
     fn a_pixel_has_one_sample_in_every_stratum() {
         for (pixel, dimension) in [([0, 0], 0), ([17, 900], 1), ([32_767, 32_767], 40)] {
-            let samples = PixelSamples::new(pixel, 7);
-            let points: Vec<Vec4> = (0..64).map(|i| samples.get(i).draw(dimension)).collect();
+            let points: Vec<Vec4> = (0..64).map(|i| draw(pixel, i, dimension)).collect();
             let filled = |cell: &dyn Fn(Vec4) -> u32| {
                 points.iter().fold(0_u64, |cells, &point| cells | 1 << cell(point))
             };
@@ -140,13 +136,23 @@ mod tests {
     }
 
     #[test]
+    fn the_first_sample_of_a_pixel_is_uniform_in_all_four_numbers() {
+        let mut cells = [0_u32; 4096];
+        for pixel in (0..1 << 20).map(|i| [i % 1024, i / 1024]) {
+            let digits = draw(pixel, 0, 1).to_array().map(|u| (u * 8.0) as usize);
+            cells[digits.into_iter().fold(0, |cell, digit| 8 * cell + digit)] += 1;
+        }
+        // Pearson's statistic has a mean of 4095 and a deviation of 90.
+        let excess: f32 =
+            cells.iter().map(|&n| (n as f32 - 256.0) * (n as f32 - 256.0) / 256.0).sum();
+        assert!(excess < 4500.0, "{excess}");
+    }
+
+    #[test]
     fn draws_are_uncorrelated() {
-        let samples = PixelSamples::new([3, 5], 0);
         for dimension in 1..20 {
-            let products = (0..1 << 16).map(|i| {
-                let sample = samples.get(i);
-                (sample.draw(dimension - 1) * sample.draw(dimension)).as_dvec4()
-            });
+            let products = (0..1 << 16)
+                .map(|i| (draw([3, 5], i, dimension - 1) * draw([3, 5], i, dimension)).as_dvec4());
             let mean = products.sum::<glam::DVec4>() / 65_536.0;
             assert!((mean - 0.25).abs().max_element() < 0.003, "{mean}");
         }

@@ -6,7 +6,7 @@ use glam::{Vec3, Vec3A};
 use octaray::Ray;
 
 use crate::camera::{Probe, View};
-use crate::light::{Dome, Ground, Lamp, Rig, Sun};
+use crate::light::{Dome, Floor, Ground, Lamp, Lamps, Rig, Sun};
 use crate::world::World;
 
 const BACKDROP: Vec3A = Vec3A::new(0.65, 0.675, 0.72);
@@ -16,6 +16,9 @@ const COOL: Vec3 = Vec3::new(0.92, 0.97, 1.06);
 const DAYLIGHT: Vec3 = Vec3::new(0.96, 1.06, 1.24);
 /// The irradiance that a bare model's own lights are scaled to, at the well-lit parts of the view.
 const OWN_LIGHT: f32 = 1.8;
+/// The shares of the ground's light that the key light and the dome can lose.
+const KEY_SHARE: f32 = 0.3125;
+const DOME_SHARE: f32 = 0.625;
 
 /// What the studio learns from the first frame, so that a turntable does not flicker.
 pub(crate) struct Studio {
@@ -49,25 +52,14 @@ impl Studio {
 
     /// The ground, unless there is none or the camera is under it.
     fn ground(&self, world: &World, view: &View, rig: &Rig) -> Option<Ground> {
-        let bounds = world.subject.bounds;
-        let (center, radius) = (bounds.center(), bounds.size().length() / 2.0);
-        let lowest =
-            world.subject.outline.iter().map(|point| point.dot(self.up)).reduce(f32::min)?;
-        // A little lower, so that a flat model has a side to shade.
-        let level = lowest - 1e-4 * radius - 4.0 * f32::EPSILON * lowest.abs();
-        let up = Vec3A::from(self.up);
-        let dome = match rig.dome {
-            Dome::Graded { base, slope, tint } => tint * (base + slope.dot(up) * 2.0 / 3.0),
-            _ => Vec3A::ONE,
-        };
-        let suns = rig
-            .suns
-            .iter()
-            .map(|sun| sun.weight * (1.0 - sun.opening / 2.0) * sun.direction.dot(up).max(0.0));
-        let albedo = (BACKDROP / (dome + suns.sum::<Vec3A>() / PI)).min(Vec3A::ONE);
-        let bounds = [bounds.min - 1e-3 * radius, bounds.max + 1e-3 * radius].map(Vec3A::from);
-        let ground = Ground { up, level, center: center.into(), radius, bounds, albedo };
-        (self.ground && view.eye.dot(up) > level).then_some(ground)
+        let ground = Ground::new(world, self.up, view.eye, rig).filter(|_| self.ground)?;
+        let suns: Vec3A = rig.suns.iter().map(|sun| sun.on_ground(ground.up)).sum();
+        let albedo = (BACKDROP * PI / (rig.dome.on_ground(ground.up) + suns)).min(Vec3A::ONE);
+        let (key, floor) = (
+            Some((rig.suns[0], KEY_SHARE)),
+            Some(Floor { radiance: BACKDROP, gathered: BACKDROP * 0.7, albedo }),
+        );
+        Some(Ground { key, dome_share: DOME_SHARE, floor, ..ground })
     }
 
     /// A large key light high on the left, a rim light behind on the right, and a soft dome.
@@ -82,7 +74,12 @@ impl Studio {
         let rim = Sun::new(towards(0.75, 0.50, -0.65), COOL * 1.3 * strength, 0.28);
         let slope = (towards(0.45, 0.8, 0.4) * 0.16).into();
         let dome = Dome::Graded { base: 0.24, slope, tint: COOL.into() };
-        Rig { suns: vec![key, rim], backdrop: Some(BACKDROP), ..Rig::under(dome) }
+        Rig {
+            suns: vec![key, rim],
+            backdrop: Some(BACKDROP),
+            vignette: if self.ground { 0.2 } else { 0.0 },
+            ..Rig::under(dome)
+        }
     }
 
     /// A lamp near the camera, and a dome that walls block only from close by.
@@ -95,7 +92,7 @@ impl Studio {
         let slope = (self.up * 0.2).into();
         let dome = Dome::Graded { base: 0.45, slope, tint: (DAYLIGHT * COOL).into() };
         Rig {
-            lamps: vec![lamp.softened(0.12 * offset.length(), size)],
+            lamps: Lamps::new(vec![lamp.softened(0.12 * offset.length(), size)]),
             reach: 0.3 * size,
             backdrop: Some(Vec3A::splat(1.2)),
             ..Rig::under(dome)

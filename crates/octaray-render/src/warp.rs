@@ -5,7 +5,7 @@ use std::f32::consts::{PI, TAU};
 use glam::{Vec2, Vec3A};
 use octaray_math::{Lanes, Vector};
 
-use crate::lanes::splat;
+use crate::lanes::{GROUP, index, splat};
 
 /// The cosine and sine `turns` of the way round from -X, for `turns` in [0, 1].
 ///
@@ -35,10 +35,11 @@ pub(crate) fn circle(turns: f32) -> Vec2 {
     circles(turns).into()
 }
 
-/// A uniform point of the unit disk.
-#[inline]
-pub(crate) fn disk(u: f32, v: f32) -> Vec2 {
-    circle(v) * u.sqrt()
+/// Uniform points of the unit disk.
+#[inline(always)]
+pub(crate) fn disks<F: Lanes>(u: F, v: F) -> [F; 2] {
+    let ([x, y], radius) = (circles(v), u.sqrt());
+    [x * radius, y * radius]
 }
 
 /// Directions around the unit `normal` with density `cos / pi`.
@@ -98,11 +99,32 @@ pub(crate) fn mis<F: Lanes>(own: F, other: F) -> F {
 }
 
 /// The weights of Rec. 709.
-pub(crate) const LUMINANCE: Vec3A = Vec3A::new(0.2126, 0.7152, 0.0722);
+const LUMINANCE: Vec3A = Vec3A::new(0.2126, 0.7152, 0.0722);
+
+#[inline(always)]
+pub(crate) fn luminances<F: Lanes>(color: Vector<F>) -> F {
+    color.dot(splat(LUMINANCE))
+}
 
 #[inline]
 pub(crate) fn luminance(color: Vec3A) -> f32 {
     color.dot(LUMINANCE)
+}
+
+/// An index for each lane, in proportion to its weights, and its chance. That is NaN if all are zero.
+#[inline(always)]
+pub(crate) fn pick<F: Lanes>(weights: &[F], u: F) -> ([usize; GROUP], F) {
+    let zero = F::splat(0.0);
+    let (mut total, mut sum, mut picked, mut own) = (zero, zero, zero, zero);
+    for &weight in weights {
+        total = total + weight;
+    }
+    for (number, &weight) in (0..).zip(weights) {
+        let is_reached = sum.le(u * total) & weight.gt(zero);
+        picked = F::select(is_reached, F::splat_bits(number), picked);
+        (own, sum) = (F::select(is_reached, weight, own), sum + weight);
+    }
+    (std::array::from_fn(|lane| index(&picked, lane)), own / total)
 }
 
 /// Chooses indices in proportion to weights.

@@ -120,7 +120,7 @@ by!(Aov, Integrator, Projection, ToneMap => |value| value.name());
 by_fields!(Camera: eye, target, up, fov, projection, height, aperture, focus, azimuth, elevation, zoom, name);
 by_fields!(
     Settings: size, spp, seed, integrator, max_depth, ao_distance, exposure, tone_map, transparent,
-    ground, aovs, frames
+    backdrop, ground, aovs, frames
 );
 by_cases!(Sky {
     Self::Constant(radiance) => "constant", radiance;

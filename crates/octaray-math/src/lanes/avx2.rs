@@ -139,6 +139,10 @@ impl Lanes for F32x8 {
         Self::transpose(loaded)
     }
     #[inline(always)]
+    fn apart<R>(body: impl FnOnce() -> R) -> R {
+        <crate::isa::avx2::Avx2 as crate::Backend>::enter(body)
+    }
+    #[inline(always)]
     fn lanes(&self) -> &[f32] {
         bytemuck::cast_ref::<_, [f32; 8]>(&self.0)
     }

@@ -116,6 +116,13 @@ pub trait Lanes:
     /// Compares the bit patterns.
     fn bits_eq(self, other: Self) -> Self::Mask;
 
+    /// Runs code in a function of its own that has these lanes' instructions, as
+    /// [`Backend::enter`](crate::Backend::enter) does.
+    #[inline(never)]
+    fn apart<R>(body: impl FnOnce() -> R) -> R {
+        body()
+    }
+
     /// Swaps lanes 0 and 1, 2 and 3, and so on. One lane stays as it is.
     #[inline(always)]
     fn swap_neighbours(self) -> Self {

@@ -2,19 +2,21 @@
 
 use std::sync::OnceLock;
 
-use glam::{Vec2, Vec3A};
-use octaray_math::Vector;
+use glam::{Vec2, Vec3A, Vec4};
+use octaray_math::{Lanes, Vector};
 
 use super::lobe::{Axes, Lobe};
-use crate::lanes::splat;
+use crate::lanes::{by_lane, floor, index, indices, least, positive, saturate, splat};
 
 /// The steps of a row, over the square root of the viewer's cosine.
 const STEPS: usize = 32;
 
+type Row = [[f32; 2]; STEPS + 1];
+
 /// A table over the viewer's cosine and `N` parameters from 0 to 1, each with `SIDE` values. It
 /// has `SIDE` to the power of `N` rows.
 pub(super) struct Albedos<const N: usize, const SIDE: usize, const ROWS: usize> {
-    rows: [OnceLock<Box<[Vec2; STEPS + 1]>>; ROWS],
+    rows: [OnceLock<Box<Row>>; ROWS],
     entry: fn(f32, [f32; N]) -> Vec2,
 }
 
@@ -24,34 +26,51 @@ impl<const N: usize, const SIDE: usize, const ROWS: usize> Albedos<N, SIDE, ROWS
         Albedos { rows: [const { OnceLock::new() }; ROWS], entry }
     }
 
-    #[inline]
-    pub(super) fn at(&self, cos: f32, parameters: [f32; N]) -> Vec2 {
-        let split = |value: f32, steps: usize| {
-            let step = ((value * steps as f32) as i32).clamp(0, steps as i32 - 1);
-            (step as usize, value * steps as f32 - step as f32)
-        };
-        let (column, across) = split(cos.max(0.0).sqrt(), STEPS);
-        let cells = parameters.map(|value| split(value, SIDE - 1));
-        let corners = (0..1 << N).map(|corner: usize| {
-            let (mut row, mut weight) = (0, 1.0);
+    #[inline(always)]
+    pub(super) fn at<F: Lanes>(&self, cos: F, parameters: [F; N]) -> [F; 2] {
+        let (one, zero) = (F::splat(1.0), F::splat(0.0));
+        let ((column, across), mut cells) = (split(positive(cos).sqrt(), STEPS), [(zero, zero); N]);
+        for (cell, value) in cells.iter_mut().zip(parameters) {
+            *cell = split(value, SIDE - 1);
+        }
+        let (column, mut sums) = (indices(column), [zero; 2]);
+        for corner in 0..1 << N {
+            let (mut row, mut weight) = (zero, one);
             for (axis, &(step, share)) in cells.iter().enumerate().rev() {
-                row = row * SIDE + step + (corner >> axis & 1);
-                weight *= if corner >> axis & 1 == 1 { share } else { 1.0 - share };
+                row = row * F::splat(SIDE as f32) + step + F::splat((corner >> axis & 1) as f32);
+                weight = weight * if corner >> axis & 1 == 1 { share } else { one - share };
             }
-            let row = self.rows[row].get_or_init(|| self.row(row));
-            row[column].lerp(row[column + 1], across) * weight
-        });
-        corners.sum()
+            let row = indices(row);
+            let [x, y, next_x, next_y] = by_lane::<F>(
+                #[inline(always)]
+                |lane| {
+                    let row = index(&row, lane);
+                    let row = self.rows[row].get_or_init(|| self.row(row));
+                    Vec4::from_slice(&row.as_flattened()[2 * index(&column, lane)..])
+                },
+            );
+            sums[0] = sums[0] + (x + (next_x - x) * across) * weight;
+            sums[1] = sums[1] + (y + (next_y - y) * across) * weight;
+        }
+        sums
     }
 
     #[cold]
-    fn row(&self, row: usize) -> Box<[Vec2; STEPS + 1]> {
+    fn row(&self, row: usize) -> Box<Row> {
         let value = |axis: usize| (row / SIDE.pow(axis as u32) % SIDE) as f32 / (SIDE - 1) as f32;
         let cos = |column: usize| ((column * column) as f32 / (STEPS * STEPS) as f32).max(1e-3);
         Box::new(std::array::from_fn(|column| {
-            (self.entry)(cos(column), std::array::from_fn(value))
+            (self.entry)(cos(column), std::array::from_fn(value)).into()
         }))
     }
+}
+
+/// Which of so many steps from 0 to 1 a value is in, and where in it.
+#[inline(always)]
+fn split<F: Lanes>(value: F, steps: usize) -> (F, F) {
+    let place = saturate(value) * F::splat(steps as f32);
+    let step = least(floor(place), F::splat((steps - 1) as f32));
+    (step, place - step)
 }
 
 /// The red and green albedo of a lobe that faces +Z, to a viewer in the XZ plane.

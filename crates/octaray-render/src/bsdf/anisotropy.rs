@@ -2,36 +2,35 @@
 
 use std::f32::consts::PI;
 
-use glam::Vec2;
 use octaray_math::{Lanes, Vector};
 
 use super::albedo::{Albedos, integrate};
 use super::ggx;
 use super::highlight::Highlight;
-use super::lobe::{Axes, Lobe, Scattered, parameters};
+use super::lobe::{Axes, Lobe, Scattered};
 use crate::lanes::normalize;
 
-parameters! {
-    Stretched {
-        /// Its width is that at right angles to the tangent.
-        highlight: Highlight<F>,
-        /// Of unit length, and at right angles to the normal.
-        tangent: Vector<F>,
-        /// The width along it.
-        length: F,
-    }
+#[derive(Clone, Copy)]
+pub(super) struct Stretched<F> {
+    /// Its width is that at right angles to the tangent.
+    pub(super) highlight: Highlight<F>,
+    /// Of unit length, and at right angles to the normal.
+    pub(super) tangent: Vector<F>,
+    /// The width along it.
+    pub(super) length: F,
 }
 
 /// As [`highlight::albedo`](super::highlight::albedo). `turn` is the cosine between the tangent and
 /// the viewer's bearing, and `along` the roughness along the tangent.
-pub(super) fn albedo(cos: f32, turn: f32, roughness: f32, along: f32) -> Vec2 {
+#[inline(always)]
+pub(super) fn albedo<F: Lanes>(cos: F, turn: F, roughness: F, along: F) -> [F; 2] {
     static TABLE: Albedos<3, 13, 2197> = Albedos::new(|cos, [root, roughness, along]| {
         let turn = root * root;
         let tangent = Vector::new(turn, (1.0 - turn * turn).sqrt(), 0.0);
         let highlight = Highlight::split(roughness);
         integrate(&Stretched { highlight, tangent, length: ggx::width(along) }, cos)
     });
-    TABLE.at(cos, [turn.abs().sqrt().min(1.0), roughness, along])
+    TABLE.at(cos, [turn.abs().sqrt(), roughness, along])
 }
 
 impl<F: Lanes> Stretched<F> {

@@ -3,14 +3,13 @@
 use octaray_math::{Lanes, Vector};
 
 use super::highlight::Highlight;
-use super::lobe::{Axes, Lobe, Scattered, parameters};
+use super::lobe::{Axes, Lobe, Scattered};
 
-parameters! {
-    Coat {
-        highlight: Highlight<F>,
-        /// It faces the viewer.
-        normal: Vector<F>,
-    }
+#[derive(Clone, Copy)]
+pub(super) struct Coat<F> {
+    pub(super) highlight: Highlight<F>,
+    /// It faces the viewer.
+    pub(super) normal: Vector<F>,
 }
 
 impl<F: Lanes> Lobe<F> for Coat<F> {

@@ -1,6 +1,6 @@
 //! The lobes that few materials have. They are compiled once, out of the others' way.
 
-use octaray_math::{Backend, Mask, Vector};
+use octaray_math::{Backend, Lanes, Mask, Vector};
 
 use super::anisotropy::Stretched;
 use super::coat::Coat;
@@ -9,23 +9,23 @@ use super::member::{Both, Draw, Member, Rays, Weighted, inverses};
 use super::refraction::Refraction;
 use super::sheen::Sheen;
 use super::sheet::Sheet;
-use crate::lanes::GROUP;
 
 /// Declares them, and what is done with each.
 macro_rules! extra_lobes {
     ($($name:ident: $lobe:ident, glossy $is_glossy:literal, glass $is_glass:literal;)+) => {
-        /// Those of one point.
-        #[derive(Default)]
-        pub(crate) struct Extra { $(pub(super) $name: Option<Weighted<$lobe<f32>>>,)+ }
+        pub(crate) struct Extra<F> { $(pub(super) $name: Option<Weighted<$lobe<F>, F>>,)+ }
 
-        impl Extra {
-            pub(crate) fn is_empty(&self) -> bool {
-                $(self.$name.is_none())&&+
-            }
+        impl<F: Lanes> Extra<F> {
+            pub(super) const NONE: Self = Extra { $($name: None,)+ };
 
-            /// Whether any scatters light from the far side.
-            pub(crate) fn transmits(&self) -> bool {
-                $($is_glass && self.$name.is_some())||+
+            /// The lanes in which any scatters light from the far side.
+            #[inline(always)]
+            pub(crate) fn transmits(&self) -> F::Mask {
+                let mut lanes = F::Mask::from_bits(0);
+                $(if let (true, Some(own)) = ($is_glass, &self.$name) {
+                    lanes = lanes | own.weight.gt(F::splat(0.0));
+                })+
+                lanes
             }
         }
 
@@ -33,9 +33,14 @@ macro_rules! extra_lobes {
 
         impl<B: Backend> Extras<B> {
             /// Completes the `totals`.
-            pub(super) fn new(points: [Option<&Extra>; GROUP], least: &B::F8, totals: &mut Both<B::F8>) -> Box<Self> {
+            pub(super) fn new(extra: &Extra<B::F8>, least: &B::F8, totals: &mut Both<B::F8>) -> Box<Self> {
                 B::enter(#[inline(always)] || {
-                    $(let mut $name = Member::of(points.map(|own| own?.$name.as_ref()), *least, totals);)+
+                    $(
+                        let mut $name = None;
+                        if let Some(own) = extra.$name {
+                            $name = Some(Member::new(own, *least, totals));
+                        }
+                    )+
                     $(if let Some(member) = &mut $name { member.normalize(inverses(*totals)); })+
                     Box::new(Extras { $($name,)+ })
                 })

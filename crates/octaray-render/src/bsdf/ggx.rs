@@ -5,16 +5,16 @@ use std::f32::consts::PI;
 use octaray_math::{Lanes, Vector};
 
 use super::lobe::Axes;
-use crate::lanes::{normalize, positive};
+use crate::lanes::{most, normalize, positive};
 use crate::warp::{basis, circles};
 
 /// Narrower highlights than this are lost to f32.
 const MIN_WIDTH: f32 = 1e-3;
 
 /// The width, alpha, for a roughness.
-#[inline]
-pub(super) fn width(roughness: f32) -> f32 {
-    (roughness * roughness).max(MIN_WIDTH)
+#[inline(always)]
+pub(super) fn width<F: Lanes>(roughness: F) -> F {
+    most(roughness * roughness, F::splat(MIN_WIDTH))
 }
 
 /// Half the density of facets with the unit normal `half`.

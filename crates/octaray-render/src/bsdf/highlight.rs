@@ -1,25 +1,24 @@
 //! Reflection off GGX facets with height-correlated masking, as in the glTF 2 specification.
 
-use glam::{Vec2, Vec3A};
+use glam::Vec3A;
 use octaray_math::{Lanes, Vector};
 
 use super::albedo::{Albedos, integrate};
-use super::lobe::{Axes, Lobe, Scattered, parameters};
+use super::lobe::{Axes, Lobe, Scattered};
 use super::{fresnel, ggx};
 use crate::lanes::{normalize, splat};
 
-parameters! {
-    Highlight {
-        /// The reflectance head-on and at grazing angles.
-        facing: Vector<F>,
-        grazing: Vector<F>,
-        width: F,
-    }
+#[derive(Clone, Copy)]
+pub(super) struct Highlight<F> {
+    /// The reflectance head-on and at grazing angles.
+    pub(super) facing: Vector<F>,
+    pub(super) grazing: Vector<F>,
+    pub(super) width: F,
 }
 
 /// The albedo, split into the factors of the facing and the grazing reflectance.
-#[inline]
-pub(super) fn albedo(cos: f32, roughness: f32) -> Vec2 {
+#[inline(always)]
+pub(super) fn albedo<F: Lanes>(cos: F, roughness: F) -> [F; 2] {
     static TABLE: Albedos<1, 33, 33> =
         Albedos::new(|cos, [roughness]| integrate(&Highlight::split(roughness), cos));
     TABLE.at(cos, [roughness])

@@ -2,8 +2,6 @@
 
 use octaray_math::{Lanes, Vector};
 
-use crate::lanes::GROUP;
-
 /// Two unit vectors, on the same side of the surface.
 #[derive(Clone, Copy)]
 pub(super) struct Axes<F> {
@@ -53,40 +51,3 @@ pub(super) trait Lobe<F: Lanes> {
     /// A unit direction from three uniform numbers, and the lanes in which the lobe has it.
     fn sample(&self, axes: &Axes<F>, u: [F; 3]) -> (Vector<F>, F::Mask);
 }
-
-/// Lanes that can be made from a value for each.
-pub(super) trait Spread<One> {
-    fn spread(each: [One; GROUP]) -> Self;
-}
-
-impl<F: Lanes> Spread<f32> for F {
-    #[inline(always)]
-    fn spread(each: [f32; GROUP]) -> F {
-        F::load(&each)
-    }
-}
-
-impl<F: Lanes> Spread<Vector<f32>> for Vector<F> {
-    #[inline(always)]
-    fn spread(each: [Vector<f32>; GROUP]) -> Self {
-        crate::lanes::vectors(&each, |one| one.lane(0).into())
-    }
-}
-
-/// Declares the parameters of a lobe, for one point or for one in each lane.
-macro_rules! parameters {
-    ($(#[$about:meta])* $name:ident { $($(#[$meta:meta])* $field:ident: $type:ty,)+ }) => {
-        $(#[$about])*
-        #[derive(Clone, Copy)]
-        pub(super) struct $name<F> { $($(#[$meta])* pub(super) $field: $type,)+ }
-
-        impl<F: Lanes> super::lobe::Spread<$name<f32>> for $name<F> {
-            #[inline(always)]
-            fn spread(each: [$name<f32>; crate::lanes::GROUP]) -> Self {
-                $name { $($field: super::lobe::Spread::spread(each.map(|one| one.$field)),)+ }
-            }
-        }
-    };
-}
-
-pub(super) use parameters;

@@ -2,8 +2,7 @@
 
 use octaray_math::{Lanes, Mask, Vector};
 
-use super::lobe::{Axes, Lobe, Scattered, Spread};
-use crate::lanes::GROUP;
+use super::lobe::{Axes, Lobe, Scattered};
 
 /// How much the picture needs the rays of a lobe to bounce on.
 #[derive(Clone, Copy)]
@@ -14,14 +13,14 @@ pub(crate) enum Sharpness {
 }
 
 impl Sharpness {
-    #[inline]
-    pub(super) fn of(is_polished: bool) -> Sharpness {
-        if is_polished { Sharpness::Polished } else { Sharpness::Matt }
+    #[inline(always)]
+    pub(crate) fn rank<F: Lanes>(self) -> F {
+        F::splat(f32::from(self as u8))
     }
 
     #[inline(always)]
-    pub(super) fn rank(self) -> f32 {
-        f32::from(self as u8)
+    pub(super) fn of<F: Lanes>(is_polished: F::Mask) -> F {
+        F::select(is_polished, Sharpness::Polished.rank(), Sharpness::Matt.rank())
     }
 }
 
@@ -37,13 +36,14 @@ pub(crate) enum Rays {
 /// A value for each kind of [`Rays`].
 pub(super) type Both<T> = [T; 2];
 
-/// A lobe of one point.
+/// A lobe in each lane.
 #[derive(Clone, Copy)]
-pub(super) struct Weighted<L> {
+pub(super) struct Weighted<L, F> {
     pub(super) lobe: L,
-    /// About its albedo. Lobes are sampled in proportion to this.
-    pub(super) weight: f32,
-    pub(super) sharpness: Sharpness,
+    /// About its albedo. Lobes are sampled in proportion to this, and are not there where it is zero.
+    pub(super) weight: F,
+    /// The rank of its [`Sharpness`].
+    pub(super) sharpness: F,
 }
 
 /// A lobe in each lane, and the chance of sampling it.
@@ -60,10 +60,12 @@ pub(super) struct Draw<F: Lanes> {
 }
 
 impl<L, F: Lanes> Member<L, F> {
-    /// Its chances are still weights, which are added to the `totals`.
+    /// Its chances are still weights, which are added to the `totals`. It is followed where it is
+    /// at `least` so sharp.
     #[inline(always)]
-    pub(super) fn new(lobe: L, weight: F, is_followed: F::Mask, totals: &mut Both<F>) -> Self {
-        let zero = F::splat(0.0);
+    pub(super) fn new(own: Weighted<L, F>, least: F, totals: &mut Both<F>) -> Self {
+        let Weighted { lobe, weight, sharpness } = own;
+        let (zero, is_followed) = (F::splat(0.0), sharpness.ge(least));
         let chances = [F::select(is_followed, weight, zero), F::select(is_followed, zero, weight)];
         *totals = [totals[0] + chances[0], totals[1] + chances[1]];
         Member { lobe, chances }
@@ -76,23 +78,6 @@ impl<L, F: Lanes> Member<L, F> {
 }
 
 impl<L: Lobe<F>, F: Lanes> Member<L, F> {
-    /// `None` if no point has the lobe.
-    #[inline(always)]
-    pub(super) fn of<One: Copy>(
-        points: [Option<&Weighted<One>>; GROUP],
-        least: F,
-        totals: &mut Both<F>,
-    ) -> Option<Self>
-    where
-        L: Spread<One>,
-    {
-        let absent = Weighted { weight: 0.0, ..**points.iter().flatten().next()? };
-        let points = points.map(|point| point.unwrap_or(&absent));
-        let rank = F::load(&points.map(|point| point.sharpness.rank()));
-        let weight = F::load(&points.map(|point| point.weight));
-        Some(Member::new(L::spread(points.map(|point| point.lobe)), weight, rank.ge(least), totals))
-    }
-
     #[inline(always)]
     pub(super) fn add_to(
         &self,

@@ -10,9 +10,9 @@ use super::diffuse::Diffuse;
 use super::extra::{Extra, Extras};
 use super::highlight::Highlight;
 use super::lobe::{Axes, Lobe, Scattered};
-use super::member::{Both, Draw, Member, Rays, Sharpness, inverses};
-use crate::lanes::{each, quads, splat, vectors};
-use crate::warp::LUMINANCE;
+use super::member::{Both, Draw, Member, Rays, Sharpness, Weighted, inverses};
+use crate::lanes::splat;
+use crate::warp::luminances;
 
 /// Sampled directions.
 pub(crate) struct Bounces<F: Lanes> {
@@ -35,37 +35,21 @@ pub(crate) struct Bsdfs<B: Backend> {
 }
 
 impl<F: Lanes, B: Backend<F8 = F>> Bsdfs<B> {
-    /// Each item has a BSDF, any `extra` lobes, and the least sharpness of the lobes that are followed.
+    /// The lobes that are at `least` so [sharp](Sharpness::rank) are followed.
     #[inline(always)]
-    pub(crate) fn new<'a, T>(
-        group: &'a [T],
-        point: impl Fn(&T) -> (&Bsdf, Sharpness),
-        extra: impl Fn(&'a T) -> Option<&'a Extra>,
-    ) -> Self {
-        let [x, y, z, least] =
-            quads::<F, _>(group, |item| point(item).0.normal.extend(point(item).1.rank()));
-        let (normal, zero) = (Vector::new(x, y, z), F::splat(0.0));
-        let (mut axes, mut totals) = (Axes { normal, to_viewer: normal }, [zero; 2]);
-        let albedo = vectors(group, |item| point(item).0.diffuse);
-        let weight = albedo.dot(splat(LUMINANCE));
-        let mut diffuse = Member::new(Diffuse(albedo), weight, least.le(zero), &mut totals);
+    pub(crate) fn new(bsdf: &Bsdf<F>, extra: Option<&Extra<F>>, least: F) -> Self {
+        let (axes, zero, mut totals) = (bsdf.axes, F::splat(0.0), [F::splat(0.0); 2]);
+        let (weight, sharpness) = (luminances(bsdf.diffuse), Sharpness::Matt.rank());
+        let base = Weighted { lobe: Diffuse(bsdf.diffuse), weight, sharpness };
+        let mut diffuse = Member::new(base, least, &mut totals);
         let (mut highlight, mut extras) = (None, None);
-        let has_extras = group.iter().any(|item| extra(item).is_some());
-        if has_extras || group.iter().any(|item| point(item).0.gloss > 0.0) {
-            let [x, y, z, width] =
-                quads(group, |item| point(item).0.to_viewer.extend(point(item).0.width));
-            axes.to_viewer = Vector::new(x, y, z);
-            let [x, y, z, weight] =
-                quads(group, |item| point(item).0.highlight.facing.extend(point(item).0.gloss));
-            let [r, g, b, rank] = quads::<F, _>(group, |item| {
-                point(item).0.highlight.grazing.extend(point(item).0.sharpness.rank())
-            });
-            let lobe =
-                Highlight { facing: Vector::new(x, y, z), grazing: Vector::new(r, g, b), width };
-            highlight = Some(Member::new(lobe, weight, rank.ge(least), &mut totals));
+        if let Some(own) = bsdf.highlight {
+            highlight = Some(Member::new(own, least, &mut totals));
         }
-        if has_extras {
-            extras = Some(Extras::new(each(group, extra), &least, &mut totals));
+        if let Some(extra) = extra {
+            // Copies, so that those of other materials can stay in registers.
+            let mut all = totals;
+            (extras, totals) = (Some(Extras::new(extra, &{ least }, &mut all)), all);
         }
         let scales = inverses(totals);
         diffuse.normalize(scales);
@@ -82,13 +66,10 @@ impl<F: Lanes, B: Backend<F8 = F>> Bsdfs<B> {
         self.has_rays[rays as usize]
     }
 
-    /// The lanes in which a direction is on the far side of a surface that may have a lobe there.
+    /// The shading normals, which face the viewer.
     #[inline(always)]
-    pub(crate) fn beyond(&self, direction: Vector<F>) -> u32 {
-        match self.extras {
-            Some(_) => self.axes.normal.dot(direction).lt(F::splat(0.0)).bits(),
-            None => 0,
-        }
+    pub(crate) fn normal(&self) -> Vector<F> {
+        self.axes.normal
     }
 
     /// The response to light from unit directions, for each kind of [`Rays`].

@@ -6,22 +6,21 @@
 
 use octaray_math::{Lanes, Vector};
 
-use super::lobe::{Axes, Lobe, Scattered, parameters};
+use super::lobe::{Axes, Lobe, Scattered};
 use super::{fresnel, ggx};
 use crate::lanes::normalize;
 
-parameters! {
-    Refraction {
-        /// The weight of light from the far side.
-        through: Vector<F>,
-        /// That of light from the viewer's.
-        back: F,
-        width: F,
-        /// The index of refraction on the viewer's side over that on the far side.
-        ratio: F,
-        /// Scales the reflectance, unless that is total.
-        specular: F,
-    }
+#[derive(Clone, Copy)]
+pub(super) struct Refraction<F> {
+    /// The weight of light from the far side.
+    pub(super) through: Vector<F>,
+    /// That of light from the viewer's.
+    pub(super) back: F,
+    pub(super) width: F,
+    /// The index of refraction on the viewer's side over that on the far side.
+    pub(super) ratio: F,
+    /// Scales the reflectance, unless that is total.
+    pub(super) specular: F,
 }
 
 impl<F: Lanes> Refraction<F> {

@@ -6,30 +6,30 @@ use std::f32::consts::{LOG2_E, TAU};
 use octaray_math::{Lanes, Vector};
 
 use super::albedo::{Albedos, integrate};
-use super::lobe::{Axes, Lobe, Scattered, parameters};
+use super::lobe::{Axes, Lobe, Scattered};
 use crate::lanes::{exp2, log2, normalize, positive};
 use crate::warp::cones;
 
 /// The fit of the shadowing does not hold for straighter fibres.
 const MIN_ROUGHNESS: f32 = 0.1;
 
-parameters! {
-    Sheen {
-        color: Vector<F>,
-        width: F,
-        /// The fit at a cosine of one half, about which it is mirrored.
-        middle: F,
-        /// The shadowing towards the viewer.
-        hidden: F,
-    }
+#[derive(Clone, Copy)]
+pub(super) struct Sheen<F> {
+    pub(super) color: Vector<F>,
+    pub(super) width: F,
+    /// The fit at a cosine of one half, about which it is mirrored.
+    pub(super) middle: F,
+    /// The shadowing towards the viewer.
+    pub(super) hidden: F,
 }
 
 /// That of a white one, which exceeds 1 at the most grazing angles.
-pub(super) fn albedo(cos: f32, roughness: f32) -> f32 {
+#[inline(always)]
+pub(super) fn albedo<F: Lanes>(cos: F, roughness: F) -> F {
     static TABLE: Albedos<1, 33, 33> = Albedos::new(|cos, [roughness]| {
         integrate(&Sheen::new(Vector::all(1.0), roughness, cos), cos)
     });
-    TABLE.at(cos, [roughness]).x
+    TABLE.at(cos, [roughness])[0]
 }
 
 impl<F: Lanes> Sheen<F> {

@@ -3,12 +3,11 @@
 use octaray_math::{Lanes, Vector};
 
 use super::highlight::Highlight;
-use super::lobe::{Axes, Lobe, Scattered, parameters};
+use super::lobe::{Axes, Lobe, Scattered};
 
-parameters! {
-    Sheet {
-        highlight: Highlight<F>,
-    }
+#[derive(Clone, Copy)]
+pub(super) struct Sheet<F> {
+    pub(super) highlight: Highlight<F>,
 }
 
 #[inline(always)]

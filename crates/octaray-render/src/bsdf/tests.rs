@@ -68,7 +68,7 @@ fn together(group: &[(Bsdf, Extra, Clear)], followed: Sharpness) -> Bsdfs<Portab
 
 /// Calls `visit` with each valid one of so many sampled directions, and its weight.
 fn sample(bsdfs: &Bsdfs<Portable>, rays: Rays, count: u32, mut visit: impl FnMut(Vec3, Vec3)) {
-    let samples = PixelSamples::new([0, 0], count, 0);
+    let samples = PixelSamples::new([0, 0], 0);
     for first in (0..count).step_by(8) {
         let bounces = bsdfs.sample(
             rays,

@@ -5,9 +5,11 @@ mod probe;
 
 use glam::{DVec3, Vec2, Vec3A};
 use octaray::{Hit, Ray};
+use octaray_math::{Lanes, Rays};
 
 pub(crate) use probe::Probe;
 
+use crate::lanes::splat;
 use crate::vector::rotation;
 use crate::warp;
 
@@ -93,45 +95,46 @@ impl Pose {
 
 impl View {
     /// The ray through a place in the picture and the middle of the lens, with a unit direction.
-    #[inline]
     pub(crate) fn central_ray(&self, place: Vec2) -> Ray {
-        let (origin, slant) = self.line(place);
-        self.advanced(origin, slant)
+        let Rays { origin, direction, tmin, tmax } = self.rays([place.x, place.y, 0.0, 0.0]);
+        Ray::new(origin.lane(0), direction.lane(0)).with_range(tmin, tmax)
     }
 
-    /// The ray through a place in the picture and the point of the lens that `u` and `v` choose.
-    #[inline]
-    pub(crate) fn ray(&self, place: Vec2, u: f32, v: f32) -> Ray {
-        if self.aperture == 0.0 {
-            return self.central_ray(place);
+    /// The rays through places in the picture, and the points of the lens that `u` and `v` choose.
+    #[inline(always)]
+    pub(crate) fn rays<F: Lanes>(&self, [x, y, u, v]: [F; 4]) -> Rays<F> {
+        let (right, up, pixel) = (splat(self.right), splat(self.up), F::splat(self.pixel));
+        let across = right * ((x - F::splat(self.center.x)) * pixel)
+            - up * ((y - F::splat(self.center.y)) * pixel);
+        // Where each leaves the lens, moved straight ahead to the start, and what its direction adds
+        // to `forward`.
+        let (mut origin, mut slant) = match self.parallel {
+            true => (splat(self.start) + across, splat(Vec3A::ZERO)),
+            false => (splat(self.start), across),
+        };
+        if self.aperture > 0.0 {
+            let [x, y] = warp::disks(u, v);
+            let shift = (right * x + up * y) * F::splat(self.aperture);
+            (origin, slant) = (origin + shift, slant - shift * F::splat(1.0 / self.focus));
         }
-        let (origin, slant) = self.line(place);
-        let lens = warp::disk(u, v) * self.aperture;
-        let shift = self.right * lens.x + self.up * lens.y;
-        self.advanced(origin + shift, slant - shift / self.focus)
+        if self.advance != 0.0 {
+            origin = origin + slant * F::splat(self.advance);
+        }
+        let direction = splat(self.forward) + slant;
+        let length = direction.dot(direction).sqrt();
+        let direction = direction * (F::splat(1.0) / length);
+        Rays {
+            origin,
+            direction,
+            tmin: F::splat(self.near) * length,
+            tmax: F::splat(f32::INFINITY),
+        }
     }
 
-    /// The squared distance of a place from the picture's centre, as 1 in the corners.
+    /// Where a place is, from -1 to 1 along each side of the picture.
     #[inline]
-    pub(crate) fn off_center(&self, place: Vec2) -> f32 {
-        place.distance_squared(self.center) / self.center.length_squared()
-    }
-
-    /// Where the ray through a place leaves the lens, moved straight ahead to the start, and what
-    /// its direction adds to `forward`.
-    #[inline]
-    fn line(&self, place: Vec2) -> (Vec3A, Vec3A) {
-        let offset = (place - self.center) * self.pixel;
-        let across = self.right * offset.x - self.up * offset.y;
-        if self.parallel { (self.start + across, Vec3A::ZERO) } else { (self.start, across) }
-    }
-
-    #[inline]
-    fn advanced(&self, origin: Vec3A, slant: Vec3A) -> Ray {
-        let direction = self.forward + slant;
-        let length = direction.length();
-        let origin = if self.advance == 0.0 { origin } else { origin + slant * self.advance };
-        Ray::new(origin, direction / length).with_range(self.near * length, f32::INFINITY)
+    pub(crate) fn off_center(&self, place: Vec2) -> Vec2 {
+        (place - self.center) / self.center
     }
 
     /// How far the hit of one of its rays is from the camera.

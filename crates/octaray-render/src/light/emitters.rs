@@ -1,252 +1,282 @@
-//! Emissive surfaces, sampled by their power.
+//! Emissive surfaces, under a tree that chooses among them.
 //!
-//! A sample picks an object, then one of its pieces (a triangle, a sphere, the face of a box), then
-//! a point in the piece's own coordinates. So instances share their tables, and any transform works.
-//! Planes and implicit surfaces have no pieces: only rays that hit them find their light.
+//! Each [piece](super::patch) is a light of its own. Where that would make too many, the largest objects
+//! are one light each, and share a table of their pieces with their other instances.
 
 use std::collections::HashMap;
-use std::f32::consts::PI;
 
-use glam::{Mat3, Vec2, Vec3, Vec3A, Vec4};
-use octaray::Hit;
-use octaray_scene::contents::Form;
+use glam::{Mat3, Vec3, Vec3A, Vec4, Vec4Swizzles};
+use octaray::{Hit, Surface};
+use octaray_math::Lanes;
 
-use super::{CLEARANCE, Incident};
-use crate::shading::{Instance, Prototype, Shading};
-use crate::vector::{cross, normalized};
-use crate::warp::{self, Distribution, luminance};
+use super::patch::{self, Patch};
+use super::tree::{Cluster, LightTree};
+use super::{Incident, Receiver};
+use crate::lanes::{GROUP, chosen, mask, one, pairs, positive, vectors};
+use crate::shading::{Instance, Shading};
+use crate::vector::normalized;
+use crate::warp::{Distribution, luminance};
+
+/// The most pieces that are lights of their own.
+const PIECES: usize = 1 << 17;
+
+/// A piece whose texture is black at the places that were tried counts as this bright.
+const DIMMEST: f32 = 0.01;
 
 pub(crate) struct Emitters {
-    /// In the order of their objects.
-    emitters: Vec<Emitter>,
+    /// In the order of their objects and pieces.
+    lights: Vec<Light>,
     /// `None` if no emitter has pieces.
-    by_power: Option<Distribution>,
-    pieces: Vec<Option<Distribution>>,
+    tree: Option<LightTree>,
+    tables: Vec<Table>,
 }
 
-struct Emitter {
+/// The pieces of a prototype that emit, and their power.
+struct Table {
+    pieces: Vec<u32>,
+    by_power: Distribution,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Light {
     object: u32,
-    /// An index into [`Emitters::pieces`].
-    pieces: usize,
-    /// How the object's transform scales volumes.
-    volume: f32,
-}
-
-/// A point of a piece, in its prototype's coordinates.
-struct Local {
-    point: Vec3A,
-    /// The normal, times the area that the point stands for: the inverse of its density.
-    area: Vec3A,
-    weights: Vec2,
-    /// The sum of the magnitudes of the terms that make up the point.
-    magnitude: Vec3A,
+    piece: u32,
+    /// An index into [`Emitters::tables`], if it stands for the whole object.
+    table: Option<u32>,
+    /// Present if it is one flat piece.
+    patch: Option<Patch>,
+    /// The radiance, and 1 if the back has it too. Present unless it has to be looked up.
+    glow: Option<Vec4>,
 }
 
 impl Emitters {
     /// `None` if nothing emits.
     pub(crate) fn new(shading: &Shading) -> Option<Emitters> {
-        let (mut emitters, mut pieces, mut known) = (Vec::new(), Vec::new(), HashMap::new());
-        for (object, instance) in shading.instances.iter().enumerate() {
-            if !shading.materials_of(instance).any(|material| material.emits()) {
+        let (mut tables, mut known, mut objects) = (Vec::new(), HashMap::new(), Vec::new());
+        for (object, instance) in (0..).zip(&shading.instances) {
+            if shading.materials_of(instance).any(|material| material.emits()) {
+                let table =
+                    *known.entry((instance.prototype, instance.material)).or_insert_with(|| {
+                        tables.push(Table::new(shading, object)?);
+                        Some(tables.len() - 1)
+                    });
+                objects.extend(table.map(|table| (object, table)));
+            }
+        }
+        let mut sizes = Vec::from_iter(objects.iter().map(|own| tables[own.1].pieces.len()));
+        sizes.sort_unstable();
+        let mut total = 0;
+        let too_large = sizes.into_iter().find(|size| {
+            total += size;
+            total > PIECES
+        });
+
+        let (mut lights, mut clusters) = (Vec::new(), Vec::new());
+        for (object, index) in objects {
+            let (instance, table) = (&shading.instances[object as usize], &tables[index]);
+            let prototype = shading.prototype(instance);
+            let side = libm::cbrt(Mat3::from(instance.to_world.matrix3).determinant().into());
+            let power = table.by_power.total() * side * side;
+            if too_large.is_some_and(|size| table.pieces.len() >= size.max(2)) {
+                let bounds = prototype.geometry.bounds().transformed(&instance.to_world);
+                lights.push(Light { object, table: Some(index as u32), ..Light::default() });
+                clusters.push(Cluster { bounds, power, facing: Vec3::ZERO });
                 continue;
             }
-            let prototype = shading.prototype(instance);
-            let power = |piece: usize| {
-                let emission = shading.material(instance, piece as u32).emission;
-                f64::from(area(prototype, piece)) * f64::from(luminance(emission.into()))
-            };
-            let table =
-                *known.entry((instance.prototype, instance.material)).or_insert_with(|| {
-                    pieces.push(Distribution::new((0..count(prototype)).map(power)));
-                    pieces.len() - 1
-                });
-            let volume = Mat3::from(instance.to_world.matrix3).determinant().abs();
-            emitters.push(Emitter { object: object as u32, pieces: table, volume });
+            for (place, &piece) in table.pieces.iter().enumerate() {
+                let light = Light::new(shading, object, piece);
+                let power = power * f64::from(table.by_power.chance(place));
+                if let Some(cluster) = light.cluster(shading, instance, power) {
+                    lights.push(light);
+                    clusters.push(cluster);
+                }
+            }
         }
-        let by_power = Distribution::new(emitters.iter().map(|emitter| {
-            let side = libm::cbrt(f64::from(emitter.volume));
-            pieces[emitter.pieces].as_ref().map_or(0.0, Distribution::total) * side * side
-        }));
-        (!emitters.is_empty()).then_some(Emitters { emitters, by_power, pieces })
+        (!known.is_empty()).then(|| Emitters { lights, tree: LightTree::new(&clusters), tables })
     }
 
-    /// Picks a point on an emitter to light `from`.
-    #[inline]
-    pub(crate) fn sample(&self, shading: &Shading, from: Vec3A, u: Vec4) -> Option<Incident> {
-        let by_power = self.by_power.as_ref()?;
-        let index = by_power.choose(u.z).0;
-        let emitter = &self.emitters[index];
-        let pieces = self.pieces[emitter.pieces].as_ref()?;
-        let piece = pieces.choose(u.w).0;
-        let instance = &shading.instances[emitter.object as usize];
-        let viewer = instance.to_local.transform_point3a(from);
-        let local = sample_piece(shading.prototype(instance), piece, viewer, u.x, u.y)?;
+    /// Picks a point on an emitter for each lane.
+    #[inline(always)]
+    pub(crate) fn sample<F: Lanes>(
+        &self,
+        shading: &Shading,
+        at: &Receiver<F>,
+        [u, v, which, within]: [F; 4],
+    ) -> Option<Incident<F>> {
+        let (chosen_lights, mut chance) = self.tree.as_ref()?.choose(at, which);
+        let mut lights: [&Light; GROUP] = chosen_lights.map(|light| &self.lights[light]);
+        let mut resolved;
+        if lights.iter().any(|light| light.patch.is_none()) {
+            resolved = lights.map(|light| *light);
+            for (lane, light) in resolved.iter_mut().enumerate().take(F::WIDTH) {
+                let numbers = [u.lane(lane), v.lane(lane), within.lane(lane)];
+                let own = self.resolve(shading, light, one(&at.origin, lane), numbers);
+                chance.set_lane(lane, chance.lane(lane) * own);
+            }
+            lights = resolved.each_ref();
+        }
+        let patch = |lane: usize| lights[lane].patch.unwrap_or_default();
+        let ((corner, shape), (area, clearance)) =
+            (pairs::<F>(|lane| patch(lane).corner), pairs::<F>(|lane| patch(lane).area));
+        let weights = patch::weights(shape, u, v);
+        let point = corner
+            + vectors(|lane| patch(lane).sides[0]) * weights[0]
+            + vectors(|lane| patch(lane).sides[1]) * weights[1];
 
-        let point = instance.to_world.transform_point3a(local.point);
-        let area = instance.to_local.matrix3.transpose() * local.area * emitter.volume;
-        let normal = normalized(area);
-        let distance2 = point.distance_squared(from);
-        let direction = (point - from) / distance2.sqrt();
+        let (mut radiance, mut back) = pairs::<F>(|lane| lights[lane].glow.unwrap_or_default());
+        for lane in chosen(mask::<F>(|lane| lights[lane].glow.is_none())) {
+            let Light { object, piece, .. } = *lights[lane];
+            let weights = [weights[0].lane(lane), weights[1].lane(lane)];
+            let own = glow(shading, object, piece, (point.lane(lane), weights), area.lane(lane));
+            for (all, own) in [&mut radiance.x, &mut radiance.y, &mut radiance.z, &mut back]
+                .into_iter()
+                .zip(own.to_array())
+            {
+                all.set_lane(lane, own);
+            }
+        }
+        let offset = point - at.origin;
+        let distance2 = offset.dot(offset);
+        let direction = offset * (F::splat(1.0) / distance2.sqrt());
         let facing = -area.dot(direction);
-        let at = shading.point(emitter.object, piece as u32, local.weights, point, normal);
-        let radiance = at.emission(facing > 0.0) * at.coverage();
-        let spread = by_power.chance(index) * pieces.chance(piece) * distance2;
-        let (density, weight) = (spread / facing.abs(), radiance * (facing.abs() / spread));
-        let to_world = &instance.to_world;
-        let size =
-            (to_world.matrix3.abs() * local.magnitude + to_world.translation.abs()).max_element();
-        let source = Some(point + normal * (CLEARANCE * size).copysign(facing));
-        (density > 0.0).then_some(Incident { direction, source, weight, density })
+        let shown = facing.by_sign(-facing * back, facing);
+        let (spread, step) = (chance * distance2, clearance / area.dot(area).sqrt());
+        Some(Incident {
+            direction,
+            source: Some(point + area * facing.by_sign(-step, step)),
+            weight: radiance * positive(shown / spread),
+            density: spread / facing.abs(),
+        })
     }
 
-    /// The density by solid angle with which [`Emitters::sample`] picks this hit from `from`.
+    /// Makes one patch of a light, and returns the chance of that.
+    fn resolve(
+        &self,
+        shading: &Shading,
+        light: &mut Light,
+        from: Vec3A,
+        [u, v, w]: [f32; 3],
+    ) -> f32 {
+        let mut chance = 1.0;
+        if let Some(table) = light.table {
+            let Table { pieces, by_power } = &self.tables[table as usize];
+            let place = by_power.choose(w).0;
+            (*light, chance) =
+                (Light::new(shading, light.object, pieces[place]), by_power.chance(place));
+        }
+        if light.patch.is_none() {
+            let instance = &shading.instances[light.object as usize];
+            let prototype = shading.prototype(instance);
+            light.patch =
+                Patch::seen(prototype, instance, light.piece, from, |ball| ball.sample(u, v));
+        }
+        chance
+    }
+
+    /// The density by solid angle with which [`Emitters::sample`] picks this hit.
     pub(crate) fn density(
         &self,
         shading: &Shading,
-        from: Vec3A,
+        at: &Receiver<f32>,
         hit: &Hit,
-        point: Vec3A,
-        normal: Vec3A,
+        surface: &Surface,
     ) -> Option<f32> {
-        let index =
-            self.emitters.binary_search_by_key(&hit.object, |emitter| emitter.object).ok()?;
-        let emitter = &self.emitters[index];
-        let pieces = self.pieces[emitter.pieces].as_ref()?;
         let instance = &shading.instances[hit.object as usize];
-        let local_normal = instance.to_world.matrix3.transpose() * normal;
         let prototype = shading.prototype(instance);
-        let (piece, local) = piece_density(prototype, instance, hit, from, point, local_normal)?;
-        let by_area = self.by_power.as_ref()?.chance(index) * pieces.chance(piece) * local;
-        let cos = normal.dot(normalized(point - from)).abs();
-        let stretch = emitter.volume / local_normal.length();
-        Some(by_area * point.distance_squared(from) / (stretch * cos)).filter(|d| !d.is_nan())
-    }
-}
-
-fn count(prototype: &Prototype) -> usize {
-    match &prototype.form {
-        Form::Mesh(_) | Form::Sphere(_) | Form::Spheres(_) => prototype.geometry.primitives(),
-        Form::Quad { .. } | Form::Disk { .. } => 1,
-        Form::Box { .. } => 6,
-        Form::Plane { .. } | Form::Implicit { .. } => 0,
-    }
-}
-
-/// A corner and two sides of a triangle, a quad or the face of a box. Faces go -X, +X, -Y and so on.
-#[inline]
-fn sides(prototype: &Prototype, piece: usize) -> Option<[Vec3A; 3]> {
-    let sides = match prototype.form {
-        Form::Quad { corner, u, v } => [corner, u, v],
-        Form::Box { min, max } => {
-            let [along, u, v] = [0, 1, 2].map(|i| Vec3::AXES[(piece / 2 + i) % 3] * (max - min));
-            if piece % 2 == 1 { [min + along, u, v] } else { [min, v, u] }
-        }
-        _ => prototype.geometry.triangle(piece as u32).map(|[a, b, c]| [a, b - a, c - a])?,
-    };
-    Some(sides.map(Vec3A::from))
-}
-
-fn area(prototype: &Prototype, piece: usize) -> f32 {
-    let spanned = || sides(prototype, piece).map_or(0.0, |[_, u, v]| cross(u, v).length());
-    match prototype.form {
-        Form::Sphere(_) | Form::Spheres(_) => {
-            let [.., radius] = prototype.form.spheres()[piece];
-            4.0 * PI * radius * radius
-        }
-        Form::Disk { radius, .. } => PI * radius * radius,
-        Form::Mesh(_) => spanned() / 2.0,
-        _ => spanned(),
-    }
-}
-
-#[inline]
-fn sample_piece(
-    prototype: &Prototype,
-    piece: usize,
-    viewer: Vec3A,
-    u: f32,
-    v: f32,
-) -> Option<Local> {
-    let (weights, share) = match prototype.form {
-        Form::Sphere(_) | Form::Spheres(_) => {
-            return Ball::new(prototype.form.spheres()[piece], viewer).map(|b| b.sample(u, v));
-        }
-        Form::Disk { center, radius, .. } => {
-            let (axes, weights) = (prototype.axes, warp::disk(u, v) * radius);
-            let point = (center + axes[0] * weights.x + axes[1] * weights.y).into();
-            let area = (axes[0].cross(axes[1]) * area(prototype, piece)).into();
-            return Some(Local { point, area, weights, magnitude: (center.abs() + radius).into() });
-        }
-        Form::Mesh(_) => (Vec2::new(1.0 - v, v) * u.sqrt(), 0.5),
-        _ => (Vec2::new(u, v), 1.0),
-    };
-    let [corner, side1, side2] = sides(prototype, piece)?;
-    let point = corner + side1 * weights.x + side2 * weights.y;
-    let magnitude = corner.abs() + side1.abs() + side2.abs();
-    Some(Local { point, area: cross(side1, side2) * share, weights, magnitude })
-}
-
-/// The piece that was hit, and the density by its own area with which the point is picked.
-fn piece_density(
-    prototype: &Prototype,
-    instance: &Instance,
-    hit: &Hit,
-    from: Vec3A,
-    point: Vec3A,
-    local_normal: Vec3A,
-) -> Option<(usize, f32)> {
-    let piece = match prototype.form {
-        Form::Sphere(_) | Form::Spheres(_) => {
-            let piece = hit.primitive as usize;
-            let ball = Ball::new(
-                prototype.form.spheres()[piece],
-                instance.to_local.transform_point3a(from),
-            )?;
-            let point = instance.to_local.transform_point3a(point);
-            return Some((piece, ball.density(point, normalized(local_normal))));
-        }
-        Form::Mesh(_) => hit.primitive as usize,
-        Form::Box { .. } => {
-            let axis = local_normal.abs().max_position();
-            2 * axis + usize::from(local_normal[axis] > 0.0)
-        }
-        _ => 0,
-    };
-    Some((piece, 1.0 / area(prototype, piece)))
-}
-
-/// A sphere seen from outside, sampled evenly over the cone that it fills.
-struct Ball {
-    center: Vec3A,
-    radius: f32,
-    viewer: Vec3A,
-    /// Of the cone's half angle.
-    sin2: f32,
-}
-
-impl Ball {
-    fn new([x, y, z, radius]: [f32; 4], viewer: Vec3A) -> Option<Ball> {
-        let center = Vec3A::new(x, y, z);
-        let sin2 = radius * radius / center.distance_squared(viewer);
-        (sin2 < 1.0).then_some(Ball { center, radius, viewer, sin2 })
-    }
-
-    /// Goes by the angle at the centre, which stays accurate for a distant sphere.
-    fn sample(&self, u: f32, v: f32) -> Local {
-        let drop = u * warp::opening(self.sin2);
-        let sin2 = drop * (2.0 - drop);
-        let cos = sin2 / self.sin2.sqrt() + (1.0 - drop) * (1.0 - sin2 / self.sin2).max(0.0).sqrt();
+        let piece = patch::piece_of(prototype, instance, hit, surface.normal);
+        let after =
+            self.lights.partition_point(|own| (own.object, own.piece) <= (hit.object, piece));
+        let index =
+            after.checked_sub(1).filter(|&index| self.lights[index].object == hit.object)?;
+        let share = match self.lights[index].table.map(|table| &self.tables[table as usize]) {
+            Some(table) => table.by_power.chance(table.pieces.binary_search(&piece).ok()?),
+            None => f32::from(self.lights[index].piece == piece),
+        };
+        let from = one(&at.origin, 0);
         let normal =
-            warp::cone(normalized(self.viewer - self.center), (1.0 - cos).max(0.0), 1.0, v);
-        let point = self.center + normal * self.radius;
-        let (area, magnitude) =
-            (normal / self.density(point, normal), self.center.abs() + self.radius);
-        Local { point, area, weights: Vec2::ZERO, magnitude }
+            |_: &_| normalized(instance.to_world.matrix3.transpose() * Vec3A::from(surface.normal));
+        let patch = self.lights[index]
+            .patch
+            .or_else(|| Patch::seen(prototype, instance, piece, from, normal))?;
+        let offset = Vec3A::from(surface.position) - from;
+        let shown = Vec3A::from_vec4(patch.area).dot(normalized(offset)).abs();
+        let chance = self.tree.as_ref()?.chance(at, index) * share;
+        Some(chance * offset.length_squared() / shown).filter(|density| !density.is_nan())
+    }
+}
+
+impl Table {
+    fn new(shading: &Shading, object: u32) -> Option<Table> {
+        let instance = &shading.instances[object as usize];
+        let prototype = shading.prototype(instance);
+        let power = |piece: u32| {
+            let material = shading.material(instance, piece);
+            let full = Some(luminance(material.emission.into())).filter(|&full| full > 0.0)?;
+            if let Some((_, area)) = patch::sphere(prototype, piece) {
+                return Some(f64::from(area) * f64::from(full));
+            }
+            let patch = Patch::flat(prototype, piece)?;
+            let (placed, mut level) = (patch.placed(instance, 0.0), full);
+            if material.emission_texture.is_some() {
+                let at = |[u, v]: [f32; 2]| {
+                    glow(shading, object, piece, placed.point(u, v), placed.area.xyz())
+                };
+                let tried =
+                    [[0.125, 0.625], [0.375, 0.125], [0.625, 0.875], [0.875, 0.375]].map(at);
+                level = luminance(Vec3A::from_vec4(tried.into_iter().sum())) / 4.0 + DIMMEST * full;
+            }
+            Some(patch.area.xyz().as_dvec3().length() * f64::from(level))
+        };
+        let lit = (0..patch::count(prototype)).filter_map(|piece| Some((piece, power(piece)?)));
+        let (pieces, powers): (Vec<u32>, Vec<f64>) = lit.unzip();
+        Some(Table { pieces, by_power: Distribution::new(powers.into_iter())? })
+    }
+}
+
+impl Light {
+    fn new(shading: &Shading, object: u32, piece: u32) -> Light {
+        let instance = &shading.instances[object as usize];
+        let material = shading.material(instance, piece);
+        let patch = Patch::flat(shading.prototype(instance), piece);
+        let glow = material.emission.extend(f32::from(material.double_sided));
+        let (patch, glow) =
+            (patch.map(|own| own.placed(instance, 0.0)), material.emits_evenly().then_some(glow));
+        Light { object, piece, table: None, patch, glow }
     }
 
-    fn density(&self, point: Vec3A, normal: Vec3A) -> f32 {
-        let offset = self.viewer - point;
-        let by_angle = warp::cone_density(warp::opening(self.sin2));
-        by_angle * normal.dot(normalized(offset)).abs() / offset.length_squared()
+    /// `None` if it gives no light.
+    fn cluster(&self, shading: &Shading, instance: &Instance, power: f64) -> Option<Cluster> {
+        let cluster = match self.patch {
+            Some(patch) if !shading.material(instance, self.piece).double_sided => {
+                Cluster { bounds: patch.bounds(), power, facing: patch.area.xyz().try_normalize()? }
+            }
+            Some(patch) => {
+                Cluster { bounds: patch.bounds(), power: 2.0 * power, facing: Vec3::ZERO }
+            }
+            None => {
+                let bounds = patch::sphere(shading.prototype(instance), self.piece)?.0;
+                Cluster {
+                    bounds: bounds.transformed(&instance.to_world),
+                    power,
+                    facing: Vec3::ZERO,
+                }
+            }
+        };
+        (power > 0.0).then_some(cluster)
     }
+}
+
+/// As [`Light::glow`], at a point that has these weights in its piece.
+fn glow(
+    shading: &Shading,
+    object: u32,
+    primitive: u32,
+    (position, [u, v]): (Vec3, [f32; 2]),
+    area: Vec3,
+) -> Vec4 {
+    let mut surface = Surface::NONE;
+    (surface.position, surface.normal) = (position, area.normalize_or_zero());
+    let point = shading.point(&Hit { t: 0.0, u, v, object, primitive }, &surface);
+    (point.alone().emission().lane(0) * point.coverage())
+        .extend(f32::from(point.material.double_sided))
 }

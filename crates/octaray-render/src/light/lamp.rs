@@ -3,9 +3,13 @@
 use std::f32::consts::PI;
 
 use glam::{Vec3, Vec3A, Vec4};
+use octaray::Aabb;
+use octaray_math::{Lanes, Mask, Vector};
 
-use super::Incident;
-use crate::warp;
+use super::tree::{Cluster, LightTree};
+use super::{Incident, Receiver};
+use crate::lanes::{GROUP, by_lane, pairs, positive, saturate, splat};
+use crate::warp::{self, luminance, luminances, pick};
 
 /// A point or spot light.
 #[derive(Clone, Copy)]
@@ -54,29 +58,75 @@ impl Lamp {
         Lamp { radius, softening: distance * distance, ..self }
     }
 
-    #[inline]
-    pub(crate) fn has_size(&self) -> bool {
-        self.radius > 0.0
+    pub(super) fn cluster(&self) -> Cluster {
+        let (center, power) = (Vec3::from(self.position), f64::from(luminance(self.intensity)));
+        // A cone no wider than a hemisphere lights nothing behind it.
+        let facing = if self.offset <= 0.0 { self.axis.normalize_or_zero() } else { Vec3A::ZERO };
+        let bounds = Aabb { min: center - self.radius, max: center + self.radius };
+        Cluster { bounds, power: power.max(f64::MIN_POSITIVE), facing: facing.into() }
     }
 
-    /// The light at a point. `u` matters only if the lamp has a size.
-    #[inline]
-    pub(crate) fn sample(&self, point: Vec3A, u: Vec4) -> Incident {
-        let mut source = self.position;
-        if self.has_size() {
-            source += warp::cone(Vec3A::Y, 2.0, u.x, u.y) * self.radius;
+    /// The light of the lamp that each lane has. `u` and `v` matter only if that has a size.
+    #[inline(always)]
+    pub(crate) fn shine<'a, F: Lanes>(
+        lamp: impl Fn(usize) -> &'a Lamp,
+        point: Vector<F>,
+        [u, v]: [F; 2],
+    ) -> Incident<F> {
+        let (mut source, radius) = pairs::<F>(|lane| lamp(lane).position.extend(lamp(lane).radius));
+        if radius.gt(F::splat(0.0)).any() {
+            source = source + warp::cones(splat(Vec3A::Y), F::splat(2.0), u, v) * radius;
         }
-        let distance2 = source.distance_squared(point);
-        let direction = (source - point) / distance2.sqrt();
-        let cone = (self.offset - self.axis.dot(direction)).clamp(0.0, 1.0);
-        let reached = distance2 * self.inverse_range2;
-        let fade = cone * cone * (1.0 - reached * reached).max(0.0) / (distance2 + self.softening);
-        Incident {
-            direction,
-            source: Some(source),
-            weight: self.intensity * fade,
-            density: f32::INFINITY,
+        let (axis, offset) = pairs::<F>(|lane| lamp(lane).axis.extend(lamp(lane).offset));
+        let (intensity, softening) =
+            pairs::<F>(|lane| lamp(lane).intensity.extend(lamp(lane).softening));
+        let [inverse_range2, ..] = by_lane::<F>(|lane| Vec4::splat(lamp(lane).inverse_range2));
+        let distance2 = (source - point).dot(source - point);
+        let direction = (source - point) * (F::splat(1.0) / distance2.sqrt());
+        let (cone, reached) = (saturate(offset - axis.dot(direction)), distance2 * inverse_range2);
+        let fade =
+            cone * cone * positive(F::splat(1.0) - reached * reached) / (distance2 + softening);
+        let (weight, density) = (intensity * fade, F::splat(f32::INFINITY));
+        Incident { direction, source: Some(source), weight, density }
+    }
+}
+
+/// Up to this many lamps are all weighed to pick one. A tree only estimates, but takes few steps.
+const WEIGHED: usize = 32;
+
+/// The lamps of a frame.
+#[derive(Default)]
+pub(crate) struct Lamps {
+    pub(crate) all: Vec<Lamp>,
+    tree: Option<LightTree>,
+}
+
+impl Lamps {
+    pub(crate) fn new(all: Vec<Lamp>) -> Lamps {
+        let clusters = || Vec::from_iter(all.iter().map(Lamp::cluster));
+        Lamps { tree: (all.len() > WEIGHED).then(|| LightTree::new(&clusters())).flatten(), all }
+    }
+
+    /// Picks one for each lane, by the irradiance that it would give.
+    #[inline(always)]
+    pub(crate) fn pick<F: Lanes>(&self, at: &Receiver<F>, [u, v, which, _]: [F; 4]) -> Incident<F> {
+        let (picked, chance) = match &self.tree {
+            Some(tree) => tree.choose(at, which),
+            None => self.weigh(at, [u, v], which),
+        };
+        let light = Lamp::shine(|lane| &self.all[picked[lane]], at.origin, [u, v]);
+        Incident { weight: light.weight * positive(F::splat(1.0) / chance), ..light }
+    }
+
+    #[inline(always)]
+    fn weigh<F: Lanes>(&self, at: &Receiver<F>, place: [F; 2], which: F) -> ([usize; GROUP], F) {
+        let mut levels = [F::splat(0.0); WEIGHED];
+        for (level, lamp) in levels.iter_mut().zip(&self.all) {
+            let light = Lamp::shine(|_| lamp, at.origin, place);
+            let slant = at.slant(light.direction, F::splat(0.0), F::splat(1.0));
+            *level = positive(luminances(light.weight) * slant);
         }
+        pick(&levels[..self.all.len()], which)
     }
 }
 
@@ -102,23 +152,28 @@ impl Sun {
         Sun { direction: direction.into(), opening, weight, density: warp::cone_density(opening) }
     }
 
-    /// The light from its centre.
-    pub(crate) fn central(&self) -> Incident {
+    /// The irradiance on level ground.
+    pub(crate) fn on_ground(&self, up: Vec3A) -> Vec3A {
+        self.weight * (1.0 - self.opening / 2.0) * self.direction.dot(up).max(0.0)
+    }
+
+    /// The light from the part that `u` and `v` choose.
+    #[inline(always)]
+    pub(crate) fn shine<F: Lanes>(&self, u: F, v: F) -> Incident<F> {
+        let direction = warp::cones(splat(self.direction), F::splat(self.opening), u, v);
         Incident {
-            direction: self.direction,
+            direction,
             source: None,
-            weight: self.weight,
-            density: self.density,
+            weight: splat(self.weight),
+            density: F::splat(self.density),
         }
     }
 
-    /// The radiance along a ray drawn with `density`, weighed against sampling the sun.
-    #[inline]
-    pub(crate) fn seen(&self, direction: Vec3A, density: f32) -> Vec3A {
-        if direction.distance_squared(self.direction) < 2.0 * self.opening {
-            self.weight * (self.density * warp::mis(density, self.density))
-        } else {
-            Vec3A::ZERO
-        }
+    /// The radiance along rays drawn with `density`, weighed against sampling the sun.
+    #[inline(always)]
+    pub(crate) fn seen<F: Lanes>(&self, direction: Vector<F>, density: F) -> Vector<F> {
+        let (offset, own) = (direction - splat(self.direction), F::splat(self.density));
+        let is_within = offset.dot(offset).lt(F::splat(2.0 * self.opening));
+        splat(self.weight) * F::select(is_within, own * warp::mis(density, own), F::splat(0.0))
     }
 }

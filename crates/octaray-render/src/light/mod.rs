@@ -2,36 +2,62 @@
 
 mod emitters;
 mod environment;
+mod ground;
 mod lamp;
+mod patch;
 mod rig;
+mod survey;
+mod tree;
+mod windows;
 
 use std::f32::consts::PI;
 
-use glam::{Vec3, Vec3A, Vec4};
+use glam::{Vec3, Vec3A};
 use octaray_io::Image;
+use octaray_math::{Lanes, Vector};
 use octaray_scene::description::{Light, Sky};
 use octaray_scene::{Assembly, Description};
 
 pub(crate) use self::emitters::Emitters;
 use self::environment::Environment;
-pub(crate) use self::lamp::{Lamp, Sun};
-pub(crate) use self::rig::{Dome, Ground, Rig};
+pub(crate) use self::ground::{Floor, Ground};
+pub(crate) use self::lamp::{Lamp, Lamps, Sun};
+pub(crate) use self::rig::{Dome, Rig};
+pub(crate) use self::windows::Windows;
+use crate::lanes::{one, positive, saturate, splat};
 use crate::warp::luminance;
 
 /// Shadow rays end this share of a light's coordinates short of it, which is more than rounding can
 /// leave between it and a surface that it lies on.
 pub(crate) const CLEARANCE: f32 = 16.0 * f32::EPSILON;
 
-/// Light that would reach a point if nothing were in the way.
-pub(crate) struct Incident {
+/// Light that would reach a point in each lane if nothing were in the way.
+pub(crate) struct Incident<F> {
     /// Towards the light, of unit length.
-    pub(crate) direction: Vec3A,
+    pub(crate) direction: Vector<F>,
     /// Where the shadow ray ends, unless the light is infinitely far.
-    pub(crate) source: Option<Vec3A>,
-    /// The radiance over the density.
-    pub(crate) weight: Vec3A,
+    pub(crate) source: Option<Vector<F>>,
+    /// The radiance over the density. Lanes without light have none.
+    pub(crate) weight: Vector<F>,
     /// By solid angle; infinite for a light that no ray can hit.
-    pub(crate) density: f32,
+    pub(crate) density: F,
+}
+
+/// A point in each lane that looks for light.
+#[derive(Clone, Copy)]
+pub(crate) struct Receiver<F> {
+    pub(crate) origin: Vector<F>,
+    /// Zero if it takes light from both sides.
+    pub(crate) normal: Vector<F>,
+}
+
+impl<F: Lanes> Receiver<F> {
+    /// About the greatest cosine towards a sphere at this offset, given the inverse of its distance.
+    #[inline(always)]
+    fn slant(&self, offset: Vector<F>, radius: F, inverse: F) -> F {
+        let both_sides = positive(F::splat(0.5) - self.normal.dot(self.normal));
+        saturate((self.normal.dot(offset) + radius) * inverse + both_sides + both_sides)
+    }
 }
 
 /// The lights that the user gave, apart from emissive surfaces.
@@ -96,9 +122,12 @@ impl Lights {
     /// The irradiance of the lamps and suns at the well lit of these points, which have normals.
     pub(crate) fn level(&self, points: &[(Vec3A, Vec3A)]) -> Option<f32> {
         let irradiance = |&(point, normal): &(Vec3A, Vec3A)| {
-            let lamps = self.lamps.iter().map(|lamp| lamp.sample(point, Vec4::ZERO));
-            let all = lamps.chain(self.suns.iter().map(Sun::central));
-            all.map(|light| luminance(light.weight) * normal.dot(light.direction).max(0.0)).sum()
+            let lamps = self.lamps.iter().map(|lamp| Lamp::shine(|_| lamp, splat(point), [0.0; 2]));
+            let all = lamps.chain(self.suns.iter().map(|sun| sun.shine(0.0_f32, 0.0)));
+            all.map(|own| {
+                luminance(one(&own.weight, 0)) * normal.dot(one(&own.direction, 0)).max(0.0)
+            })
+            .sum()
         };
         let levels = points.iter().map(irradiance);
         let mut levels =
@@ -113,6 +142,10 @@ impl Lights {
         let backs = || Vec::from_iter(points.iter().map(|&(point, normal)| (point, -normal)));
         let level = self.incidental.then(|| self.level(points).or_else(|| self.level(&backs())));
         level.flatten().map_or(1.0, |level| (PI / level).min(1.0))
+    }
+
+    pub(crate) fn has_map(&self) -> bool {
+        self.environment.is_some()
     }
 
     fn has_lamps_or_suns(&self) -> bool {

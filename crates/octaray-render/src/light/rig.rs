@@ -1,28 +1,35 @@
 //! The lights of one frame: the user's own, or the studio's.
 
-use glam::{Mat3A, Vec3, Vec3A, Vec4};
+use std::f32::consts::PI;
+
+use glam::{Mat3A, Vec3, Vec3A};
+use octaray_math::{Lanes, Vector};
 
 use super::environment::Environment;
-use super::{Incident, Lamp, Lights, Sun};
+use super::{Ground, Incident, Lamps, Lights, Receiver, Sun, Windows};
+use crate::lanes::{positive, splat};
 use crate::vector::horizon;
-use crate::warp::mis;
+use crate::warp::{luminance, luminances, mis};
 
 /// Everything that lights a frame, apart from emissive surfaces.
 pub(crate) struct Rig<'a> {
-    pub(crate) lamps: Vec<Lamp>,
+    pub(crate) lamps: Lamps,
     pub(crate) suns: Vec<Sun>,
     pub(crate) dome: Dome<'a>,
+    /// Where the dome is looked for, if the camera is indoors.
+    pub(crate) windows: Option<&'a Windows>,
     /// How far diffuse rays look before they take the dome's light. It is finite where a
     /// closed room has to be lit from nowhere.
     pub(crate) reach: f32,
     /// What camera rays see in place of the dome and the suns.
     pub(crate) backdrop: Option<Vec3A>,
+    /// How much darker that is in the picture's corners.
+    pub(crate) vignette: f32,
     pub(crate) ground: Option<Ground>,
 }
 
 /// The sky without its suns.
 pub(crate) enum Dome<'a> {
-    Constant(Vec3A),
     /// `base + direction . slope`, tinted.
     Graded {
         base: f32,
@@ -35,11 +42,78 @@ pub(crate) enum Dome<'a> {
     },
 }
 
+impl Dome<'_> {
+    pub(crate) fn constant(tint: Vec3A) -> Self {
+        Dome::Graded { base: 1.0, slope: Vec3A::ZERO, tint }
+    }
+
+    pub(crate) fn is_black(&self) -> bool {
+        matches!(*self, Dome::Graded { tint, .. } if tint == Vec3A::ZERO)
+    }
+
+    #[inline]
+    pub(crate) fn is_map(&self) -> bool {
+        matches!(self, Dome::Map { .. })
+    }
+
+    /// The luminance of a map from unit directions, over the mean that level ground sees.
+    #[inline(always)]
+    pub(crate) fn over_mean<F: Lanes>(&self, direction: Vector<F>) -> Option<F> {
+        let Dome::Map { environment, .. } = self else { return None };
+        Some(luminances(self.seen(direction).0) * F::splat(PI / environment.on_ground()))
+    }
+
+    /// The irradiance on level ground. That of a map is grey.
+    pub(crate) fn on_ground(&self, up: Vec3A) -> Vec3A {
+        match *self {
+            Dome::Graded { base, slope, tint } => tint * PI * (base + slope.dot(up) * 2.0 / 3.0),
+            Dome::Map { environment, .. } => Vec3A::splat(environment.on_ground()),
+        }
+    }
+
+    /// The radiance from unit directions, and the density with which they are [sampled](Self::sample).
+    #[inline(always)]
+    fn seen<F: Lanes>(&self, direction: Vector<F>) -> (Vector<F>, F) {
+        match *self {
+            Dome::Graded { base, slope, tint } => (
+                splat(tint) * positive(F::splat(base) + direction.dot(splat(slope))),
+                F::splat(0.0),
+            ),
+            Dome::Map { environment, to_world } => F::apart(
+                #[inline(always)]
+                || environment.seen(turned(&to_world.transpose(), direction)),
+            ),
+        }
+    }
+
+    /// Picks bright parts of a map: directions, their radiance and their density. Smooth domes are left
+    /// to the surfaces' own rays.
+    #[inline(always)]
+    pub(crate) fn sample<F: Lanes>(
+        &self,
+        u: F,
+        v: F,
+        for_ground: bool,
+    ) -> Option<(Vector<F>, Vector<F>, F)> {
+        let Dome::Map { environment, to_world } = self else { return None };
+        let (direction, radiance, density) = F::apart(
+            #[inline(always)]
+            || environment.sample(u, v, for_ground),
+        );
+        Some((turned(to_world, direction), radiance, density))
+    }
+}
+
+#[inline(always)]
+fn turned<F: Lanes>(matrix: &Mat3A, Vector { x, y, z }: Vector<F>) -> Vector<F> {
+    splat(matrix.x_axis) * x + splat(matrix.y_axis) * y + splat(matrix.z_axis) * z
+}
+
 impl<'a> Rig<'a> {
     /// Nothing but a dome.
     pub(crate) fn under(dome: Dome<'a>) -> Rig<'a> {
-        let (lamps, suns) = (Vec::new(), Vec::new());
-        Rig { lamps, suns, dome, reach: f32::INFINITY, backdrop: None, ground: None }
+        let (lamps, suns, reach) = (Lamps::default(), Vec::new(), f32::INFINITY);
+        Rig { lamps, suns, dome, windows: None, reach, backdrop: None, vignette: 0.0, ground: None }
     }
 
     /// The sky that the user gave, in a world with this `up` axis.
@@ -50,7 +124,7 @@ impl<'a> Rig<'a> {
                 let to_world = Mat3A::from_cols(right.as_vec3a(), up.into(), front.as_vec3a());
                 Dome::Map { environment, to_world }
             }
-            None => Dome::Constant(lights.sky.unwrap_or_default()),
+            None => Dome::constant(lights.sky.unwrap_or_default()),
         };
         Rig::under(dome)
     }
@@ -58,61 +132,71 @@ impl<'a> Rig<'a> {
     /// Adds the lamps and suns that the user gave, scaled by `gain`.
     pub(crate) fn with(mut self, lights: &Lights, gain: f32) -> Rig<'a> {
         if gain > 0.0 {
-            self.lamps.extend(lights.lamps.iter().map(|lamp| lamp.scaled(gain)));
+            let given = lights.lamps.iter().map(|lamp| lamp.scaled(gain));
+            self.lamps = Lamps::new(self.lamps.all.into_iter().chain(given).collect());
             self.suns
                 .extend(lights.suns.iter().map(|sun| Sun { weight: sun.weight * gain, ..*sun }));
         }
         self
     }
 
-    /// The radiance of the sky along a ray drawn with `density`, weighed against light sampling.
-    #[inline]
-    pub(crate) fn sky(&self, direction: Vec3A, density: f32) -> Vec3A {
-        let dome = match self.dome {
-            Dome::Constant(radiance) => radiance,
-            Dome::Graded { base, slope, tint } => tint * (base + direction.dot(slope)).max(0.0),
-            Dome::Map { environment, to_world } => {
-                let (radiance, own) = environment.seen(to_world.transpose() * direction);
-                radiance * mis(density, own)
-            }
-        };
-        self.suns.iter().fold(dome, |sum, sun| sum + sun.seen(direction, density))
+    /// The sun that gives most to level ground, and its share of what that and the dome give.
+    pub(crate) fn key(&self, up: Vec3A) -> Option<(Sun, f32)> {
+        let level = |sun: &Sun| luminance(sun.on_ground(up));
+        let sun = self.suns.iter().max_by(|a, b| level(a).total_cmp(&level(b)))?;
+        let all = self.suns.iter().map(level).sum::<f32>() + luminance(self.dome.on_ground(up));
+        (level(sun) > 0.0).then_some((*sun, level(sun) / all))
     }
 
-    /// Picks a bright part of an environment map. Smooth domes are left to the surfaces' own rays.
-    pub(crate) fn sample_dome(&self, u: Vec4) -> Option<Incident> {
-        let Dome::Map { environment, to_world } = self.dome else { return None };
-        let (direction, radiance, density) = environment.sample(u.x, u.y)?;
-        let direction = to_world * direction;
-        Some(Incident { direction, source: None, weight: radiance / density, density })
+    /// The radiance of the sky along rays drawn with `density`, weighed against light sampling.
+    #[inline(always)]
+    pub(crate) fn sky<F: Lanes>(
+        &self,
+        at: &Receiver<F>,
+        direction: Vector<F>,
+        density: F,
+    ) -> Vector<F> {
+        let (mut radiance, own) = self.dome.seen(direction);
+        if self.windows.is_some() || self.dome.is_map() {
+            radiance = radiance * mis(density, own + self.through_windows(at, direction));
+        }
+        for sun in &self.suns {
+            radiance = radiance + sun.seen(direction, density);
+        }
+        radiance
+    }
+
+    /// The bright parts of a map, and the windows, are sampled once each. They count as one way to
+    /// sample the dome, whose density is the sum of theirs.
+    #[inline(always)]
+    pub(crate) fn sample_map<F: Lanes>(&self, at: &Receiver<F>, u: F, v: F) -> Option<Incident<F>> {
+        let (direction, radiance, density) = self.dome.sample(u, v, false)?;
+        Some(from_dome(direction, radiance, density, self.through_windows(at, direction)))
+    }
+
+    #[inline(always)]
+    pub(crate) fn sample_windows<F: Lanes>(
+        &self,
+        at: &Receiver<F>,
+        u: [F; 4],
+    ) -> Option<Incident<F>> {
+        let (direction, density) = self.windows?.sample(at, u);
+        let (radiance, other) = self.dome.seen(direction);
+        Some(from_dome(direction, radiance, density, other))
+    }
+
+    #[inline(always)]
+    fn through_windows<F: Lanes>(&self, at: &Receiver<F>, direction: Vector<F>) -> F {
+        match self.windows {
+            Some(windows) => windows.density(at, direction),
+            None => F::splat(0.0),
+        }
     }
 }
 
-/// An endless floor under the scene. It is no object: rays find it once they have missed the rest.
-#[derive(Clone, Copy)]
-pub(crate) struct Ground {
-    pub(crate) up: Vec3A,
-    pub(crate) level: f32,
-    /// A sphere around everything that can cast a shadow.
-    pub(crate) center: Vec3A,
-    pub(crate) radius: f32,
-    /// The same as a box.
-    pub(crate) bounds: [Vec3A; 2],
-    /// Makes it as bright as the backdrop where nothing shades it.
-    pub(crate) albedo: Vec3A,
-}
-
-impl Ground {
-    /// Moves a point onto the ground, where rounding has left it above or below.
-    #[inline]
-    pub(crate) fn onto(&self, point: Vec3A) -> Vec3A {
-        point - self.up * point.dot(self.up) + self.up * self.level
-    }
-
-    /// How far along a ray it lies, if the ray meets it from above.
-    #[inline]
-    pub(crate) fn distance(&self, origin: Vec3A, direction: Vec3A) -> Option<f32> {
-        let descent = -direction.dot(self.up);
-        (descent > 1e-6).then(|| ((origin.dot(self.up) - self.level) / descent).max(0.0))
-    }
+#[inline(always)]
+fn from_dome<F: Lanes>(direction: Vector<F>, radiance: Vector<F>, own: F, other: F) -> Incident<F> {
+    let (density, zero) = (own + other, F::splat(0.0));
+    let weight = radiance * F::select(own.gt(zero), F::splat(1.0) / density, zero);
+    Incident { direction, source: None, weight, density }
 }

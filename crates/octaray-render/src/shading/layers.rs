@@ -1,86 +1,81 @@
 //! The layers of a material at a point, with their textures applied.
 
-use glam::{Vec2, Vec3A, Vec4Swizzles};
+use octaray_io::Texture;
+use octaray_math::{Lanes, Vector};
 
-use super::normals::facing;
-use super::{Interaction, SurfacePoint};
-use crate::bsdf::{Finish, Glass, Grooves, Layers, ThinFilm, Varnish, Velvet};
-use crate::lanes::splat;
+use super::Interaction;
+use crate::bsdf::{Glass, Grooves, Layers, ThinFilm, Varnish, Velvet};
+use crate::lanes::{normalize_or, saturate, saturate_each};
 use crate::warp::basis;
 
 /// Glass up to this roughness blurs by about a degree. It counts as smooth, so that it lets shadow
 /// rays pass.
 const SMOOTH: f32 = 0.105;
 
-impl SurfacePoint<'_> {
-    /// The glass, if there is any here, as seen from the front or the back. `outside` is the index of
+impl<F: Lanes> Interaction<'_, F> {
+    /// The glass of a material that has any, as seen from a `side`. `outside` is the index of
     /// refraction at the front.
-    pub(crate) fn glass(&self, finish: &Finish, front: bool, outside: f32) -> Option<Glass> {
-        let (material, ior) = (self.material, self.material.ior / outside);
-        let transmission =
-            material.transmission * self.texel(&material.transmission_texture, false).x;
+    #[inline(always)]
+    pub(crate) fn glass(&self, side: F, outside: F) -> Glass<F> {
+        let (material, finish, one) = (self.points.material, &self.finish, F::splat(1.0));
+        let (ior, color) = (F::splat(material.ior) / outside, finish.color);
+        let share = self.points.data(&material.transmission_texture)[0];
         // The less a surface bends light, the less its roughness shows.
-        let blur = finish.roughness * (2.0 * (ior - 1.0).abs()).min(1.0);
+        let blur = finish.roughness * saturate(F::splat(2.0) * (ior - one).abs());
         let roughness = if material.solid { finish.roughness } else { blur };
-        (transmission > 0.0).then(|| Glass {
-            transmission: transmission.min(1.0),
-            blur: (blur > SMOOTH).then_some(roughness),
-            ratio: material.solid.then(|| if front { 1.0 / ior } else { ior }),
-            // Light crosses two faces of a solid.
-            tint: if material.solid { finish.color.map(f32::sqrt) } else { finish.color },
-        })
-    }
-}
-
-impl Interaction<'_> {
-    /// All but the glass.
-    pub(crate) fn layers(&self, to_viewer: Vec3A) -> Layers {
-        let (point, material) = (&self.point, self.point.material);
-        let data = |texture| point.texel(texture, false).min(glam::Vec4::ONE);
-        let varnish = material.clear_coat.as_ref().map(|coat| {
-            let front = self.surface.front_face;
-            let normal =
-                point.mapped_normal(&coat.normal_texture, coat.normal_scale, self.smooth, front);
-            Varnish {
-                strength: coat.strength * data(&coat.texture).x,
-                roughness: coat.roughness * data(&coat.roughness_texture).y,
-                normal: facing(normal, to_viewer),
-            }
-        });
-        let velvet = material.sheen.as_ref().map(|sheen| Velvet {
-            color: (sheen.color * point.texel(&sheen.color_texture, true).xyz())
-                .min(glam::Vec3::ONE)
-                .into(),
-            roughness: sheen.roughness * data(&sheen.roughness_texture).w,
-        });
-        let film = material.iridescence.as_ref().map(|film| {
-            let [least, most] = film.thickness;
-            ThinFilm {
-                strength: film.strength * data(&film.texture).x,
-                ior: film.ior.min(10.0),
-                thickness: least + (most - least) * data(&film.thickness_texture).y,
-            }
-        });
-        let grooves = material.anisotropy.as_ref().map(|anisotropy| {
-            let texel = data(&anisotropy.texture);
-            let given = anisotropy.texture.map_or(Vec2::X, |_| texel.xy() * 2.0 - 1.0);
-            let (sin, cos) = libm::sincosf(anisotropy.rotation);
-            let turned = Vec2::new(cos, sin).rotate(given);
-            let texture = material.normal_texture.as_ref().or(anisotropy.texture.as_ref());
-            let tangent = (point.tangents(texture, self.normal, self.surface.front_face))
-                .and_then(|[right, up]| (right * turned.x + up * turned.y).try_normalize());
-            let any = || basis::<f32>(splat(self.normal))[0].lane(0).into();
-            Grooves {
-                strength: anisotropy.strength * texel.z,
-                tangent: tangent.unwrap_or_else(any),
-            }
-        });
-        Layers {
-            varnish: varnish.filter(|varnish| varnish.strength > 0.0),
-            velvet,
-            grooves,
-            film: film.filter(|film| film.strength > 0.0 && film.thickness > 0.0),
-            glass: None,
+        // Light crosses two faces of a solid.
+        let half = Vector::new(color.x.sqrt(), color.y.sqrt(), color.z.sqrt());
+        Glass {
+            transmission: saturate(F::splat(material.transmission) * share),
+            blur: F::select(blur.gt(F::splat(SMOOTH)), roughness, F::splat(0.0)),
+            ratio: material.solid.then_some(side.by_sign(ior, one / ior)),
+            tint: if material.solid { half } else { color },
         }
+    }
+
+    /// All but the glass.
+    #[inline(always)]
+    pub(crate) fn layers(&self) -> Layers<F> {
+        let (points, material, mut layers) = (&self.points, self.points.material, Layers::NONE);
+        if let Some(coat) = &material.clear_coat {
+            layers.varnish = Some(Varnish {
+                strength: self.scaled(coat.strength, &coat.texture, 0),
+                roughness: self.scaled(coat.roughness, &coat.roughness_texture, 1),
+                normal: self.tilted(&coat.normal_texture, coat.normal_scale),
+            });
+        }
+        if let Some(sheen) = &material.sheen {
+            layers.velvet = Some(Velvet {
+                color: saturate_each(Vector::splat(sheen.color) * points.hue(&sheen.color_texture)),
+                roughness: self.scaled(sheen.roughness, &sheen.roughness_texture, 3),
+            });
+        }
+        if let Some(film) = &material.iridescence {
+            let ([least, most], zero) = (film.thickness, F::splat(0.0));
+            let thickness = F::splat(least) + self.scaled(most - least, &film.thickness_texture, 1);
+            let strength = self.scaled(film.strength, &film.texture, 0);
+            let strength = F::select(thickness.gt(zero), strength, zero);
+            layers.film = Some(ThinFilm { strength, ior: F::splat(film.ior.min(10.0)), thickness });
+        }
+        if let Some(anisotropy) = &material.anisotropy {
+            let (one, [x, y, share, _]) = (F::splat(1.0), points.data(&anisotropy.texture));
+            let y = if anisotropy.texture.is_some() { y + y - one } else { F::splat(0.0) };
+            let (x, (sin, cos)) = (x + x - one, libm::sincosf(anisotropy.rotation));
+            let texture = material.normal_texture.as_ref().or(anisotropy.texture.as_ref());
+            let [right, up] = self.tangents(texture, self.normal);
+            let tangent = right * (x * F::splat(cos) - y * F::splat(sin))
+                + up * (x * F::splat(sin) + y * F::splat(cos));
+            layers.grooves = Some(Grooves {
+                strength: F::splat(anisotropy.strength) * saturate(share),
+                tangent: normalize_or(tangent, basis(self.normal)[0]),
+            });
+        }
+        layers
+    }
+
+    /// A factor times one channel of its texture.
+    #[inline(always)]
+    fn scaled(&self, factor: f32, texture: &Option<Texture>, channel: usize) -> F {
+        F::splat(factor) * saturate(self.points.data(texture)[channel])
     }
 }

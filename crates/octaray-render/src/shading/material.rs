@@ -41,6 +41,9 @@ pub(crate) struct Material {
     pub(crate) kind: Kind,
     /// Its place in the world's materials.
     pub(crate) index: u32,
+    /// The index of one that is shaded together with it. Plain materials without textures or emission
+    /// are all of one class, and each other is its own.
+    pub(crate) class: u32,
     /// Takes the place of the textures of the colour and the emission.
     pub(super) checker: Option<Checker>,
     /// What a dielectric reflects head-on, but for textures and `specular`.
@@ -90,6 +93,7 @@ impl Material {
                 _ => Kind::Layered,
             },
             index: 0,
+            class: 0,
             checker: None,
             reflectance: Vec3A::from(given.specular_color) * (contrast * contrast),
             is_even,
@@ -105,6 +109,10 @@ impl Material {
 
     pub(crate) fn emits(&self) -> bool {
         self.emission.max_element() > 0.0
+    }
+
+    pub(crate) fn emits_evenly(&self) -> bool {
+        self.emission_texture.is_none() && self.checker.is_none() && !self.has_alpha()
     }
 
     #[inline]
@@ -137,7 +145,13 @@ pub(crate) fn materials(
     let described = described.iter().map(|material| convert(material, appearance));
     let all = defaults.into_iter().chain(described);
     let all = all.chain(appearance.materials.iter().cloned().map(Material::new));
-    all.zip(0..).map(|(material, index)| Material { index, ..material }).collect()
+    let numbered = |(own, index): (Material, u32)| {
+        let has_textures = own.base_color_texture.or(own.normal_texture).is_some();
+        let is_simple = own.kind == Kind::Plain && own.is_even && !has_textures;
+        let is_simple = is_simple && own.checker.is_none() && !own.emits();
+        Material { index, class: if is_simple { CLAY as u32 } else { index }, ..own }
+    };
+    all.zip(0..).map(numbered).collect()
 }
 
 fn convert(material: &description::Material, appearance: &Appearance) -> Material {

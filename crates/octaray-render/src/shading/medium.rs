@@ -42,11 +42,16 @@ impl Medium {
 }
 
 impl SurfacePoint<'_> {
+    /// What a ray went through to get here, if it set out in `own`. The back of a solid knows better.
+    pub(crate) fn medium_before(&self, own: Medium) -> Medium {
+        if self.material.solid && !self.surface.front_face { self.medium() } else { own }
+    }
+
     /// What lies behind it, if it bounds a solid.
     pub(crate) fn medium(&self) -> Medium {
         if self.material.absorption == Vec3::ZERO {
             return Medium::CLEAR;
         }
-        Medium { material: self.material.index, scale: 1.0 / libm::cbrtf(self.instance.growth) }
+        Medium { material: self.material.index, scale: self.instance.shrinkage }
     }
 }

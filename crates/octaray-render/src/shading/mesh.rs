@@ -93,6 +93,10 @@ impl MeshShading {
         self.materials[triangle.min(self.materials.len() - 1)] as usize
     }
 
+    pub(crate) fn has_normals(&self) -> bool {
+        self.normals.is_some() || !self.smoothed.is_empty()
+    }
+
     /// They all have about one length, or are zero.
     #[inline(always)]
     pub(super) fn normals(&self, smoothed: Option<u32>, triangle: usize) -> Option<[Vec3A; 3]> {
@@ -118,7 +122,7 @@ impl MeshShading {
         Some(self.texcoords.get(set)?.corners(&self.triangles, triangle).map(Vec2::from))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn colors(&self, triangle: usize) -> Option<[Vec4; 3]> {
         let unpack = |color: Color| Vec4::from(color.map(f32::from)) / f32::from(u16::MAX);
         Some(self.colors.as_ref()?.corners(&self.triangles, triangle).map(unpack))

@@ -1,11 +1,12 @@
 //! What stands behind the objects of the traced scene: materials, textures and normals.
 
+mod finish;
 mod form;
+mod interaction;
 mod layers;
 mod material;
 mod medium;
 mod mesh;
-mod normals;
 mod point;
 mod smooth;
 mod texture;
@@ -15,12 +16,14 @@ use octaray::{Geometry, Hit};
 use octaray_io::Image;
 use octaray_scene::contents::{self, Form};
 
+pub(crate) use self::finish::Points;
 pub(crate) use self::form::flat_axes;
+pub(crate) use self::interaction::Interaction;
 pub(crate) use self::material::{Kind, Material, materials};
 pub(crate) use self::medium::Medium;
 pub(crate) use self::mesh::MeshShading;
-pub(crate) use self::point::{Interaction, SurfacePoint};
-pub(crate) use self::texture::lookup;
+pub(crate) use self::point::SurfacePoint;
+pub(crate) use self::texture::on_globe;
 
 /// The mask of planes.
 const ENDLESS: u32 = 1;
@@ -33,6 +36,8 @@ pub(crate) struct Shading {
     pub(crate) instances: Vec<Instance>,
     pub(crate) materials: Vec<Material>,
     pub(crate) images: Vec<Image>,
+    /// Whether any mesh has normals.
+    pub(crate) has_normals: bool,
 }
 
 /// Geometry that any number of instances share.
@@ -51,8 +56,8 @@ pub(crate) struct Instance {
     pub(crate) to_local: Affine3A,
     /// Takes normals to the world, but for their length.
     normal_to_world: Mat3A,
-    /// As [`contents::Instance::growth`].
-    growth: f32,
+    /// From lengths in the scene to those in the model, by [`contents::Instance::growth`].
+    shrinkage: f32,
     pub(crate) prototype: u32,
     /// Replaces the materials and vertex colours of the prototype.
     pub(crate) material: Option<u32>,
@@ -70,7 +75,7 @@ impl Shading {
             to_world: given.transform.as_affine3a(),
             to_local: inverse.as_affine3a(),
             normal_to_world: (inverse.matrix3.transpose() / largest).as_mat3().into(),
-            growth: given.growth as f32,
+            shrinkage: 1.0 / libm::cbrtf(given.growth as f32),
             prototype: given.prototype as u32,
             material: given.material.map(|index| (material::FIRST_DESCRIBED + index) as u32),
             smoothed: prototype.mesh.as_ref().and_then(|mesh| mesh.smoothed(given.smooth?)),

@@ -1,138 +1,65 @@
-//! What a surface is like where a ray hits it.
+//! Places on objects, and what their meshes say there.
 
 use std::ops::{Add, Mul};
 
-use glam::{Vec2, Vec3A, Vec4};
-use octaray::{Hit, Ray, Surface};
+use glam::{Mat3, Vec2, Vec3A, Vec4};
+use octaray::{Hit, Surface};
 use octaray_io::{AlphaMode, Texture};
 use octaray_scene::contents::Form;
 
 use super::mesh::MeshShading;
-use super::normals::facing;
-use super::texture::texel;
-use super::{Instance, Material, Prototype, Shading};
-use crate::bsdf::Finish;
+use super::{Instance, Material, Points, Prototype, Shading};
 
 /// A place on an object, with all that finds its textures.
+#[derive(Clone, Copy)]
 pub(crate) struct SurfacePoint<'a> {
     pub(crate) shading: &'a Shading,
     pub(super) instance: &'a Instance,
-    pub(super) prototype: &'a Prototype,
+    prototype: &'a Prototype,
     pub(crate) material: &'a Material,
-    pub(super) primitive: u32,
+    primitive: u32,
     /// The weights of a triangle's second and third vertex.
     weights: Vec2,
-    position: Vec3A,
-    /// Geometric, on the front.
-    normal: Vec3A,
+    pub(crate) surface: &'a Surface,
 }
 
-/// A hit, ready for shading. The normals are on the side that the ray came from.
-pub(crate) struct Interaction<'a> {
-    pub(crate) surface: Surface,
-    pub(crate) point: SurfacePoint<'a>,
-    pub(crate) geometric: Vec3A,
-    pub(crate) normal: Vec3A,
-    /// The same without any normal texture.
-    pub(super) smooth: Vec3A,
-    /// From the flat triangle to the curved surface that its normals imply.
-    pub(crate) bulge: Vec3A,
-    pub(crate) finish: Finish,
+/// Right and up in a texture, in the world and of any length.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Tangents {
+    pub(super) right: Vec3A,
+    /// Only its side counts. It is zero where the `sign` says which side that is.
+    pub(super) up: Vec3A,
+    pub(super) sign: f32,
 }
 
 impl Shading {
-    #[inline]
-    pub(crate) fn point(
-        &self,
-        object: u32,
-        primitive: u32,
-        weights: Vec2,
-        position: Vec3A,
-        normal: Vec3A,
-    ) -> SurfacePoint<'_> {
-        let instance = &self.instances[object as usize];
-        let (prototype, material) = (self.prototype(instance), self.material(instance, primitive));
-        SurfacePoint {
-            shading: self,
-            instance,
-            prototype,
-            material,
-            primitive,
-            weights,
-            position,
-            normal,
-        }
-    }
-
     #[inline(always)]
-    fn point_of_hit(&self, surface: &Surface, hit: &Hit) -> SurfacePoint<'_> {
-        let (position, normal) = (surface.position.into(), surface.normal.into());
+    pub(crate) fn point<'a>(&'a self, hit: &Hit, surface: &'a Surface) -> SurfacePoint<'a> {
+        let (instance, primitive) = (&self.instances[hit.object as usize], hit.primitive);
+        let (prototype, material) = (self.prototype(instance), self.material(instance, primitive));
         let weights = Vec2::new(hit.u, hit.v);
-        self.point(hit.object, hit.primitive, weights, position, normal)
+        SurfacePoint { shading: self, instance, prototype, material, primitive, weights, surface }
     }
 
-    /// The point of a hit, for its colour and coverage alone. Those seldom need its `surface`.
+    /// The [coverage](SurfacePoint::coverage) at a hit, which seldom needs its `surface`.
     #[inline]
-    pub(crate) fn texture_point(
-        &self,
-        hit: &Hit,
-        surface: impl FnOnce() -> Surface,
-    ) -> SurfacePoint<'_> {
-        let point = self.point_of_hit(&Surface::NONE, hit);
+    pub(crate) fn coverage(&self, hit: &Hit, surface: impl FnOnce() -> Surface) -> f32 {
+        let point = self.point(hit, &Surface::NONE);
         let sets = point.mesh().map_or(0, MeshShading::texcoord_sets);
         let (material, checker) = (point.material, point.material.checker.map(|_| 0));
         let set = checker.or(material.base_color_texture.map(|texture| texture.set));
-        let is_projected = set.is_some_and(|set| set >= sets);
-        if is_projected { self.point_of_hit(&surface(), hit) } else { point }
-    }
-
-    /// Describes the hit of a ray whose direction has unit length.
-    #[inline(always)]
-    pub(crate) fn interaction(&self, surface: Surface, ray: &Ray, hit: &Hit) -> Interaction<'_> {
-        let point = self.point_of_hit(&surface, hit);
-        let material = point.material;
-        let geometric = if surface.front_face { point.normal } else { -point.normal };
-        let (smooth, bulge) = point.smooth_normal(geometric).unwrap_or((geometric, Vec3A::ZERO));
-        let mut normal = smooth;
-        if let map @ Some(_) = &material.normal_texture {
-            normal = point.mapped_normal(map, material.normal_scale, smooth, surface.front_face);
+        match set.is_some_and(|set| set >= sets) {
+            true => SurfacePoint { surface: &surface(), ..point }.coverage(),
+            false => point.coverage(),
         }
-        let normal = facing(normal, -Vec3A::from(ray.direction));
-        Interaction { surface, geometric, normal, smooth, bulge, finish: point.finish(), point }
     }
 }
 
 impl SurfacePoint<'_> {
-    /// The base colour and alpha, each between 0 and 1.
+    /// For shading it in one lane.
     #[inline(always)]
-    pub(crate) fn color(&self) -> Vec4 {
-        let mut color = self.material.base_color.extend(self.material.alpha)
-            * self.paint(&self.material.base_color_texture);
-        if self.instance.material.is_none()
-            && let Some(colors) = self.mesh().and_then(|mesh| mesh.colors(self.primitive as usize))
-        {
-            color *= self.interpolate(colors);
-        }
-        color.clamp(Vec4::ZERO, Vec4::ONE)
-    }
-
-    #[inline(always)]
-    pub(crate) fn finish(&self) -> Finish {
-        let material = self.material;
-        let octaray_io::Material { mut specular, mut metallic, mut roughness, .. } = **material;
-        let mut reflectance = material.reflectance;
-        if !material.is_even {
-            let packed = self.texel(&material.metallic_roughness_texture, false);
-            metallic = (metallic * packed.z).min(1.0);
-            roughness = (roughness * packed.y).min(1.0);
-            if let gloss @ Some(_) = &material.glossiness_texture {
-                roughness = 1.0 - (1.0 - roughness) * self.texel(gloss, false).w;
-            }
-            specular *= self.texel(&material.specular_texture, false).w;
-            reflectance *= Vec3A::from_vec4(self.texel(&material.specular_color_texture, true));
-        }
-        let (color, reflectance) = (Vec3A::from_vec4(self.color()), reflectance.min(Vec3A::ONE));
-        Finish { color, reflectance, specular, metallic, roughness }
+    pub(crate) fn alone(&self) -> Points<'_, f32> {
+        Points::new(std::slice::from_ref(self))
     }
 
     /// Whether it lies on a shape that can have flat faces.
@@ -141,61 +68,96 @@ impl SurfacePoint<'_> {
     }
 
     /// The chance that a ray meets the surface here rather than a hole.
-    #[inline]
     pub(crate) fn coverage(&self) -> f32 {
         match self.material.alpha_mode {
             AlphaMode::Opaque => 1.0,
-            AlphaMode::Mask(cutoff) => f32::from(self.color().w >= cutoff),
-            AlphaMode::Blend => self.color().w,
+            AlphaMode::Mask(cutoff) => f32::from(self.alone().color().1 >= cutoff),
+            AlphaMode::Blend => self.alone().color().1,
         }
     }
 
-    /// The radiance that leaves the front, or else the back.
-    #[inline]
-    pub(crate) fn emission(&self, front: bool) -> Vec3A {
-        if !(front || self.material.double_sided) {
-            return Vec3A::ZERO;
-        }
-        Vec3A::from(self.material.emission)
-            * Vec3A::from_vec4(self.paint(&self.material.emission_texture))
+    /// The base colour and alpha, but for their texture.
+    #[inline(always)]
+    pub(super) fn tint(&self) -> Vec4 {
+        let color = self.material.base_color.extend(self.material.alpha);
+        let mesh = self.mesh().filter(|_| self.instance.material.is_none());
+        let colors = mesh.and_then(|mesh| mesh.colors(self.primitive as usize));
+        colors.map_or(color, |colors| color * self.interpolate(colors))
     }
 
-    #[inline]
-    pub(super) fn mesh(&self) -> Option<&MeshShading> {
+    #[inline(always)]
+    pub(super) fn texcoords(&self, set: usize) -> Vec2 {
+        match self.mesh().and_then(|mesh| mesh.texcoords(set, self.primitive as usize)) {
+            Some(uv) => self.interpolate(uv),
+            None => self.projected(),
+        }
+    }
+
+    fn projected(&self) -> Vec2 {
+        let point = self.instance.to_local.transform_point3a(self.surface.position.into());
+        let normal = self.instance.to_world.matrix3.transpose() * Vec3A::from(self.surface.normal);
+        self.prototype.texcoords(self.primitive, point.into(), normal.into())
+    }
+
+    #[inline(always)]
+    pub(super) fn normals(&self) -> Option<[Vec3A; 3]> {
+        self.mesh()?.normals(self.instance.smoothed, self.primitive as usize)
+    }
+
+    /// The interpolated normal, of any length and on either side. It is zero if there is none.
+    #[inline(always)]
+    pub(super) fn smooth_normal(&self) -> Vec3A {
+        let to_world = |normals| self.instance.normal_to_world * self.interpolate(normals);
+        self.normals().map_or(Vec3A::ZERO, to_world)
+    }
+
+    /// From the flat triangle to the curved surface that its normals imply, on the side that was hit
+    /// (Hanika, "Hacking the Shadow Terminator", 2021).
+    pub(crate) fn bulge(&self) -> Option<Vec3A> {
+        let (normals, corners) = (self.normals()?, self.corners()?);
+        let are_outwards = self.smooth_normal().dot(self.surface.normal.into()) >= 0.0;
+        let side = if are_outwards == self.surface.front_face { 1.0 } else { -1.0 };
+        let point = self.interpolate(corners);
+        let bulge = self.interpolate(std::array::from_fn(|i| {
+            let outwards = normals[i] * side;
+            let depth = (corners[i] - point).dot(outwards).max(0.0);
+            outwards * (depth / outwards.length_squared().max(f32::MIN_POSITIVE))
+        }));
+        Some(self.instance.to_world.matrix3 * bulge)
+    }
+
+    /// The mesh's own, or else those that follow from the triangle's coordinates in this texture.
+    pub(super) fn tangents(&self, texture: Option<&Texture>) -> Option<Tangents> {
+        let (mesh, to_world) = (self.mesh()?, self.instance.to_world.matrix3);
+        if let Some((tangents, sign)) = mesh.tangents(self.primitive as usize)
+            && let right = to_world * self.interpolate(tangents)
+            && right != Vec3A::ZERO
+        {
+            let mirror = Mat3::from(self.instance.normal_to_world).determinant().signum();
+            return Some(Tangents { right, up: Vec3A::ZERO, sign: sign * mirror });
+        }
+        let uv =
+            mesh.texcoords(texture.map_or(0, |texture| texture.set), self.primitive as usize)?;
+        let [a, b, c] = self.corners()?;
+        let [edge1, edge2] = [b - a, c - a].map(|edge| to_world * edge);
+        let placing = texture.map(|texture| texture.transform.matrix2).unwrap_or_default();
+        let [step1, step2] = [uv[1], uv[2]].map(|to| placing * (to - uv[0]));
+        let sign = step1.perp_dot(step2).signum();
+        let right = (edge1 * step2.y - edge2 * step1.y) * sign;
+        Some(Tangents { right, up: (edge1 * step2.x - edge2 * step1.x) * sign, sign: 0.0 })
+    }
+
+    fn corners(&self) -> Option<[Vec3A; 3]> {
+        Some(self.prototype.geometry.triangle(self.primitive)?.map(Vec3A::from))
+    }
+
+    #[inline(always)]
+    fn mesh(&self) -> Option<&MeshShading> {
         self.prototype.mesh.as_deref()
     }
 
-    #[inline]
-    pub(super) fn interpolate<T: Add<Output = T> + Mul<f32, Output = T>>(
-        &self,
-        [a, b, c]: [T; 3],
-    ) -> T {
+    #[inline(always)]
+    fn interpolate<T: Add<Output = T> + Mul<f32, Output = T>>(&self, [a, b, c]: [T; 3]) -> T {
         a * (1.0 - self.weights.x - self.weights.y) + b * self.weights.x + c * self.weights.y
-    }
-
-    #[inline]
-    pub(super) fn texel(&self, texture: &Option<Texture>, is_color: bool) -> Vec4 {
-        match texture {
-            Some(own) => texel(own, &self.shading.images, self.texcoords(own.set), is_color),
-            None => Vec4::ONE,
-        }
-    }
-
-    #[inline]
-    fn paint(&self, texture: &Option<Texture>) -> Vec4 {
-        match &self.material.checker {
-            Some(checker) => checker.at(self.texcoords(0)),
-            None => self.texel(texture, true),
-        }
-    }
-
-    fn texcoords(&self, set: usize) -> Vec2 {
-        if let Some(uv) = self.mesh().and_then(|mesh| mesh.texcoords(set, self.primitive as usize))
-        {
-            return self.interpolate(uv);
-        }
-        let point = self.instance.to_local.transform_point3a(self.position);
-        let normal = self.instance.to_world.matrix3.transpose() * self.normal;
-        self.prototype.texcoords(self.primitive, point.into(), normal.into())
     }
 }

@@ -4,6 +4,9 @@ use std::sync::LazyLock;
 
 use glam::{Vec2, Vec3, Vec4};
 use octaray_io::{Image, Pixels, Texture, Wrap, srgb_to_linear};
+use octaray_math::{Lanes, Vector};
+
+use crate::lanes::{by_lane, floor, index, indices, saturate};
 
 /// Squares of two colours.
 #[derive(Clone, Copy)]
@@ -20,51 +23,87 @@ impl Checker {
 }
 
 /// Linear RGBA. Bytes are taken as sRGB if the texture `is_color`.
-pub(super) fn texel(texture: &Texture, images: &[Image], uv: Vec2, is_color: bool) -> Vec4 {
-    let image = &images[texture.image];
-    let mut uv = texture.transform.transform_point2(uv);
+#[inline(always)]
+pub(super) fn texel<F: Lanes>(
+    texture: &Texture,
+    images: &[Image],
+    [u, v]: [F; 2],
+    is_color: bool,
+) -> [F; 4] {
+    let (image, [a, b, c, d, e, f]) = (&images[texture.image], texture.transform.to_cols_array());
+    let (u, v) = (
+        u * F::splat(a) + v * F::splat(c) + F::splat(e),
+        u * F::splat(b) + v * F::splat(d) + F::splat(f),
+    );
+    let mut axes = [
+        Between::new(u, image.width, texture.wrap[0]),
+        Between::new(v, image.height, texture.wrap[1]),
+    ];
     if texture.nearest {
-        let size = Vec2::new(image.width as f32, image.height as f32);
-        uv = ((uv * size).floor() + 0.5) / size;
+        for Between { share, .. } in &mut axes {
+            *share = floor(*share + F::splat(0.5));
+        }
     }
-    lookup(image, uv, texture.wrap, is_color)
+    blend(image, &axes, is_color)
+}
+
+/// The colour of a latitude-longitude image.
+#[inline(always)]
+pub(crate) fn on_globe<F: Lanes>(image: &Image, u: F, v: F) -> Vector<F> {
+    let axes =
+        [Between::new(u, image.width, Wrap::Repeat), Between::new(v, image.height, Wrap::Clamp)];
+    let [r, g, b, _] = blend(image, &axes, true);
+    Vector::new(r, g, b)
 }
 
 static LINEAR: LazyLock<[f32; 256]> =
     LazyLock::new(|| std::array::from_fn(|byte| srgb_to_linear(byte as f64 / 255.0)));
 
-/// Interpolates between the four pixels around `uv`.
-pub(crate) fn lookup(image: &Image, uv: Vec2, wrap: [Wrap; 2], is_color: bool) -> Vec4 {
-    let ([left, right], across) = neighbours(uv.x, image.width, wrap[0]);
-    let ([top, bottom], down) = neighbours(uv.y, image.height, wrap[1]);
-    let linear = &*LINEAR;
-    let pixel = |x: usize, y: usize| match &image.pixels {
-        Pixels::Floats(pixels) => Vec3::from(pixels[y * image.width as usize + x]).extend(1.0),
-        Pixels::Bytes(pixels) => match pixels[y * image.width as usize + x] {
-            [r, g, b, a] if is_color => {
+/// Interpolates between four pixels.
+#[inline(always)]
+fn blend<F: Lanes>(image: &Image, [x, y]: &[Between<F>; 2], is_color: bool) -> [F; 4] {
+    let (linear, width) = (&*LINEAR, image.width as usize);
+    by_lane(|lane| {
+        let [left, right] = x.pixels.each_ref().map(|own| index(own, lane));
+        let [top, bottom] = y.pixels.each_ref().map(|own| index(own, lane) * width);
+        let places = [top + left, top + right, bottom + left, bottom + right];
+        let [a, b, c, d] = match &image.pixels {
+            Pixels::Floats(pixels) => places.map(|at| Vec3::from(pixels[at]).extend(1.0)),
+            Pixels::Bytes(pixels) if is_color => places.map(|at| {
+                let [r, g, b, a] = pixels[at];
                 Vec3::from([r, g, b].map(|c| linear[usize::from(c)])).extend(f32::from(a) / 255.0)
-            }
-            bytes => Vec4::from(bytes.map(f32::from)) / 255.0,
-        },
-    };
-    let mix = |a: Vec4, b: Vec4, share: f32| a + (b - a) * share;
-    let row = |y| mix(pixel(left, y), pixel(right, y), across);
-    mix(row(top), row(bottom), down)
+            }),
+            Pixels::Bytes(pixels) => places.map(|at| Vec4::from(pixels[at].map(f32::from)) / 255.0),
+        };
+        let mix = |a: Vec4, b: Vec4, share: &F| a + (b - a) * share.lane(lane);
+        mix(mix(a, b, &x.share), mix(c, d, &x.share), &y.share)
+    })
 }
 
-/// The two pixels around a coordinate, and the share of the second.
-fn neighbours(coordinate: f32, size: u32, wrap: Wrap) -> ([usize; 2], f32) {
-    let place = coordinate * size as f32 - 0.5;
-    let place = if place.abs() < 1e9 { place } else { 0.0 };
-    let first = place as i64 - i64::from(place < 0.0);
-    let size = i64::from(size);
-    let wrapped = [first, first + 1].map(|index| match wrap {
-        _ if (0..size).contains(&index) => index,
-        Wrap::Repeat => index.rem_euclid(size),
-        Wrap::Clamp => index.clamp(0, size - 1),
-        Wrap::Mirror => index.rem_euclid(2 * size).min((-1 - index).rem_euclid(2 * size)),
-    });
-    (wrapped.map(|index| index as usize), place - first as f32)
+/// The two pixels around a coordinate, as [`indices`], and the share of the second.
+struct Between<F> {
+    pixels: [F; 2],
+    share: F,
+}
+
+impl<F: Lanes> Between<F> {
+    #[inline(always)]
+    fn new(coordinate: F, size: u32, wrap: Wrap) -> Self {
+        let (one, half, last) = (F::splat(1.0), F::splat(0.5), F::splat((size - 1) as f32));
+        let within = match wrap {
+            Wrap::Repeat => coordinate - floor(coordinate),
+            Wrap::Clamp => coordinate,
+            Wrap::Mirror => (coordinate - floor(coordinate * half + half) * F::splat(2.0)).abs(),
+        };
+        let place = saturate(within) * F::splat(size as f32) - half;
+        let (first, zero) = (floor(place), F::splat(0.0));
+        let [before, after] = if wrap == Wrap::Repeat { [last, zero] } else { [zero, last] };
+        let pixels = [
+            indices(F::select(first.lt(zero), before, first)),
+            indices(F::select(first.lt(last), first + one, after)),
+        ];
+        Between { pixels, share: place - first }
+    }
 }
 
 #[cfg(test)]
@@ -75,7 +114,9 @@ mod tests {
     fn wrapping_follows_gltf() {
         let pixels = Pixels::Floats(vec![[0.0; 3], [1.0; 3], [2.0; 3], [3.0; 3]]);
         let image = Image { width: 4, height: 1, pixels };
-        let at = |u, wrap| lookup(&image, Vec2::new(u, 0.5), [wrap; 2], true).x;
+        let at = |u, wrap| {
+            blend(&image, &[Between::new(u, 4, wrap), Between::new(0.5_f32, 1, wrap)], true)[0]
+        };
         assert_eq!(at(0.5, Wrap::Repeat), 1.5);
         assert_eq!([at(1.375, Wrap::Repeat), at(-0.125, Wrap::Repeat)], [1.0, 3.0]);
         assert_eq!([at(1.375, Wrap::Mirror), at(-0.375, Wrap::Mirror)], [2.0, 1.0]);

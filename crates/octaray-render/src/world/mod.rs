@@ -61,8 +61,9 @@ impl World {
             let (axes, form) = (flat_axes(&prototype.form), prototype.form);
             (Prototype { geometry: built.geometry, axes, form, mesh }, outline)
         })?;
-        let (prototypes, outlines): (_, Vec<_>) = built.into_iter().unzip();
+        let (prototypes, outlines): (Vec<Prototype>, Vec<_>) = built.into_iter().unzip();
         let mut shading = Shading {
+            has_normals: prototypes.iter().flat_map(|own| &own.mesh).any(|mesh| mesh.has_normals()),
             prototypes,
             instances: Vec::with_capacity(layout.instances().len()),
             materials: shading::materials(&description.materials, &appearance),

@@ -14,7 +14,7 @@ mod studio;
 use std::path::Path;
 
 use glam::{Vec3, Vec4};
-use octaray_render::{Film, Rect, Renderer, World};
+use octaray_render::{Film, Rect, Renderer, Tile, World};
 use octaray_scene::description::Integrator;
 use octaray_scene::{BuildOptions, Description, scene_file};
 

@@ -79,3 +79,17 @@ impl From<[f32; 3]> for Texture {
         Texture::Constant(color.into())
     }
 }
+
+/// The linear colour that `white`, `black` or the sRGB of `#rrggbb` stands for, in any letter case.
+pub fn named_color(text: &str) -> Option<Vec3> {
+    let digits = match text.trim().to_lowercase().as_str() {
+        "white" => 0xff_ffff,
+        "black" => 0,
+        other => {
+            let digits = other.strip_prefix('#').filter(|d| d.len() == 6 && !d.starts_with('+'))?;
+            u32::from_str_radix(digits, 16).ok()?
+        }
+    };
+    let [_, bytes @ ..] = digits.to_be_bytes();
+    Some(bytes.map(|byte| octaray_io::srgb_to_linear(f64::from(byte) / 255.0)).into())
+}

@@ -1,5 +1,6 @@
 //! Size, sampling and look of a picture.
 
+use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 /// How to render a scene.
@@ -21,9 +22,13 @@ pub struct Settings {
     pub exposure: f32,
     /// How 8-bit pictures show highlights.
     pub tone_map: ToneMap,
-    /// Leaves the background transparent. The studio's shadow stays, in the alpha channel.
+    /// Leaves the background transparent. The ground's shadow stays, in the alpha channel.
     pub transparent: bool,
-    /// Whether studio lighting comes with a ground that takes the shadow.
+    /// The linear colour to show behind the scene. It gives no light, and no exposure or tone map
+    /// changes it. It excludes `transparent`.
+    pub backdrop: Option<Vec3>,
+    /// Whether a ground takes the shadow: in the studio, on a backdrop, and under a bare model's
+    /// environment.
     pub ground: bool,
     /// Layers to record beside the colour.
     pub aovs: Vec<Aov>,
@@ -56,6 +61,7 @@ impl Default for Settings {
             exposure: 0.0,
             tone_map: ToneMap::Neutral,
             transparent: false,
+            backdrop: None,
             ground: true,
             aovs: Vec::new(),
             frames: 1,

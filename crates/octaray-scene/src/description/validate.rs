@@ -178,6 +178,11 @@ impl Settings {
         at.between("max_depth", self.max_depth, 0, Settings::MAX_DEPTH)?;
         at.between("turntable", self.frames, 1, Settings::MAX_FRAMES)?;
         at.between("exposure", self.exposure, -100.0, 100.0)?;
+        at.reflectance("backdrop", self.backdrop.unwrap_or_default())?;
+        if self.transparent && self.backdrop.is_some() {
+            let message = "a picture with a `backdrop` is not transparent; ask for one of the two";
+            return Err(at.fault("backdrop", message));
+        }
         at.positive("ao_distance", self.ao_distance.unwrap_or(1.0).into())
     }
 }

@@ -5,7 +5,7 @@ use glam::{Vec2, Vec3};
 use super::error::Checked;
 use super::table::Table;
 use super::value::Value;
-use crate::description::{Material, Texture};
+use crate::description::{Material, Texture, named_color};
 
 pub(super) fn material(table: &Table) -> Checked<Material> {
     let color = |grey| table.or("color", Texture::Constant(Vec3::splat(grey)), texture);
@@ -44,18 +44,9 @@ fn texture(value: Value) -> Checked<Texture> {
 }
 
 pub(super) fn color(value: Value) -> Checked<Vec3> {
-    let channels = match value.text().ok().and_then(hexadecimal) {
-        Some(channels) => channels,
-        None => {
-            value.each("a colour, as in [0.8, 0.5, 0.1], 0.5 or \"#ff8000\",", Value::single)?
-        }
-    };
-    Ok(channels.into())
-}
-
-/// The linear channels of `#rrggbb`.
-fn hexadecimal(text: &str) -> Option<[f32; 3]> {
-    let digits = text.strip_prefix('#').filter(|d| d.len() == 6 && !d.starts_with('+'))?;
-    let [_, bytes @ ..] = u32::from_str_radix(digits, 16).ok()?.to_be_bytes();
-    Some(bytes.map(|byte| octaray_io::srgb_to_linear(f64::from(byte) / 255.0)))
+    let wanted = "a colour, as in [0.8, 0.5, 0.1], 0.5, \"white\" or \"#ff8000\",";
+    match value.text().ok().and_then(named_color) {
+        Some(color) => Ok(color),
+        None => value.each(wanted, Value::single).map(Vec3::from),
+    }
 }

@@ -1,9 +1,9 @@
 //! The `[camera]` and `[render]` tables.
 
 use super::error::Checked;
-use super::lights;
 use super::table::Table;
 use super::value::Value;
+use super::{lights, materials};
 use crate::description::{Aov, Camera, Integrator, Projection, Settings, Sky, ToneMap};
 
 pub(super) fn camera(table: &Table) -> Checked<Camera> {
@@ -39,6 +39,7 @@ pub(super) fn settings(table: &Table) -> Checked<(Settings, Option<Sky>)> {
         tone_map: table
             .or("tone_map", default.tone_map, |v| v.choice(ToneMap::ALL, ToneMap::name))?,
         transparent: table.or("transparent", default.transparent, Value::flag)?,
+        backdrop: table.optional("backdrop", materials::color)?,
         ground: table.or("ground", default.ground, Value::flag)?,
         aovs: table
             .or("aovs", default.aovs, |v| v.one_or_more(|v| v.choice(Aov::ALL, Aov::name)))?,

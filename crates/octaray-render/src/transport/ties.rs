@@ -2,9 +2,9 @@
 
 use octaray::{Candidate, Hit, Ray};
 
-use super::Frame;
+use super::path::{Path, Paths, Role};
 use super::tracer::{Found, Tracer, coverage};
-use super::wave::{Path, Paths, Role};
+use crate::frame::Frame;
 
 /// Faces are tied if their distances differ by less than this share.
 pub(super) const TIE: f32 = 4e-6;
@@ -51,21 +51,20 @@ impl Tracer {
     /// Modellers double a face to give each side a material of its own, stand glass right on a table,
     /// and fill it with a liquid that shares its wall. So a front wins over a back that it is tied with.
     pub(super) fn prefer_fronts(&mut self, frame: &Frame, all: &Paths, found: &mut Found) {
-        let (shading, Found { hits, surfaces, left, .. }) = (&frame.world.shading, found);
+        let (shading, Found { paths, rays: long, hits, surfaces, left, .. }) =
+            (&frame.world.shading, found);
         let may_be_tied = |&index: &usize| {
-            let path = &all.paths[index];
+            let (path, hit) = (&all.paths[paths[index] as usize], &hits[index]);
             let is_inside = path.solids > 0 && !path.is_gathering();
             (is_inside || path.is_sharp() && !surfaces[index].front_face)
-                && hits[index].found().is_some_and(|hit| {
-                    shading.is_mesh(&hit)
-                        && (!surfaces[index].front_face || shading.material_of_hit(&hit).solid)
-                })
+                && shading.is_mesh(hit)
+                && (!surfaces[index].front_face || shading.material_of_hit(hit).solid)
         };
         let tied = Vec::from_iter((0..hits.len()).filter(may_be_tied));
         if tied.is_empty() {
             return;
         }
-        let rays = Vec::from_iter(tied.iter().map(|&index| around(&all.rays[index], &hits[index])));
+        let rays = Vec::from_iter(tied.iter().map(|&index| around(&long[index], &hits[index])));
         let is_partner = |&Candidate { ray, ref hit, front_face, .. }: &Candidate| {
             let (own, other) =
                 (shading.material_of_hit(&hits[tied[ray]]), shading.material_of_hit(hit));
@@ -80,7 +79,7 @@ impl Tracer {
             let Some(mut back) = partner else { continue };
             if !surfaces[index].front_face {
                 std::mem::swap(&mut hits[index], &mut back);
-                surfaces[index] = frame.world.scene().surface(&all.rays[index], &hits[index]);
+                surfaces[index] = frame.world.scene().surface(&long[index], &hits[index]);
             }
             if let (front, back) =
                 (shading.material_of_hit(&hits[index]), shading.material_of_hit(&back))

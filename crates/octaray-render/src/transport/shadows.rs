@@ -6,8 +6,10 @@
 
 use glam::{Vec3A, Vec4};
 use octaray::Ray;
+use octaray_math::{Lanes, Octet, Rays, Vector};
 
-use super::wave::Path;
+use super::path::Path;
+use crate::lanes::{chosen, each_ray, rows};
 use crate::light::CLEARANCE;
 use crate::shading::Medium;
 
@@ -43,20 +45,17 @@ pub(super) struct Shadow {
     pub(super) is_faint: bool,
 }
 
-impl Shadow {
-    /// For a light that is sampled with this density.
-    #[inline(always)]
-    pub(super) fn new(contribution: Vec3A, path: &Path, density: f32, unrivalled: f32) -> Shadow {
-        Shadow {
-            contribution: contribution.extend(0.0),
-            medium: path.medium,
-            unrivalled,
-            slot: path.slot,
-            passes: if density == f32::INFINITY { Passes::Smooth } else { Passes::Flat },
-            is_faint: path.throughput.cmplt(Vec3A::splat(FAINT)).all(),
-        }
-    }
+/// The light that vertices get if their shadow rays get through.
+#[derive(Clone, Copy)]
+pub(super) struct Lit<F: Lanes> {
+    pub(super) lanes: F::Mask,
+    pub(super) contribution: Vector<F>,
+    pub(super) unrivalled: F,
+    /// With which it was sampled.
+    pub(super) density: F,
+}
 
+impl Shadow {
     #[inline(always)]
     pub(super) fn on_ground(contribution: Vec4, slot: u16) -> Shadow {
         let (medium, passes) = (Medium::CLEAR, Passes::ToGround);
@@ -73,17 +72,50 @@ pub(super) struct Shadows {
 }
 
 impl Shadows {
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&mut self, ray: Ray, shadow: Shadow) {
         self.rays.push(ray);
         self.contributions.push(shadow);
     }
 
-    /// Queues the way from a point to a light.
-    #[inline]
-    pub(super) fn between(&mut self, point: Vec3A, source: Vec3A, shadow: Shadow) {
-        self.push(Ray::new(point, source - point).with_range(0.0, 1.0 - GAP), shadow);
-        self.sources.push(source);
+    /// Queues rays that end after so many times their `direction`.
+    #[inline(always)]
+    pub(super) fn along<'a, F: Octet>(
+        &mut self,
+        origin: Vector<F>,
+        direction: Vector<F>,
+        reach: f32,
+        Lit { lanes, contribution: Vector { x, y, z }, unrivalled, density }: Lit<F>,
+        path: impl Fn(usize) -> &'a Path,
+    ) {
+        let zero = F::splat(0.0);
+        let rays = each_ray(Rays { origin, direction, tmin: zero, tmax: F::splat(reach) });
+        let values = rows([x, y, z, zero, unrivalled, density, zero, zero]);
+        for lane in chosen(lanes) {
+            let (path, [.., unrivalled, density, _, _]) = (path(lane), values[lane]);
+            let shadow = Shadow {
+                contribution: Vec4::from_slice(&values[lane]),
+                medium: path.medium,
+                unrivalled,
+                slot: path.slot,
+                passes: if density == f32::INFINITY { Passes::Smooth } else { Passes::Flat },
+                is_faint: Vec3A::from(path.throughput).cmplt(Vec3A::splat(FAINT)).all(),
+            };
+            self.push(rays[lane], shadow);
+        }
+    }
+
+    /// Queues the ways from points to a light.
+    #[inline(always)]
+    pub(super) fn between<'a, F: Octet>(
+        &mut self,
+        origin: Vector<F>,
+        source: Vector<F>,
+        lit: Lit<F>,
+        path: impl Fn(usize) -> &'a Path,
+    ) {
+        self.along(origin, source - origin, 1.0 - GAP, lit, path);
+        self.sources.extend(chosen(lit.lanes).map(|lane| Vec3A::from(source.lane(lane))));
     }
 
     /// Replaces the rays that are not `blocked` by their second rays, if they have any.

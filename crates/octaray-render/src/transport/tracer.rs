@@ -5,10 +5,9 @@ use std::ops::Range;
 use octaray::{Candidate, Hit, Ray, Surface};
 use octaray_math::hash::{hash, unit};
 
-use super::Frame;
-use super::shadows::Shadows;
+use super::path::{Path, Paths, Role};
 use super::veils::{self, Veils};
-use super::wave::{Path, Paths, Role};
+use crate::frame::Frame;
 use crate::shading::Material;
 
 pub(super) const SAME_LENGTH: &str = "they were just made as long as the rays";
@@ -23,35 +22,27 @@ const FEW: usize = 3;
 pub(super) struct Tracer {
     /// Every ray traced so far.
     pub(super) count: u64,
-    pub(super) shadows: Shadows,
+    hits: Vec<Hit>,
     pub(super) blocked: Vec<bool>,
     pub(super) veils: Veils,
 }
 
-/// What some rays hit, and the surfaces there.
+/// What the rays of a wave met.
 #[derive(Default)]
 pub(super) struct Found {
+    /// The paths that hit nothing.
+    pub(super) misses: Vec<u32>,
+    /// Those that do more at their hit than end there. The rest is about these.
+    pub(super) paths: Vec<u32>,
+    pub(super) rays: Vec<Ray>,
     pub(super) hits: Vec<Hit>,
     pub(super) surfaces: Vec<Surface>,
     /// Where a ray goes from one solid right into another: the index of refraction of the first. It is
     /// empty if none does.
     pub(super) left: Vec<Option<f32>>,
-    wanted: Vec<Hit>,
-}
-
-impl Found {
-    pub(super) fn iter(&self) -> impl Iterator<Item = (&Hit, &Surface)> {
-        self.hits.iter().zip(&self.surfaces)
-    }
 }
 
 impl Path {
-    /// Whether it shows a sharp picture of what it hits.
-    #[inline]
-    pub(super) fn is_sharp(&self) -> bool {
-        self.density == f32::INFINITY
-    }
-
     /// Whether this side of a one-sided surface stops it.
     #[inline]
     fn stops_at(&self, frame: &Frame, front_face: bool) -> bool {
@@ -65,36 +56,43 @@ impl Path {
 
     /// Whether it does more at a hit than end there.
     #[inline]
-    pub(super) fn goes_on_at(&self, frame: &Frame, hit: &Hit) -> bool {
+    fn goes_on_at(&self, frame: &Frame, hit: &Hit) -> bool {
         let gives_light = |material: &Material| material.emits() || material.transmission > 0.0;
         !self.is_gathering() || gives_light(frame.world.shading.material_of_hit(hit))
     }
 }
 
 impl Tracer {
-    /// Finds the hit of each path, and the surfaces where it goes on.
+    /// Finds the hit of each path, and the surfaces where it goes on. The camera's rays start at
+    /// `fresh`, and are traced apart from the others.
     ///
     /// A sharp path gives a share to each partly covered surface before its hit. Those shares are
     /// added as further paths. Other paths stop at such a surface by chance.
-    pub(super) fn find(&mut self, frame: &Frame, all: &mut Paths, found: &mut Found) {
-        let (count, Found { hits, surfaces, left, wanted }) = (all.rays.len(), &mut *found);
-        left.clear();
+    pub(super) fn find(&mut self, frame: &Frame, all: &mut Paths, fresh: usize, found: &mut Found) {
+        let (count, mut each) = (all.rays.len(), std::mem::take(&mut self.hits));
         self.count += count as u64;
-        hits.resize(count, Hit::MISS);
-        veils::in_runs(count, |run| self.closest(frame, all, hits, run));
-
-        let is_wanted =
-            |path: &Path, hit: &Hit| hit.found().is_some() && path.goes_on_at(frame, hit);
-        wanted.clear();
-        wanted.extend(
-            all.paths
-                .iter()
-                .zip(&*hits)
-                .map(|(path, hit)| if is_wanted(path, hit) { *hit } else { Hit::MISS }),
-        );
+        each.resize(count, Hit::MISS);
+        for rays in [0..fresh, fresh..count] {
+            veils::in_runs(rays, |run| self.closest(frame, all, &mut each, run));
+        }
+        let Found { misses, paths, rays, hits, surfaces, left } = found;
+        misses.clear();
+        paths.clear();
+        rays.clear();
+        hits.clear();
+        left.clear();
+        for (((hit, path), ray), index) in each.iter().zip(&all.paths).zip(&all.rays).zip(0..) {
+            if hit.found().is_none() {
+                misses.push(index);
+            } else if path.goes_on_at(frame, hit) {
+                paths.push(index);
+                rays.push(*ray);
+                hits.push(*hit);
+            }
+        }
+        self.hits = each;
         surfaces.resize(surfaces.len().max(hits.len()), Surface::NONE);
-        let surfaces = &mut surfaces[..hits.len()];
-        frame.query.write_surfaces(&all.rays, wanted, surfaces).expect(SAME_LENGTH);
+        frame.query.write_surfaces(rays, hits, &mut surfaces[..hits.len()]).expect(SAME_LENGTH);
         if frame.world.has_looks {
             self.prefer_fronts(frame, all, found);
         }
@@ -178,7 +176,7 @@ pub(super) fn coverage(frame: &Frame, material: &Material, ray: &Ray, hit: &Hit)
     if !material.has_alpha() {
         return 1.0;
     }
-    frame.world.shading.texture_point(hit, || frame.world.scene().surface(ray, hit)).coverage()
+    frame.world.shading.coverage(hit, || frame.world.scene().surface(ray, hit))
 }
 
 /// A uniform number that belongs to this meeting of a ray and a surface.

@@ -1,15 +1,19 @@
-//! Rays at smooth glass.
+//! Rays at mirrors and smooth glass.
 //!
 //! Light sampling cannot find a light through a surface that bends rays. But a ray leaves a pane as it
 //! came, so scattered rays and shadow rays alike go straight through one, as through a sheet.
 
 use glam::Vec3A;
 use octaray::{Hit, Ray};
+use octaray_math::Lanes;
 
-use super::Frame;
+use super::arrivals::Group;
+use super::path::{Draw, Path, Role};
 use super::shadows::Passes;
-use super::wave::{Draw, Path, Role, Wave};
+use super::wave::Wave;
 use crate::bsdf::{Bsdf, Clear, Glass, Layers, dielectric};
+use crate::frame::Frame;
+use crate::lanes::{one, splat};
 use crate::shading::{Interaction, Kind, SurfacePoint};
 
 /// The least cosine between the faces of a pane, which is under a degree.
@@ -33,7 +37,7 @@ impl Pane {
         frame: &Frame,
         ray: &Ray,
         hit: &Hit,
-        Interaction { surface, point, .. }: &Interaction,
+        point @ SurfacePoint { surface, .. }: &SurfacePoint,
         next: impl FnOnce() -> Option<Hit>,
     ) -> Option<Pane> {
         // A ray may slip past one face of a pane that is only partly there.
@@ -52,73 +56,93 @@ impl Pane {
 
     /// Of the light that has entered at this cosine: the share that leaves by the far face after any
     /// reflections inside, and what the way there and that face do to its colour.
-    fn passes(&self, point: &SurfacePoint, glass: &Glass, cos: f32) -> (f32, Vec3A) {
+    fn passes(&self, point: &SurfacePoint, glass: &Glass<f32>, cos: f32) -> (f32, Vec3A) {
         let material = point.material;
         let [face, inside] = dielectric(cos, 1.0 / material.ior, material.specular);
         let left = point.medium().transmittance(point.shading, self.thickness / inside.max(1e-6));
-        (1.0 / (1.0 + face), glass.tint * left)
+        (1.0 / (1.0 + face), one(&glass.tint, 0) * left)
     }
 }
 
 /// What a face of glass, or a whole pane, leaves of a ray towards a light, and whether refracted rays
 /// find that light in its place.
 pub(super) fn unbent(
-    at: &Interaction,
+    point: &SurfacePoint,
     to_viewer: Vec3A,
     pane: Option<Pane>,
     passes: Passes,
 ) -> (Vec3A, bool) {
-    let (point, material) = (&at.point, at.point.material);
-    let Some(glass) = point.glass(&at.finish, true, 1.0) else { return (Vec3A::ZERO, false) };
-    let cos = at.geometric.dot(to_viewer).abs();
+    let (at, material) = (Interaction::new(point.alone(), splat(to_viewer)), point.material);
+    let glass = at.glass(1.0, 1.0);
+    let cos = at.geometric.dot(at.to_viewer).abs();
     let entering = match material.kind {
         Kind::Glass => 1.0 - dielectric(cos, 1.0 / material.ior, 1.0)[0],
         _ => {
-            let layers = Layers {
-                glass: Some(Glass { blur: None, ratio: None, ..glass }),
-                ..at.layers(to_viewer)
-            };
-            Bsdf::layered(at.normal, to_viewer, &at.finish, &layers).2.share
+            let layers =
+                Layers { glass: Some(Glass { blur: 0.0, ratio: None, ..glass }), ..at.layers() };
+            Bsdf::layered(at.normal, at.to_viewer, &at.finish, &layers).2.share
         }
     };
     let (leaving, tint) = pane.map_or((1.0, Vec3A::ONE), |pane| pane.passes(point, &glass, cos));
     let (shade, is_rivalled) = match passes {
         Passes::ToGround if pane.is_some() => (TO_GROUND * TO_GROUND, false),
         Passes::ToGround => (if material.solid { TO_GROUND } else { 1.0 }, false),
-        Passes::Smooth => (1.0, glass.blur.is_some()),
-        Passes::Flat => (1.0, glass.blur.is_some() || material.solid && pane.is_none()),
+        Passes::Smooth => (1.0, glass.blur > 0.0),
+        Passes::Flat => (1.0, glass.blur > 0.0 || material.solid && pane.is_none()),
     };
-    (glass.tint * tint * (shade * entering * leaving), is_rivalled)
+    (one(&glass.tint, 0) * tint * (shade * entering * leaving), is_rivalled)
 }
 
 /// Mirrors a direction that a shading normal sent into the surface, so that its light is not lost.
 #[inline]
-pub(super) fn above(direction: Vec3A, geometric: Vec3A) -> Vec3A {
+fn above(direction: Vec3A, geometric: Vec3A) -> Vec3A {
     direction - geometric * (2.0 * direction.dot(geometric).min(0.0))
 }
 
 /// A ray at the surface that it has hit.
 #[derive(Clone, Copy)]
 pub(super) struct Arrival<'a> {
-    pub(super) ray: &'a Ray,
-    pub(super) hit: &'a Hit,
-    pub(super) at: &'a Interaction<'a>,
-    pub(super) path: &'a Path,
-    /// The index of refraction of another solid that the ray leaves here.
-    pub(super) left: Option<f32>,
+    ray: &'a Ray,
+    hit: Hit,
+    point: &'a SurfacePoint<'a>,
+    path: &'a Path,
+    left: Option<f32>,
+    /// On the side that the ray came from.
+    geometric: Vec3A,
+    normal: Vec3A,
 }
 
-impl Arrival<'_> {
-    pub(super) fn glass(&self) -> Option<Glass> {
-        self.at.point.glass(&self.at.finish, self.at.surface.front_face, self.left.unwrap_or(1.0))
+impl<'a> Arrival<'a> {
+    #[inline(always)]
+    pub(super) fn new<F: Lanes>(group: &Group<'a>, at: &Interaction<'a, F>, lane: usize) -> Self {
+        Arrival {
+            ray: group.rays[lane],
+            hit: group.found.map_or(Hit::MISS, |found| found.hits[group.places[lane] as usize]),
+            point: &at.points.each[lane],
+            path: group.paths[lane],
+            left: Arrival::left(group, lane),
+            geometric: one(&at.geometric, lane),
+            normal: one(&at.normal, lane),
+        }
+    }
+
+    /// The index of refraction of another solid that the ray leaves here.
+    #[inline]
+    pub(super) fn left(group: &Group, lane: usize) -> Option<f32> {
+        *group.found?.left.get(group.places[lane] as usize)?
+    }
+
+    fn reflected(&self, normal: Vec3A) -> Ray {
+        let direction = Vec3A::from(self.ray.direction).reflect(normal);
+        self.point.surface.spawn(above(direction, self.geometric).into())
     }
 
     /// The pane that starts here, if the ray is one that shadow rays have to agree with.
     fn pane(&self, frame: &Frame) -> Option<Pane> {
-        let Arrival { ray, hit, at, path, left } = *self;
+        let Arrival { ray, ref hit, point, path, left, .. } = *self;
         let next = || frame.query.closest_hit(&Ray { tmin: hit.t.next_up(), ..*ray });
         (path.density.is_finite() && left.is_none())
-            .then(|| Pane::find(frame, ray, hit, at, next))?
+            .then(|| Pane::find(frame, ray, hit, point, next))?
     }
 
     /// It keeps its origin, by which the light that it finds is weighed.
@@ -127,34 +151,39 @@ impl Arrival<'_> {
     }
 
     fn cos(&self) -> f32 {
-        self.at.surface.normal.dot(self.ray.direction).abs()
+        self.point.surface.normal.dot(self.ray.direction).abs()
     }
 
-    /// The path on the far side, and how much that scales its radiance.
-    pub(super) fn across(&self, frame: &Frame, glass: &Glass) -> (Path, f32) {
-        let Some(ratio) = glass.ratio else { return (*self.path, 1.0) };
-        // Where shadow rays enter glass unchanged, the other rays must too.
-        let squeeze = if frame.strategy.caustics { ratio * ratio } else { 1.0 };
-        let medium = self.at.point.medium();
-        let onward = self.path.across(medium, self.at.surface.front_face, squeeze);
+    /// The path on the far side.
+    pub(super) fn across(&self, frame: &Frame, glass: &Glass<f32>) -> Path {
+        if glass.ratio.is_none() {
+            return *self.path;
+        }
+        let (medium, squeeze) = (self.point.medium(), frame.strategy.squeeze(glass));
+        let onward = self.path.across(medium, self.point.surface.front_face, squeeze);
         let solids = self.path.solids.max(1);
-        (if self.left.is_some() { Path { medium, solids, ..onward } } else { onward }, squeeze)
+        if self.left.is_some() { Path { medium, solids, ..onward } } else { onward }
     }
 }
 
 impl Wave {
     /// Takes a gathering ray the way of a shadow ray.
     pub(super) fn gather_through(&mut self, frame: &Frame, arrival: &Arrival) {
-        let (Arrival { ray, at, mut path, .. }, pane) = (*arrival, arrival.pane(frame));
-        let (passed, is_rivalled) = unbent(at, (-ray.direction).into(), pane, Passes::Flat);
-        let (throughput, inside) =
-            (path.throughput * passed, path.across(at.point.medium(), at.surface.front_face, 1.0));
-        if at.point.material.solid && pane.is_none() {
-            path = &inside;
+        let (Arrival { ray, point, path, .. }, pane) = (*arrival, arrival.pane(frame));
+        let (passed, is_rivalled) = unbent(point, (-ray.direction).into(), pane, Passes::Flat);
+        let mut path = path.times(passed);
+        if point.material.solid && pane.is_none() {
+            path = path.across(point.medium(), point.surface.front_face, 1.0);
         }
-        if !(is_rivalled && frame.strategy.caustics) && throughput.max_element() > 1e-4 {
-            self.next.push(arrival.straight_on(pane), Path { throughput, ..*path });
+        if !(is_rivalled && frame.strategy.caustics) && path.throughput.max_element() > 1e-4 {
+            self.next.push(arrival.straight_on(pane), path);
         }
+    }
+
+    pub(super) fn mirror(&mut self, frame: &Frame, arrival: &Arrival, color: Vec3A) {
+        let (ray, [.., u]) =
+            (arrival.reflected(arrival.normal), Draw::Bounce.of(arrival.path.sample));
+        self.follow(frame, ray, arrival.path.turned(true).times(color), u);
     }
 
     /// Follows the reflected and the transmitted ray.
@@ -162,25 +191,21 @@ impl Wave {
         &mut self,
         frame: &Frame,
         arrival: &Arrival,
-        glass: &Glass,
-        clear: Clear,
+        glass: &Glass<f32>,
+        clear: Clear<f32>,
     ) {
-        let Arrival { ray, at, path, .. } = *arrival;
+        let Arrival { ray, point, path, geometric, mut normal, .. } = *arrival;
         let (direction, pane) = (Vec3A::from(ray.direction), arrival.pane(frame));
-        let (mut normal, mut tint) = (at.normal, glass.tint);
+        let mut tint = one(&glass.tint, 0);
         let (reflectance, through, onward) = match (glass.ratio, pane) {
             (None, _) => {
                 // What lies behind a window is part of the picture, and not of its transparency.
-                let is_clear = path.role == Role::Camera && frame.settings.transparent;
-                (
-                    0.0,
-                    arrival.straight_on(None),
-                    if is_clear { path.turned(path.density, false) } else { *path },
-                )
+                let is_clear = path.role == Role::Camera && frame.is_clear();
+                (0.0, arrival.straight_on(None), if is_clear { path.turned(false) } else { *path })
             }
             (Some(ratio), Some(own)) => {
                 let face = dielectric(arrival.cos(), ratio, clear.specular)[0];
-                let (leaving, inside) = own.passes(&at.point, glass, arrival.cos());
+                let (leaving, inside) = own.passes(point, glass, arrival.cos());
                 tint *= inside;
                 (1.0 - (1.0 - face) * leaving, arrival.straight_on(pane), *path)
             }
@@ -191,26 +216,25 @@ impl Wave {
                     (reflectance, direction * ratio + normal * (ratio * cos - beyond))
                 };
                 let (mut reflectance, mut refracted) = refract(normal);
-                if reflectance < 1.0 && refracted.dot(at.geometric) >= 0.0 {
-                    normal = at.geometric;
+                if reflectance < 1.0 && refracted.dot(geometric) >= 0.0 {
+                    normal = geometric;
                     (reflectance, refracted) = refract(normal);
                 }
-                let (onward, squeeze) = arrival.across(frame, glass);
-                tint *= squeeze;
-                let through = at.surface.spawn(refracted.normalize_or(direction).into());
-                (reflectance, through, onward.turned(f32::INFINITY, false))
+                tint *= frame.strategy.squeeze(glass);
+                let through = point.surface.spawn(refracted.normalize_or(direction).into());
+                (reflectance, through, arrival.across(frame, glass).turned(false))
             }
         };
-        let back = at.surface.spawn(above(direction.reflect(normal), at.geometric).into());
-        let turned = path.turned(f32::INFINITY, at.surface.front_face && arrival.left.is_none());
-        let (u, share) = (Draw::Bounce.of(path.sample, self.depth), Vec3A::splat(clear.share));
+        let (back, share) = (arrival.reflected(normal), Vec3A::splat(clear.share));
+        let turned = path.turned(point.surface.front_face && arrival.left.is_none());
+        let [u, v, _, w] = Draw::Bounce.of(path.sample);
         if frame.strategy.branches {
-            self.follow(frame, through, onward, share * tint * (1.0 - reflectance), u.x);
-            self.follow(frame, back, turned, share * reflectance, u.y);
-        } else if u.x < reflectance {
-            self.follow(frame, back, turned, share, u.w);
+            self.follow(frame, through, onward.times(share * tint * (1.0 - reflectance)), u);
+            self.follow(frame, back, turned.times(share * reflectance), v);
+        } else if u < reflectance {
+            self.follow(frame, back, turned.times(share), w);
         } else {
-            self.follow(frame, through, onward, share * tint, u.w);
+            self.follow(frame, through, onward.times(share * tint), w);
         }
     }
 }

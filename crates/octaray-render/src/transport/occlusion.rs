@@ -5,11 +5,11 @@ use std::ops::Range;
 use glam::{BVec4A, Vec3A, Vec4};
 use octaray::{Candidate, Ray};
 
-use super::Frame;
 use super::glass::{Pane, unbent};
-use super::shadows::{Shadow, T_ERROR};
+use super::shadows::{Shadow, Shadows, T_ERROR};
 use super::tracer::{SAME_LENGTH, Tracer, coverage, uniform_at};
 use super::veils::in_runs;
+use crate::frame::Frame;
 use crate::shading::Medium;
 
 /// How the rays of one batch are traced.
@@ -22,34 +22,46 @@ struct Pass {
 
 impl Tracer {
     /// Traces the queued shadow rays.
-    pub(super) fn flush(&mut self, frame: &Frame, backs_block: bool, radiance: &mut [Vec4]) {
-        if self.shadows.rays.is_empty() {
+    pub(super) fn flush(
+        &mut self,
+        frame: &Frame,
+        shadows: &mut Shadows,
+        backs_block: bool,
+        radiance: &mut [Vec4],
+    ) {
+        if shadows.rays.is_empty() {
             return;
         }
-        self.count += self.shadows.rays.len() as u64;
-        self.shade(frame, Pass { backs_block, from_lights: false });
-        if self.shadows.turn_back(&self.blocked) {
+        self.count += shadows.rays.len() as u64;
+        self.shade(frame, shadows, Pass { backs_block, from_lights: false });
+        if shadows.turn_back(&self.blocked) {
             // The first ray may have taken a wall near its end to lie beyond it.
-            self.shadows.rays.iter_mut().for_each(|ray| ray.tmax += T_ERROR);
-            self.shade(frame, Pass { backs_block, from_lights: true });
+            shadows.rays.iter_mut().for_each(|ray| ray.tmax += T_ERROR);
+            self.shade(frame, shadows, Pass { backs_block, from_lights: true });
         }
-        for (shadow, &blocked) in self.shadows.contributions.iter().zip(&self.blocked) {
+        for (shadow, &blocked) in shadows.contributions.iter().zip(&self.blocked) {
             radiance[shadow.slot as usize] +=
                 Vec4::select(BVec4A::splat(blocked), Vec4::ZERO, shadow.contribution);
         }
-        self.shadows.clear();
+        shadows.clear();
     }
 
     /// Finds which shadow rays are blocked, and dims the others.
-    fn shade(&mut self, frame: &Frame, pass: Pass) {
-        self.blocked.resize(self.shadows.rays.len(), false);
-        in_runs(self.blocked.len(), |run| self.occlude(frame, pass, run));
+    fn shade(&mut self, frame: &Frame, shadows: &mut Shadows, pass: Pass) {
+        self.blocked.resize(shadows.rays.len(), false);
+        in_runs(0..self.blocked.len(), |run| self.occlude(frame, shadows, pass, run));
     }
 
     /// The filter sees every hit of a ray that is not blocked, and so lists all its veils.
-    fn occlude(&mut self, frame: &Frame, pass: Pass, run: Range<usize>) -> Option<()> {
-        let (rays, blocked) = (&self.shadows.rays[run.clone()], &mut self.blocked[run.clone()]);
-        let shadows = &mut self.shadows.contributions[run];
+    fn occlude(
+        &mut self,
+        frame: &Frame,
+        shadows: &mut Shadows,
+        pass: Pass,
+        run: Range<usize>,
+    ) -> Option<()> {
+        let (rays, blocked) = (&shadows.rays[run.clone()], &mut self.blocked[run.clone()]);
+        let shadows = &mut shadows.contributions[run];
         let blocks = |candidate @ &Candidate { ray, ref hit, front_face, .. }: &Candidate| {
             let material = frame.world.shading.material_of_hit(hit);
             if material.one_sided && front_face != pass.from_lights && !pass.backs_block {
@@ -87,7 +99,6 @@ impl Tracer {
 /// What the veils of one ray, and the solids between them, let pass.
 fn transmittance(frame: &Frame, ray: &Ray, mut veils: &[Candidate], shadow: &Shadow) -> Vec3A {
     let (shading, speed) = (&frame.world.shading, ray.direction.length());
-    let unit = Ray::new(ray.origin, ray.direction / speed);
     let (mut passed, mut since, mut unrivalled) = (Vec3A::ONE, ray.tmin, shadow.unrivalled);
     let (mut medium, mut solids) = (shadow.medium, u8::from(shadow.medium.absorbs()));
     while let Some(Candidate { hit, front_face, .. }) = veils.split_off_first() {
@@ -100,12 +111,13 @@ fn transmittance(frame: &Frame, ray: &Ray, mut veils: &[Candidate], shadow: &Sha
             passed *= 1.0 - coverage;
             continue;
         }
-        let at = shading.interaction(frame.world.scene().surface(ray, hit), &unit, hit);
-        let behind = if material.solid && !front_face { at.point.medium() } else { medium };
-        passed *= behind.transmittance(shading, (hit.t - since) * speed);
+        let surface = frame.world.scene().surface(ray, hit);
+        let point = shading.point(hit, &surface);
+        passed *= point.medium_before(medium).transmittance(shading, (hit.t - since) * speed);
 
-        let pane = Pane::find(frame, ray, hit, &at, || Some(veils.first()?.hit));
-        let (mut through, is_rivalled) = unbent(&at, (-unit.direction).into(), pane, shadow.passes);
+        let pane = Pane::find(frame, ray, hit, &point, || Some(veils.first()?.hit));
+        let (mut through, is_rivalled) =
+            unbent(&point, (-ray.direction / speed).into(), pane, shadow.passes);
         if is_rivalled {
             // From here on, all that is left of the ray is unrivalled.
             through *= std::mem::replace(&mut unrivalled, f32::from(shadow.unrivalled > 0.0));
@@ -115,7 +127,7 @@ fn transmittance(frame: &Frame, ray: &Ray, mut veils: &[Candidate], shadow: &Sha
         if pane.is_some() {
             veils = &veils[1..];
         } else if material.solid {
-            (medium, solids) = medium.across(solids, at.point.medium(), *front_face);
+            (medium, solids) = medium.across(solids, point.medium(), *front_face);
         }
     }
     // A solid that a ray to the sky never leaves is not closed.

@@ -5,8 +5,8 @@ use std::sync::Mutex;
 
 use octaray::{Candidate, Hit};
 
-use super::Frame;
 use super::ties::TIE;
+use crate::frame::Frame;
 
 /// The veils that are listed at a time, which bounds their memory.
 const MOST: usize = 1 << 16;
@@ -75,12 +75,12 @@ pub(super) fn place(hit: &Hit) -> (i32, u32, u32) {
     (if hit.t < 0.0 { -size } else { size }, hit.object, hit.primitive)
 }
 
-/// Traces so many rays, in ever shorter runs for as long as `trace` gives up.
+/// Traces rays in ever shorter runs for as long as `trace` gives up.
 #[inline]
-pub(super) fn in_runs(count: usize, mut trace: impl FnMut(Range<usize>) -> Option<()>) {
-    let (mut start, mut size) = (0, count);
-    while start < count {
-        let end = count.min(start + size);
+pub(super) fn in_runs(rays: Range<usize>, mut trace: impl FnMut(Range<usize>) -> Option<()>) {
+    let (mut start, mut size) = (rays.start, rays.len());
+    while start < rays.end {
+        let end = rays.end.min(start + size);
         match trace(start..end) {
             Some(()) => start = end,
             None => size = size.div_ceil(16),

@@ -1,0 +1,57 @@
+//! All that stays the same over one frame.
+
+use glam::{Vec2, Vec3A};
+use octaray::{Isa, Query};
+use octaray_scene::description::Settings;
+
+use crate::camera::View;
+use crate::light::{Emitters, Rig};
+use crate::transport::Strategy;
+use crate::world::World;
+
+/// A shadow on a clear background fades out over this share of the way from the edge to the middle.
+const FADE: f32 = 0.22;
+
+pub(crate) struct Frame<'a> {
+    pub(crate) world: &'a World,
+    pub(crate) settings: &'a Settings,
+    pub(crate) strategy: Strategy,
+    pub(crate) query: Query<'a>,
+    pub(crate) isa: Isa,
+    pub(crate) view: View,
+    pub(crate) rig: Rig<'a>,
+}
+
+impl Frame<'_> {
+    /// The emissive surfaces, if they light this frame.
+    #[inline]
+    pub(crate) fn emitters(&self) -> Option<&Emitters> {
+        self.world.emitters.as_ref().filter(|_| self.strategy.materials)
+    }
+
+    /// Whether camera rays that hit nothing leave the film transparent.
+    #[inline]
+    pub(crate) fn is_clear(&self) -> bool {
+        self.settings.transparent || self.settings.backdrop.is_some()
+    }
+
+    /// The radiance of the user's backdrop, for the rays that see it through glass.
+    pub(crate) fn behind_glass(&self) -> Option<Vec3A> {
+        Some(Vec3A::from(self.settings.backdrop?) * libm::exp2f(-self.settings.exposure))
+    }
+
+    /// Falls from 1 towards the edge of the picture. It scales the ground's shadow where the film is
+    /// [clear](Self::is_clear), and else the studio's backdrop.
+    pub(crate) fn falloff(&self, place: Vec2) -> f32 {
+        let off_center = self.view.off_center(place);
+        if self.is_clear() {
+            // The outermost pixels have none at all.
+            let inward = 1.0
+                - off_center.abs()
+                - Vec2::from(self.settings.size.map(|side| 1.0 / side as f32));
+            let share = (inward / FADE).clamp(Vec2::ZERO, Vec2::ONE);
+            return (share * share * (3.0 - 2.0 * share)).element_product();
+        }
+        1.0 - self.rig.vignette * off_center.length_squared() / 2.0
+    }
+}

@@ -1,0 +1,209 @@
+//! Shading vertices: their bounces, and one batch of shadow rays for each light.
+
+use glam::Vec3A;
+use octaray_math::{Backend, Lanes, Mask, Octet, Vector};
+
+use super::path::{Carried, Draw, Path, Role};
+use super::shadows::Lit;
+use super::sources::Source;
+use super::vertices::Vertices;
+use super::wave::Wave;
+use crate::bsdf::{Bounces, Rays};
+use crate::frame::Frame;
+use crate::lanes::{chosen, each_ray, mask, positive, splat, vectors};
+use crate::light::Incident;
+use crate::warp::mis;
+
+/// Shadow rays start from the surface's bulge once the light's cosine falls below this.
+const GRAZING: f32 = 0.3;
+
+impl Wave {
+    #[inline(always)]
+    pub(super) fn shade<B: Backend>(&mut self, frame: &Frame, all: &[Vertices<B>]) {
+        let backs_block = frame.strategy.backs_block;
+        B::enter(
+            #[inline(always)]
+            || {
+                for vertices in all {
+                    self.bounce(frame, vertices);
+                }
+            },
+        );
+        for source in Source::all(frame) {
+            B::enter(
+                #[inline(always)]
+                || {
+                    for vertices in all {
+                        if let Some(light) =
+                            source.sample(frame, &vertices.at, vertices.carried.sample)
+                        {
+                            self.light(frame, vertices, &light);
+                        }
+                    }
+                },
+            );
+            let backs_block = backs_block && source.is_behind_backs();
+            self.tracer.flush(frame, &mut self.shadows, backs_block, &mut self.radiance);
+        }
+        for which in 0..2 {
+            B::enter(
+                #[inline(always)]
+                || {
+                    for vertices in all {
+                        self.gather(frame, vertices, which);
+                    }
+                },
+            );
+        }
+        self.tracer.flush(frame, &mut self.shadows, backs_block, &mut self.radiance);
+    }
+
+    #[inline(always)]
+    fn bounce<F: Octet, B: Backend<F8 = F>>(&mut self, frame: &Frame, vertices: &Vertices<B>) {
+        if !vertices.bsdfs.has(Rays::Followed) {
+            return;
+        }
+        let (Carried { throughput, sample, mut eta_scale, bounces, .. }, one) =
+            (vertices.carried, F::splat(1.0));
+        let u = Draw::Bounce.of(sample);
+        let (Bounces { direction, weight, density, is_glossy, is_glass }, beyond) =
+            vertices.sample(Rays::Followed, u);
+        for lane in chosen(beyond) {
+            eta_scale.set_lane(lane, vertices.path(beyond, lane).eta_scale);
+        }
+        let chance = frame.strategy.survival(throughput * weight, eta_scale);
+        let goes_on = vertices.live & density.gt(F::splat(0.0)) & u[3].lt(chance);
+        let carried = Carried {
+            throughput: throughput * weight * (one / chance),
+            density,
+            sample: sample.advanced(),
+            eta_scale,
+            bounces: F::select(is_glass, bounces, bounces + one),
+        };
+        let tmax = F::select(is_glossy, F::splat(f32::INFINITY), F::splat(frame.rig.reach));
+        let (origin, tmin) = (vertices.origin(beyond), F::splat(0.0));
+        let (rays, rows) =
+            (each_ray(octaray_math::Rays { origin, direction, tmin, tmax }), carried.rows());
+        for lane in chosen(goes_on) {
+            let (path, normal) = (vertices.path(beyond, lane), vertices.at.normal.lane(lane));
+            self.extend(
+                frame,
+                rays[lane],
+                Path { normal, role: Role::Bounced, ..path.carrying(rows[lane]) },
+            );
+        }
+    }
+
+    /// Queues shadow rays, each weighed against the surface's own rays that could find the light.
+    #[inline(always)]
+    fn light<F: Octet, B: Backend<F8 = F>>(
+        &mut self,
+        frame: &Frame,
+        vertices: &Vertices<B>,
+        light: &Incident<F>,
+    ) {
+        let (Vertices { bsdfs, group, .. }, zero) = (vertices, F::splat(0.0));
+        let [followed, gathered] = bsdfs.eval(light.direction);
+        let (mut value, mut unrivalled) = (splat(Vec3A::ZERO), zero);
+        if bsdfs.has(Rays::Followed) {
+            value = followed.value * mis(light.density, followed.density);
+        }
+        if bsdfs.has(Rays::Gathering) {
+            let count = F::select(vertices.gather_twice(frame), F::splat(2.0), F::splat(1.0));
+            let own = gathered.value * mis(light.density, gathered.density * count);
+            value = value + own;
+            if !frame.strategy.caustics && frame.world.lets_light_pass {
+                unrivalled = (own.x + own.y + own.z) / (value.x + value.y + value.z);
+            }
+        }
+        let contribution = vertices.carried.throughput * light.weight * value;
+        let lanes = vertices.live & (contribution.x + contribution.y + contribution.z).gt(zero);
+        if !lanes.any() {
+            return;
+        }
+        let beyond = vertices.beyond(light.direction);
+        let mut origin = vertices.origin(beyond);
+        if frame.world.shading.has_normals {
+            let cos = positive(vertices.geometric.dot(light.direction));
+            let lift = F::splat(1.0) - cos * F::splat(1.0 / GRAZING);
+            let lifted = lanes
+                & !beyond
+                & lift.gt(zero)
+                & vertices.carried.density.eq(F::splat(f32::INFINITY));
+            if lifted.any() {
+                let bits = lifted.bits();
+                let bulge = |lane| {
+                    group
+                        .point(&frame.world.shading, lane)
+                        .filter(|_| bits >> lane & 1 == 1)?
+                        .bulge()
+                };
+                origin = Vector::select(
+                    lifted,
+                    origin + vectors(|lane| bulge(lane).unwrap_or_default()) * lift,
+                    origin,
+                );
+            }
+        }
+        let lit = Lit { lanes, contribution, unrivalled, density: light.density };
+        let path = |lane| vertices.path(beyond, lane);
+        match light.source {
+            Some(source) => self.shadows.between(origin, source, lit, path),
+            None => self.shadows.along(origin, light.direction, f32::INFINITY, lit, path),
+        }
+    }
+
+    /// Samples the lobes that do not bounce on, to find the sky and the emitters.
+    #[inline(always)]
+    fn gather<F: Octet, B: Backend<F8 = F>>(
+        &mut self,
+        frame: &Frame,
+        vertices: &Vertices<B>,
+        which: u32,
+    ) {
+        if !vertices.bsdfs.has(Rays::Gathering) {
+            return;
+        }
+        let (twice, zero) = (vertices.gather_twice(frame), F::splat(0.0));
+        let live = if which == 0 { vertices.live } else { vertices.live & twice };
+        if !live.any() {
+            return;
+        }
+        let (Vertices { at, carried, group, .. }, one) = (vertices, F::splat(1.0));
+        let u = Draw::Gather.of(carried.sample.half(twice, which));
+        let Bounces { direction, weight, density, .. } = vertices.sample(Rays::Gathering, u).0;
+        let throughput = carried.throughput * weight * F::select(twice, F::splat(0.5), one);
+        let (density, live) =
+            (F::select(twice, density + density, density), live & density.gt(zero));
+        if frame.emitters().is_some() {
+            let (origin, tmax) = (at.origin, F::splat(frame.rig.reach));
+            let rays = each_ray(octaray_math::Rays { origin, direction, tmin: zero, tmax });
+            let rows = Carried { throughput, density, ..*carried }.rows();
+            for lane in chosen(live) {
+                let (path, normal) = (group.paths[lane].carrying(rows[lane]), at.normal.lane(lane));
+                self.next.push(rays[lane], Path { normal, role: Role::Gathering, ..path });
+            }
+            return;
+        }
+        let contribution = throughput * frame.surroundings(at, direction, density);
+        let lanes = live & (contribution.x + contribution.y + contribution.z).gt(zero);
+        let lit = Lit {
+            lanes,
+            contribution,
+            unrivalled: F::splat(f32::from(!frame.strategy.caustics)),
+            density,
+        };
+        self.shadows.along(at.origin, direction, frame.rig.reach, lit, |lane| group.paths[lane]);
+    }
+}
+
+impl<F: Lanes, B: Backend<F8 = F>> Vertices<'_, B> {
+    /// The first hit has two gathering rays, since its noise shows most.
+    #[inline(always)]
+    fn gather_twice(&self, frame: &Frame) -> F::Mask {
+        match frame.emitters() {
+            Some(_) => F::Mask::from_bits(0),
+            None => mask::<F>(|lane| self.group.paths[lane].depth == 0),
+        }
+    }
+}

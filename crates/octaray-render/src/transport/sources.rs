@@ -1,0 +1,61 @@
+//! The lights that every vertex samples, each with a batch of shadow rays of its own.
+
+use octaray_math::Lanes;
+
+use super::path::Draw;
+use crate::frame::Frame;
+use crate::light::{Emitters, Incident, Lamp, Receiver, Sun};
+use crate::sampler::Sample;
+
+#[derive(Clone, Copy)]
+pub(super) enum Source<'a> {
+    Sun(&'a Sun),
+    Lamp(&'a Lamp),
+    /// One of many.
+    AnyLamp,
+    Map,
+    Windows,
+    Emitters(&'a Emitters),
+}
+
+impl<'a> Source<'a> {
+    pub(super) fn all(frame: &'a Frame) -> impl Iterator<Item = Source<'a>> {
+        let (rig, lamps) = (&frame.rig, &frame.rig.lamps.all[..]);
+        let are_many = lamps.len() > frame.strategy.few_lamps;
+        (rig.suns.iter().map(Source::Sun))
+            .chain(if are_many { &[] } else { lamps }.iter().map(Source::Lamp))
+            .chain(are_many.then_some(Source::AnyLamp))
+            .chain(rig.dome.is_map().then_some(Source::Map))
+            .chain(rig.windows.map(|_| Source::Windows))
+            .chain(frame.emitters().map(Source::Emitters))
+    }
+
+    /// Whether the rays that bounce on are stopped by the backs of faces, and so its own have to be.
+    pub(super) fn is_behind_backs(self) -> bool {
+        matches!(self, Source::Map | Source::Windows | Source::Emitters(_))
+    }
+
+    #[inline(always)]
+    pub(super) fn sample<F: Lanes>(
+        self,
+        frame: &Frame,
+        at: &Receiver<F>,
+        sample: Sample<F>,
+    ) -> Option<Incident<F>> {
+        let draw = match self {
+            Source::Sun(_) | Source::Map => Draw::Sky,
+            Source::Lamp(_) | Source::AnyLamp => Draw::Lamp,
+            Source::Windows => Draw::Window,
+            Source::Emitters(_) => Draw::Emitter,
+        };
+        let (numbers @ [u, v, ..], rig) = (draw.of(sample), &frame.rig);
+        match self {
+            Source::Sun(sun) => Some(sun.shine(u, v)),
+            Source::Lamp(lamp) => Some(Lamp::shine(|_| lamp, at.origin, [u, v])),
+            Source::AnyLamp => Some(rig.lamps.pick(at, numbers)),
+            Source::Map => rig.sample_map(at, u, v),
+            Source::Windows => rig.sample_windows(at, numbers),
+            Source::Emitters(emitters) => emitters.sample(&frame.world.shading, at, numbers),
+        }
+    }
+}
