@@ -3,6 +3,7 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -10,7 +11,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
 /// The `--json` and `--quiet` flags, which every command takes.
-#[derive(clap::Args, Clone, Copy)]
+#[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Messages")]
 pub(crate) struct Console {
     /// Print the result as one JSON object
@@ -19,9 +20,17 @@ pub(crate) struct Console {
     /// Show no progress and no closing line; warnings and errors still appear
     #[arg(long, short, global = true)]
     pub(crate) quiet: bool,
+    /// The input that warnings, errors and bars are about, where there are many.
+    #[arg(skip)]
+    subject: Option<String>,
 }
 
 impl Console {
+    /// The same console, whose messages name this input.
+    pub(crate) fn about(&self, input: &Path) -> Console {
+        Console { subject: Some(input.display().to_string()), ..*self }
+    }
+
     /// Prints a command's result: `value` under `--json`, otherwise `text`.
     pub(crate) fn result(&self, value: &impl Serialize, text: impl Display) -> Result<()> {
         if self.json { print(serde_json::to_string_pretty(value)?) } else { print(text) }
@@ -30,6 +39,11 @@ impl Console {
     /// Ends a command whose result is a file: `value` under `--json`, and the closing line.
     pub(crate) fn finish(&self, value: &impl Serialize, closing: impl Display) -> Result<()> {
         self.note(closing);
+        self.report(value)
+    }
+
+    /// Prints `value` under `--json`.
+    pub(crate) fn report(&self, value: &impl Serialize) -> Result<()> {
         if self.json { print(serde_json::to_string_pretty(value)?) } else { Ok(()) }
     }
 
@@ -41,21 +55,33 @@ impl Console {
     }
 
     pub(crate) fn warn(&self, message: impl Display) {
-        tell(format_args!("warning: {message}"));
+        tell(format_args!("warning: {}", self.with_subject(message.to_string())));
     }
 
     pub(crate) fn error(&self, error: &anyhow::Error) {
-        tell(format_args!("error: {error:#}"));
+        tell(format_args!("error: {}", self.with_subject(Console::message(error))));
+    }
+
+    /// An error's text, without the frame that clap puts around its own.
+    pub(crate) fn message(error: &anyhow::Error) -> String {
+        format!("{error:#}").trim_start_matches("error: ").trim_end().into()
+    }
+
+    fn with_subject(&self, message: String) -> String {
+        match &self.subject {
+            Some(subject) if !message.starts_with(subject) => format!("{subject}: {message}"),
+            _ => message,
+        }
     }
 
     /// A bar over `steps` steps. It shows only on a terminal, and clears itself when dropped.
     pub(crate) fn bar(&self, message: impl Into<String>, steps: u64) -> ProgressBar {
-        self.progress("{msg} [{bar:30}] {percent}%, {eta} left", message.into(), steps)
+        self.progress("{prefix}{msg} [{bar:30}] {percent}%, {eta} left", message.into(), steps)
     }
 
     /// Like [`Self::bar`], for work of unknown length.
     pub(crate) fn spinner(&self, message: impl Into<String>) -> ProgressBar {
-        self.progress("{msg} {spinner} {elapsed}", message.into(), 0)
+        self.progress("{prefix}{msg} {spinner} {elapsed}", message.into(), 0)
     }
 
     fn progress(&self, template: &str, message: String, steps: u64) -> ProgressBar {
@@ -63,6 +89,7 @@ impl Console {
         let style = ProgressStyle::with_template(template).expect("the templates are constant");
         let bar = bar
             .with_style(style.progress_chars("=> "))
+            .with_prefix(self.with_subject(String::new()))
             .with_message(message)
             .with_finish(ProgressFinish::AndClear);
         if !bar.is_hidden() {

@@ -8,6 +8,7 @@
 mod bench;
 mod completions;
 mod console;
+mod finishing;
 mod info;
 mod input;
 mod merge;
@@ -49,7 +50,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Render a picture or a turntable
+    /// Render pictures or turntables
     Render(render::Args),
     /// Find where rays hit a mesh or scene
     Trace(trace::Args),

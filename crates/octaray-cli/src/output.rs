@@ -3,8 +3,12 @@
 //! Nothing can be written without an [`octaray_io::Outputs`]. A command asks for one before it
 //! loads the scene, so that a mistake shows at once, and again when it knows all that was read.
 
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Component, Path, PathBuf};
 
+use anyhow::{Context, Result};
+use octaray_io::Outputs;
 use octaray_job::Error;
 use octaray_scene::{Description, Report};
 
@@ -20,12 +24,48 @@ pub(crate) fn loaded_inputs(report: &Report) -> impl Iterator<Item = PathBuf> {
     report.files.iter().chain(&report.named_files).cloned()
 }
 
+/// Checks outputs whose folders will be [created](create_folder), and changes nothing.
+pub(crate) fn check_early(
+    inputs: &[PathBuf],
+    files: &[PathBuf],
+    folders: &[PathBuf],
+) -> Result<()> {
+    let check = || {
+        // Where a file can be made, so can a folder.
+        let new = BTreeSet::from_iter(files.iter().filter_map(|file| first_missing_folder(file)));
+        let old = files.iter().filter(|file| first_missing_folder(file).is_none());
+        let files = Vec::from_iter(new.into_iter().map(PathBuf::from).chain(old.cloned()));
+        Outputs::check(inputs, &files, folders)
+    };
+    // A render that started together with this one may have made the folder in between.
+    check().or_else(|_| check())?;
+    Ok(())
+}
+
+/// Creates the folders on the way to a file.
+pub(crate) fn create_folder(file: &Path) -> Result<()> {
+    let Some(folder) = first_missing_folder(file).and(file.parent()) else { return Ok(()) };
+    fs::create_dir_all(folder).with_context(|| format!("{}: cannot create it", folder.display()))
+}
+
+/// There is none if `..` follows it, as the file could then turn out to be an input.
+fn first_missing_folder(file: &Path) -> Option<&Path> {
+    let is_missing =
+        |folder: &&Path| !folder.as_os_str().is_empty() && folder.symlink_metadata().is_err();
+    let first = file.ancestors().skip(1).take_while(is_missing).last()?;
+    let mut rest = file.strip_prefix(first).ok()?.components();
+    rest.all(|part| part != Component::ParentDir).then_some(first)
+}
+
 /// Makes wrong usage of the errors that flags alone cause.
 pub(crate) fn blame_flags(error: Error) -> anyhow::Error {
     match error {
         Error::PictureName { .. }
         | Error::PartName { .. }
         | Error::AnimatedLayers
+        | Error::Depth { .. }
+        | Error::NothingToDenoise(_)
+        | Error::TimedShard
         | Error::Crop(_) => flags::usage(error),
         _ => error.into(),
     }

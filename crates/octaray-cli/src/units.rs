@@ -1,5 +1,6 @@
 //! Numbers as people read them.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use indicatif::{FormattedDuration, HumanCount};
@@ -7,6 +8,14 @@ use indicatif::{FormattedDuration, HumanCount};
 /// A count with its noun, such as `1 ray` or `2,048 rays`.
 pub(crate) fn count(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
+}
+
+/// Samples for each pixel, without separators, so that the number can be given to `--spp`.
+pub(crate) fn samples(spp: &RangeInclusive<u32>) -> String {
+    match (spp.start(), spp.end()) {
+        (least, most) if least == most => format!("{least} spp"),
+        (least, most) => format!("{least} to {most} spp"),
+    }
 }
 
 pub(crate) fn time(seconds: f64) -> String {

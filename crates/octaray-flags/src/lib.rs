@@ -6,9 +6,11 @@
 #![forbid(unsafe_code)]
 
 mod picture;
+mod time;
 mod values;
 
 pub use picture::{Image, Picture};
+pub use time::{Timed, duration};
 pub use values::{
     Building, Tracing, finite, isa, kernel, numbers, quality, real, start_threads, thread_count,
     usage,

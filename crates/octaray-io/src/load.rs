@@ -75,20 +75,30 @@ fn read(format: Format, source: Source, loader: &mut Loader) -> Parsed<Model> {
     draft.finish(format, loader)
 }
 
+impl Format {
+    /// The format that a file's name suggests, in any letter case and with or without `.gz`.
+    pub fn of_name(path: &Path) -> Option<Format> {
+        match extension(path).as_str() {
+            "obj" => Some(Format::Obj),
+            "ply" => Some(Format::Ply),
+            "stl" | "stla" | "stlb" => Some(Format::Stl),
+            "off" | "coff" | "noff" => Some(Format::Off),
+            "gltf" | "glb" | "vrm" => Some(Format::Gltf),
+            "3mf" => Some(Format::ThreeMf),
+            _ => None,
+        }
+    }
+}
+
+fn extension(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    name.trim_end_matches(".gz").rsplit_once('.').unwrap_or_default().1.into()
+}
+
 /// A signature decides, then the extension, then the first word.
 fn identify(path: &Path, source: &Source) -> Parsed<Format> {
     let bytes = &*source.read(0..1 << 16)?;
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let extension = name.trim_end_matches(".gz").rsplit_once('.').unwrap_or_default().1;
-    let named = match extension {
-        "obj" => Some(Format::Obj),
-        "ply" => Some(Format::Ply),
-        "stl" | "stla" | "stlb" => Some(Format::Stl),
-        "off" | "coff" | "noff" => Some(Format::Off),
-        "gltf" | "glb" | "vrm" => Some(Format::Gltf),
-        "3mf" => Some(Format::ThreeMf),
-        _ => None,
-    };
+    let named = Format::of_name(path);
     // The header of a binary STL is free text, and may look like any signature.
     if matches!(named, Some(Format::Stl | Format::ThreeMf) | None)
         && stl::has_binary_length(bytes, source.len())
@@ -101,7 +111,7 @@ fn identify(path: &Path, source: &Source) -> Parsed<Format> {
     let head = input::ascii_compatible(bytes);
     let word = Cursor::new(&head).next_word().to_ascii_lowercase();
     let unsupported = |what: &str| {
-        let foreign = foreign::refusal(bytes, Some(extension));
+        let foreign = foreign::refusal(bytes, Some(&extension(path)));
         Err(foreign.unwrap_or_else(|| ErrorKind::Unsupported(what.into()).into()))
     };
     match (&word[..], named) {

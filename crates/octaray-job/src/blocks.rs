@@ -1,22 +1,29 @@
 //! Films as the compressed blocks of an EXR file.
+//!
+//! A block is one film, or a film and then its guides.
 
-use exr::block::BlockIndex;
-use exr::block::lines::LineIndex;
+use std::borrow::Borrow;
+
 use exr::error::Result;
 use exr::math::Vec2;
 use exr::meta::attribute::{ChannelDescription, IntegerBounds, SampleType};
 use exr::meta::header::Header;
 use octaray_render::{Film, Rect};
-use octaray_scene::description::Aov;
 
-/// The channels and windows of a header. A crop stands at its place if the full size is known.
-pub(crate) fn header(region: Rect, full_size: Option<[u32; 2]>, aovs: &[Aov]) -> Header {
-    let mut channels = Film::new(Rect::whole([0, 0]), aovs).channels();
-    channels.sort_by_key(|channel| channel.name);
-    let channels = channels.iter().map(|channel| {
-        let kind = if channel.is_id { SampleType::U32 } else { SampleType::F32 };
-        ChannelDescription::named(channel.name, kind)
-    });
+/// A channel of the file, and where the films have it.
+struct Column {
+    name: String,
+    kind: SampleType,
+    film: usize,
+    place: usize,
+    stride: usize,
+}
+
+/// The channels and windows of a header for blocks like this one. A crop stands at its place if the
+/// full size is known.
+pub(crate) fn header(region: Rect, full_size: Option<[u32; 2]>, block: &[Film]) -> Header {
+    let channels = columns(block).into_iter();
+    let channels = channels.map(|column| ChannelDescription::named(&*column.name, column.kind));
     let mut header = Header::new("".into(), bounds(region).size, channels.collect());
     header.own_attributes.layer_name = None;
     if let Some(size) = full_size {
@@ -26,53 +33,53 @@ pub(crate) fn header(region: Rect, full_size: Option<[u32; 2]>, aovs: &[Aov]) ->
     header
 }
 
-pub(crate) fn compress(header: &Header, block: &Film) -> Result<Vec<u8>> {
-    let mut bytes = vec![0; size_of_val(block.values())];
-    for (byte, value) in samples(header, block) {
-        bytes[byte..][..4].copy_from_slice(&block.values()[value].to_ne_bytes());
+pub(crate) fn compress(header: &Header, block: &[impl Borrow<Film>]) -> Result<Vec<u8>> {
+    let (region, columns) = (block[0].borrow().region(), columns(block));
+    let mut bytes = vec![0; 4 * region.area() * columns.len()];
+    let lines = bytes.as_chunks_mut().0.chunks_mut(region.width as usize);
+    for (line, (column, first)) in lines.zip(starts(&columns, region)) {
+        let values = block[column.film].borrow().values()[first..].iter().step_by(column.stride);
+        line.iter_mut().zip(values).for_each(|(bytes, value)| *bytes = value.to_ne_bytes());
     }
-    header.compression.compress_image_section_to_le(header, bytes, bounds(block.region()))
+    header.compression.compress_image_section_to_le(header, bytes, bounds(region))
 }
 
-pub(crate) fn decompress(header: &Header, bytes: Vec<u8>, block: &mut Film) -> Result<()> {
-    let section = bounds(block.region());
+pub(crate) fn decompress(header: &Header, bytes: Vec<u8>, block: &mut [Film]) -> Result<()> {
+    let (region, columns) = (block[0].region(), columns(block));
     let bytes =
-        header.compression.decompress_image_section_from_le(header, bytes, section, true)?;
-    for (byte, value) in samples(header, block) {
-        block.values_mut()[value] = f32::from_ne_bytes(std::array::from_fn(|i| bytes[byte + i]));
+        header.compression.decompress_image_section_from_le(header, bytes, bounds(region), true)?;
+    let lines = bytes.as_chunks().0.chunks(region.width as usize);
+    for (line, (column, first)) in lines.zip(starts(&columns, region)) {
+        let values = block[column.film].values_mut()[first..].iter_mut().step_by(column.stride);
+        values.zip(line).for_each(|(value, bytes)| *value = f32::from_ne_bytes(*bytes));
     }
     Ok(())
-}
-
-/// A copy of a film's pixels in a rectangle.
-pub(crate) fn cut(film: &Film, rect: Rect) -> Film {
-    let mut block = Film::new(rect, film.aovs());
-    block.paste(film);
-    block
-}
-
-/// Cuts a region into strips of so many rows, from the top.
-pub(crate) fn strips(region: Rect, rows: u32) -> impl Iterator<Item = Rect> {
-    let strip =
-        move |top| Rect { y: region.y + top, height: rows.min(region.height - top), ..region };
-    (0..region.height).step_by(rows as usize).map(strip)
 }
 
 fn bounds(rect: Rect) -> IntegerBounds {
     IntegerBounds::from_dimensions((rect.width as usize, rect.height as usize))
 }
 
-/// Pairs each sample's first byte in an EXR block with its index in the block's film.
-fn samples(header: &Header, block: &Film) -> impl Iterator<Item = (usize, usize)> + use<> {
-    let channels = block.channels();
-    let mut order: Vec<usize> = (0..channels.len()).collect();
-    order.sort_by_key(|&channel| channels[channel].name);
-    let (size, stride) = (bounds(block.region()).size, channels.len());
-    let index =
-        BlockIndex { layer: 0, pixel_position: Vec2(0, 0), pixel_size: size, level: Vec2(0, 0) };
-    let lines: Vec<_> = LineIndex::lines_in_block(index, &header.channels).collect();
-    lines.into_iter().flat_map(move |(bytes, line)| {
-        let first = line.position.y() * size.width() * stride + order[line.channel];
-        bytes.step_by(4).zip((first..).step_by(stride))
-    })
+/// In the order of the file, which is that of their names.
+fn columns(block: &[impl Borrow<Film>]) -> Vec<Column> {
+    let mut columns = Vec::new();
+    // The colour of guides means nothing.
+    for (film, (own, (prefix, skipped))) in block.iter().zip([("", 0), ("guide.", 4)]).enumerate() {
+        let channels = own.borrow().channels();
+        columns.extend(channels.iter().enumerate().skip(skipped).map(|(place, channel)| Column {
+            name: [prefix, channel.name].concat(),
+            kind: if channel.is_id { SampleType::U32 } else { SampleType::F32 },
+            film,
+            place,
+            stride: channels.len(),
+        }));
+    }
+    columns.sort_by(|a, b| a.name.cmp(&b.name));
+    columns
+}
+
+/// A block has a line for each row and channel. This gives each line's first value in its film.
+fn starts(columns: &[Column], region: Rect) -> impl Iterator<Item = (&Column, usize)> {
+    let rows = (0..region.area()).step_by(region.width as usize);
+    rows.flat_map(move |pixel| columns.iter().map(move |own| (own, pixel * own.stride + own.place)))
 }

@@ -1,116 +1,103 @@
-//! A frame in the making, which can be saved while other threads render on.
+//! A frame in the making, in which each tile has its own number of samples.
 
 use std::collections::HashMap;
-use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::ops::RangeInclusive;
 
-use octaray_render::{Film, Rect};
+use octaray_render::{Film, Rect, Renderer, Tile};
 use rayon::prelude::*;
 
 use crate::blocks;
-use crate::error::{Cause, Fault};
-use crate::part::{PartFile, Record, Sink};
+use crate::error::Cause;
+use crate::part::{BATCH, Record, Sink};
+use crate::picture::Pixels;
 use crate::shard::Shard;
 use crate::spec::Spec;
 
-/// Tiles that are compressed together, and so are in memory twice.
-const BATCH: usize = 256;
-
-/// One frame of one shard.
+/// One frame of one shard. Tiles are kept apart, so that they move in without a copy.
 pub(crate) struct Canvas<'a> {
-    spec: &'a Spec,
+    pub(crate) spec: &'a Spec,
+    pub(crate) frame: u32,
     shard: Shard,
-    frame: u32,
-    /// Never held across a call into rayon, which may run a renderer's work on the same thread.
-    state: Mutex<State>,
-}
-
-struct State {
-    film: Film,
-    /// For each tile of the job, whether the shard has yet to render it.
-    pending: Vec<bool>,
+    /// For each tile of the job, its pixels once it has a sample.
+    pub(crate) tiles: Vec<Option<Tile>>,
 }
 
 impl<'a> Canvas<'a> {
     pub(crate) fn blank(spec: &'a Spec, shard: Shard, frame: u32) -> Canvas<'a> {
-        let pending = (0..spec.tile_count()).map(|tile| shard.has_tile(tile, spec.frames));
-        let state = Mutex::new(State { film: spec.film(), pending: pending.collect() });
-        Canvas { spec, shard, frame, state }
+        Canvas { spec, frame, shard, tiles: vec![None; spec.tile_count()] }
     }
 
-    /// Takes over the finished tiles of a checkpoint's file for this frame.
-    pub(crate) fn restore(self, file: &PartFile) -> Result<Canvas<'a>, Fault> {
-        file.paste(0, &mut self.state().film)?;
-        file.record().finished_tiles().for_each(|tile| self.state().pending[tile] = false);
-        Ok(self)
+    /// The samples that a tile has.
+    pub(crate) fn spp(&self, tile: usize) -> u32 {
+        self.tiles[tile].as_ref().map_or(0, |tile| tile.spp)
     }
 
-    pub(crate) fn finish_tile(&self, tile: usize, pixels: &Film) {
-        let mut state = self.state();
-        state.film.paste(pixels);
-        state.pending[tile] = false;
+    /// The shard's tiles that have fewer samples than this.
+    pub(crate) fn below(&self, spp: u32) -> Vec<usize> {
+        self.shard.tiles(self.spec).filter(|&tile| self.spp(tile) < spp).collect()
     }
 
-    /// How far the frame has come at this moment.
-    pub(crate) fn record(&self) -> Record {
-        let pending = runs(&self.state().pending);
-        Record { spec: self.spec.clone(), shard: self.shard, frame: self.frame, pending }
+    /// The fewest and the most samples among the shard's tiles, if it has any.
+    pub(crate) fn range(&self) -> Option<RangeInclusive<u32>> {
+        Some(self.counts().min()?..=self.counts().max()?)
     }
 
-    /// Hands over every tile as it was at the time of `record`: finished, or else zero.
-    pub(crate) fn compress(&self, record: &Record, sink: Sink) -> Result<(), Cause> {
-        let (header, count) = (record.layout(), self.spec.tile_count());
-        let compress = |tile| blocks::compress(&header, &self.cut(self.spec.tile(tile)));
+    /// The record of a checkpoint on its way to `spp` samples.
+    pub(crate) fn record(&self, spp: u32) -> Record {
+        Record::checkpoint(self.spec, self.shard, self.frame, spp, self.counts())
+    }
+
+    /// Hands over every tile for a file with this record. The renderer makes any guides.
+    pub(crate) fn compress(
+        &self,
+        record: &Record,
+        renderer: &Renderer,
+        sink: Sink,
+    ) -> Result<(), Cause> {
+        let header = record.layout();
+        let compress = |Tile { film, spp }: &Tile| match record.has_guides() {
+            true => blocks::compress(
+                &header,
+                &[film, &renderer.guides(self.frame, film.region(), *spp)],
+            ),
+            false => blocks::compress(&header, &[film]),
+        };
         // Most tiles of a shard are blank, and those of one size compress alike.
         let mut blanks = HashMap::new();
-        for first in (0..count).step_by(BATCH) {
-            let batch = (first..count.min(first + BATCH)).into_par_iter();
-            let batch: Vec<_> =
-                batch.map(|tile| record.has_finished(tile).then(|| compress(tile))).collect();
-            for (tile, bytes) in (first..).zip(batch) {
-                let size = Rect { x: 0, y: 0, ..self.spec.tile(tile) };
-                let bytes = match (bytes, blanks.get(&size)) {
-                    (Some(bytes), _) => bytes?,
-                    (None, Some(blank)) => Vec::clone(blank),
-                    (None, None) => {
-                        let blank = blocks::compress(&header, &Film::new(size, &self.spec.aovs))?;
-                        blanks.entry(size).or_insert(blank).clone()
-                    }
-                };
-                sink(tile, bytes)?;
+        let mut own = self.tiles.iter().flatten();
+        let mut ready = Vec::new().into_iter();
+        for (index, tile) in self.tiles.iter().enumerate() {
+            if tile.is_some() && ready.as_slice().is_empty() {
+                let batch = Vec::from_iter(own.by_ref().take(BATCH));
+                ready =
+                    batch.into_par_iter().map(compress).collect::<Result<Vec<_>, _>>()?.into_iter();
             }
+            let size = Rect { x: 0, y: 0, ..self.spec.tile(index) };
+            let bytes = match (tile.as_ref().and_then(|_| ready.next()), blanks.get(&size)) {
+                (Some(bytes), _) => bytes,
+                (None, Some(blank)) => Vec::clone(blank),
+                (None, None) => {
+                    let blank = blocks::compress(&header, &record.block(size))?;
+                    blanks.entry(size).or_insert(blank).clone()
+                }
+            };
+            sink(index, bytes)?;
         }
         Ok(())
     }
 
-    /// The picture so far, in 8 bits.
-    pub(crate) fn develop(&self) -> Vec<u8> {
-        let Spec { region, look, .. } = self.spec;
-        let mut bytes = Vec::with_capacity(region.area() * 4);
-        for strip in blocks::strips(*region, 32) {
-            bytes.extend(look.develop(&self.cut(strip), look.transparent));
-        }
-        bytes
-    }
-
-    pub(crate) fn film(&mut self) -> &Film {
-        &self.state.get_mut().unwrap_or_else(PoisonError::into_inner).film
-    }
-
-    fn cut(&self, rect: Rect) -> Film {
-        blocks::cut(&self.state().film, rect)
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    fn counts(&self) -> impl Iterator<Item = u32> {
+        self.shard.tiles(self.spec).map(|tile| self.spp(tile))
     }
 }
 
-fn runs(flags: &[bool]) -> Vec<Range<usize>> {
-    let mut end = 0;
-    let runs = flags.chunk_by(|a, b| a == b).filter_map(|run| {
-        end += run.len();
-        run[0].then(|| end - run.len()..end)
-    });
-    runs.collect()
+impl Pixels for Canvas<'_> {
+    fn cut(&self, rect: Rect) -> Film {
+        let mut film = Film::new(rect, &self.spec.aovs);
+        self.tiles[self.spec.tile_rows(rect)]
+            .iter()
+            .flatten()
+            .for_each(|tile| film.paste(&tile.film));
+        film
+    }
 }

@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use octaray_scene::description::Integrator;
+
 use crate::shard::Shard;
 
 /// The failure of an encoder or decoder, which does not name its file.
@@ -52,6 +54,47 @@ pub enum Error {
     /// Layers beside the colour were asked for in a format that has no room for them.
     #[error("an animated file cannot hold AOVs; write .png or .exr frames instead")]
     AnimatedLayers,
+    /// Sixteen bits were asked of a format that does not have them.
+    #[error("{}: only .png and .apng have 16 bits, and .exr always has floats", path.display())]
+    Depth {
+        /// The output.
+        path: PathBuf,
+    },
+    /// Denoising was asked for a picture that shows measurements.
+    #[error("the {0} integrator shows measurements, not light; leave out --denoise")]
+    NothingToDenoise(Integrator),
+    /// The denoiser is missing or has failed.
+    #[error(transparent)]
+    Denoiser(#[from] octaray_denoise::Error),
+    /// One shard of several was given a time.
+    #[error(
+        "--time would give each shard another number of samples; give --spp, which --resume can \
+         raise later"
+    )]
+    TimedShard,
+    /// Resuming would replace a part by one with fewer samples.
+    #[error(
+        "{}: this part has {spp} samples for each pixel already, and none can be taken out; give \
+         --spp {spp} or more, or another output",
+        path.display()
+    )]
+    FurtherPart {
+        /// The output.
+        path: PathBuf,
+        /// The samples that it has.
+        spp: u32,
+    },
+    /// Every name for a checkpoint is taken.
+    #[error("{}: it has {count} checkpoints of this job already; delete some", path.display())]
+    Checkpoints {
+        /// The output.
+        path: PathBuf,
+        /// How many it can have.
+        count: u32,
+    },
+    /// The work was stopped, and has no result.
+    #[error("stopped")]
+    Stopped,
 }
 
 /// A reason why a file cannot serve as a part or checkpoint, or a set of parts is not whole.
@@ -64,8 +107,8 @@ pub enum Fault {
     #[error("{}: not a part; `render --shard` makes parts", path.display())]
     NotAPart { path: PathBuf },
     #[error(
-        "{}: part format {version}, but this release reads format {expected}; use the release that \
-         made it",
+        "{}: part format {version}, but this release reads formats up to {expected}; use the \
+         release that made it",
         path.display()
     )]
     Version { path: PathBuf, version: i32, expected: i32 },
@@ -73,7 +116,7 @@ pub enum Fault {
     Damaged { path: PathBuf, cause: String },
     #[error(
         "{}: an unfinished checkpoint; finish it with `render --resume` of the release that made \
-         it, or take its finished tiles with `merge --unfinished`",
+         it, or take the picture so far with `merge --unfinished`",
         path.display()
     )]
     Unfinished { path: PathBuf },
@@ -86,9 +129,15 @@ pub enum Fault {
     OtherCut { path: PathBuf, count: u32, other: PathBuf, expected: u32 },
     #[error("{}: shard {shard} is repeated; {} holds it too", path.display(), other.display())]
     Repeated { path: PathBuf, shard: Shard, other: PathBuf },
+    #[error(
+        "{}: has {spp} samples for each pixel, but {} has {most}; render it again with `--resume \
+         --spp {most}`, or take the parts as they are with `merge --unfinished`",
+        path.display(), other.display()
+    )]
+    FewerSamples { path: PathBuf, spp: u32, other: PathBuf, most: u32 },
     #[error("{} missing", name_shards(*first, *last, *count))]
     Missing { first: u32, last: u32, count: u32 },
-    #[error("there is no finished tile; give parts, or the folders or frames of checkpoints")]
+    #[error("there is no rendered tile; give parts, or the folders or frames of checkpoints")]
     NoTiles,
 }
 

@@ -1,15 +1,22 @@
 //! Checking a set of parts, and joining them.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use octaray_io::Outputs;
+use octaray_render::Tile;
+use octaray_scene::description::Aov;
 use rayon::prelude::*;
 
+use crate::canvas::Canvas;
 use crate::checkpoint::frame_files;
+use crate::denoise::Guides;
+use crate::destination::{Destination, Finish};
 use crate::error::{Error, Fault};
 use crate::part::{PartFile, Record};
-use crate::picture::{Format, Pictures};
+use crate::picture::{Pictures, Pixels};
+use crate::shard::Shard;
 
 /// What a merge wrote.
 #[derive(Debug)]
@@ -17,8 +24,10 @@ use crate::picture::{Format, Pictures};
 pub struct Merged {
     /// The pictures.
     pub files: Vec<PathBuf>,
-    /// The tiles that were finished, over all frames.
-    pub finished_tiles: u64,
+    /// The fewest and the most samples of the tiles that have any. Format 1 does not tell.
+    pub spp: Option<RangeInclusive<u32>>,
+    /// The tiles that have samples, over all frames.
+    pub rendered_tiles: u64,
     /// The tiles of the whole job.
     pub tiles: u64,
     /// What the pictures lack, in words for the user.
@@ -28,8 +37,8 @@ pub struct Merged {
 /// Joins the parts of a job, given in any order, into the files of a single render to `output`.
 ///
 /// Every part is checked first. If any is at fault, nothing is written and the error names each.
-pub fn merge(parts: &[PathBuf], output: &Path) -> Result<Merged, Error> {
-    check_early(output)?;
+pub fn merge(parts: &[PathBuf], output: &Path, finish: Finish) -> Result<Merged, Error> {
+    check_early(output, finish)?;
     let (files, mut faults) = open_all(parts, |path| match PartFile::open(path) {
         Ok(file) if file.is_part() => Ok(file),
         Err(fault) if frame_files(path).is_empty() => Err(fault),
@@ -38,16 +47,20 @@ pub fn merge(parts: &[PathBuf], output: &Path) -> Result<Merged, Error> {
     if let Some(model) = commonest(&files) {
         faults.extend(compare(&files, model));
     }
-    join(&files, faults, output)
+    join(&files, faults, Destination { path: output, shard: None, finish })
 }
 
-/// Writes the finished tiles of any parts and checkpoints of one job, from any release.
+/// Writes the picture so far from any parts and checkpoints of one job, from any release.
 ///
 /// A checkpoint is its folder, or the file of one frame. The sources may overlap, and be cut into
-/// different numbers of shards. Unfinished tiles are zero, and frames without a finished tile are
-/// left out.
-pub fn merge_unfinished(sources: &[PathBuf], output: &Path) -> Result<Merged, Error> {
-    check_early(output)?;
+/// different numbers of shards: each tile comes from the one with the most samples for it. Tiles that
+/// none has are zero, and frames without any tile are left out.
+pub fn merge_unfinished(
+    sources: &[PathBuf],
+    output: &Path,
+    finish: Finish,
+) -> Result<Merged, Error> {
+    check_early(output, finish)?;
     let expand =
         |path: &PathBuf| if path.is_dir() { frame_files(path) } else { vec![path.clone()] };
     let paths: Vec<_> = sources.iter().flat_map(expand).collect();
@@ -55,12 +68,12 @@ pub fn merge_unfinished(sources: &[PathBuf], output: &Path) -> Result<Merged, Er
     if let Some(model) = commonest(&files) {
         faults.extend(files.iter().filter_map(|file| other_job(file, model)));
     }
-    join(&files, faults, output)
+    join(&files, faults, Destination { path: output, shard: None, finish })
 }
 
 /// Finds a wrong name or folder before the parts are read. Only they tell which files it stands for.
-fn check_early(output: &Path) -> Result<(), Error> {
-    Format::of(output)?;
+fn check_early(output: &Path, finish: Finish) -> Result<(), Error> {
+    Pictures::new(output, finish, 1, &[])?;
     Outputs::check(&[], &[output.into()], &[])?;
     Ok(())
 }
@@ -76,47 +89,87 @@ fn open_all(
 }
 
 /// Writes the pictures of files of one job, unless there are faults.
-fn join(files: &[PartFile], mut faults: Vec<Fault>, output: &Path) -> Result<Merged, Error> {
-    let mut layers = BTreeMap::<u32, Vec<(&PartFile, usize, &Record)>>::new();
+fn join(
+    files: &[PartFile],
+    mut faults: Vec<Fault>,
+    destination: Destination,
+) -> Result<Merged, Error> {
+    let mut sources = BTreeMap::<u32, Vec<&PartFile>>::new();
     for file in files {
-        for (index, record) in file.records().enumerate() {
-            if record.finished_tiles().next().is_some() {
-                layers.entry(record.frame).or_default().push((file, index, record));
-            }
+        for record in file.records().filter(|record| record.counts().any(|(_, spp)| spp > 0)) {
+            sources.entry(record.frame).or_default().push(file);
         }
     }
-    if layers.is_empty() && faults.is_empty() {
+    if sources.is_empty() && faults.is_empty() {
         faults.push(Fault::NoTiles);
     }
     if !faults.is_empty() {
         return Err(Error::Merge(faults));
     }
-    let (spec, frames) = (&files[0].record().spec, Vec::from_iter(layers.keys().copied()));
-    let pictures = Pictures::new(output, spec.frames, &spec.aovs)?;
+    let (spec, frames) = (&files[0].record().spec, Vec::from_iter(sources.keys().copied()));
+    let pictures = destination.pictures(spec)?;
     let inputs: Vec<_> = files.iter().map(|file| file.path.clone()).collect();
     let written = pictures.files(frames.iter().copied());
     let outputs = Outputs::check(&inputs, &written, &[])?;
-    spec.require_memory(pictures.encoder_bytes(), 1)?;
+    spec.require_memory(spec.film_bytes() + pictures.bytes(spec), 1)?;
 
-    let mut finished_tiles = 0;
-    pictures.write(&outputs, spec, &frames, |frame| {
-        let (mut film, mut finished) = (spec.film(), vec![false; spec.tile_count()]);
-        for &(file, index, record) in &layers[&frame] {
-            file.paste(index, &mut film)?;
-            record.finished_tiles().for_each(|tile| finished[tile] = true);
+    let (mut rendered_tiles, mut least, mut most, mut lacks_guides) = (0, u32::MAX, 0, false);
+    pictures.write(&outputs, spec, &frames, |frame, write| {
+        let mut canvas = Canvas::blank(spec, Shard::WHOLE, frame);
+        let mut guides = destination.finish.denoiser.map(|_| Guides::none(spec));
+        let has_guides = assemble(&sources[&frame], &mut canvas, guides.as_mut())?;
+        for tile in canvas.tiles.iter().flatten() {
+            (rendered_tiles, least, most) =
+                (rendered_tiles + 1, least.min(tile.spp), most.max(tile.spp));
         }
-        finished_tiles += finished.iter().filter(|&&finished| finished).count() as u64;
-        Ok(film)
+        let Some((denoiser, mut guides)) = destination.finish.denoiser.zip(guides) else {
+            return write(&canvas);
+        };
+        if !has_guides {
+            (lacks_guides, guides) = (true, Guides::none(spec));
+            canvas.tiles.iter().flatten().for_each(|tile| guides.paste(&tile.film));
+        }
+        write(&guides.denoise(denoiser, &canvas)?)
     })?;
     let mut warnings = pictures.warnings(spec.look.transparent, spec.fps);
     if let absent @ 1.. = spec.frames as usize - frames.len() {
-        warnings.push(format!(
-            "frames without a finished tile are left out: {absent} of {}",
-            spec.frames
-        ));
+        warnings.push(format!("frames without any tile are left out: {absent} of {}", spec.frames));
     }
+    if lacks_guides {
+        let way = match spec.aovs.contains(&Aov::Albedo) {
+            true => "their AOVs stand in",
+            false => "the colour is denoised alone, which blurs fine detail",
+        };
+        warnings.push(format!("checkpoints and parts of format 1 have no guides, so {way}"));
+    }
+    let spp = files.iter().all(|file| file.record().spp().is_some()).then_some(least..=most);
     let tiles = spec.tile_count() as u64 * u64::from(spec.frames);
-    Ok(Merged { files: written, finished_tiles, tiles, warnings })
+    Ok(Merged { files: written, spp, rendered_tiles, tiles, warnings })
+}
+
+/// Fills a canvas with the best of each tile, less its sums. Returns whether all came with guides.
+fn assemble(
+    sources: &[&PartFile],
+    canvas: &mut Canvas,
+    mut guides: Option<&mut Guides>,
+) -> Result<bool, Fault> {
+    let mut is_guided = vec![false; canvas.tiles.len()];
+    for file in sources {
+        let is_wanted = |&(tile, spp): &(usize, u32)| {
+            spp > canvas.spp(tile) || spp > 0 && file.record().has_guides() && !is_guided[tile]
+        };
+        let wanted = Vec::from_iter(file.counts(canvas.frame).filter(is_wanted));
+        file.decode(canvas.frame, &wanted, |index, Tile { film, spp }, own| {
+            is_guided[index] |= own.is_some();
+            if let Some((guides, own)) = guides.as_mut().zip(own) {
+                guides.paste(&own);
+            }
+            if spp > canvas.spp(index) {
+                canvas.tiles[index] = Some(Tile { film: film.cut(film.region()), spp });
+            }
+        })?;
+    }
+    Ok(canvas.tiles.iter().zip(is_guided).all(|(tile, is_guided)| tile.is_none() || is_guided))
 }
 
 /// The first file of the commonest job and cut, so that the odd one out gets the blame.
@@ -137,11 +190,16 @@ fn other_job(file: &PartFile, model: &PartFile) -> Option<Fault> {
         .then(|| Fault::OtherJob { path: file.path.clone(), other: model.path.clone() })
 }
 
-/// What keeps the parts from being each shard of `model`'s job once.
+/// What keeps the parts from being each shard of `model`'s job once, with equal samples.
 fn compare(parts: &[PartFile], model: &PartFile) -> Vec<Fault> {
     let count = model.record().shard.count;
     let mut faults = Vec::new();
     let mut seen = BTreeMap::<u32, &PathBuf>::new();
+    let own = parts.iter().filter(|part| other_job(part, model).is_none());
+    let furthest = own
+        .filter(|part| part.record().shard.count == count)
+        .max_by_key(|part| part.record().spp());
+    let furthest = furthest.unwrap_or(model);
     for part in parts {
         let (path, shard) = (part.path.clone(), part.record().shard);
         if let Some(fault) = other_job(part, model) {
@@ -151,6 +209,10 @@ fn compare(parts: &[PartFile], model: &PartFile) -> Vec<Fault> {
             faults.push(Fault::OtherCut { path, count: shard.count, other, expected: count });
         } else if let Some(other) = seen.insert(shard.index, &part.path) {
             faults.push(Fault::Repeated { path, shard, other: other.clone() });
+        } else if let Some((spp, most)) = part.record().spp().zip(furthest.record().spp())
+            && spp < most
+        {
+            faults.push(Fault::FewerSamples { path, spp, other: furthest.path.clone(), most });
         }
     }
     let mut first = 1;

@@ -6,6 +6,8 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::spec::Spec;
+
 /// Share `I` of `N`, written `I/N` and counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
@@ -25,6 +27,16 @@ impl Shard {
 
     pub(crate) const WHOLE: Shard = Shard { index: 1, count: 1 };
 
+    /// Whether it is the only one.
+    pub fn is_whole(self) -> bool {
+        self == Shard::WHOLE
+    }
+
+    /// The tiles that it renders of each of its frames, in order.
+    pub(crate) fn tiles(self, spec: &Spec) -> impl Iterator<Item = usize> {
+        (0..spec.tile_count()).filter(move |&tile| self.has_tile(tile, spec.frames))
+    }
+
     /// The frames that it has tiles of. Frames are dealt out whole if each shard can have one.
     pub(crate) fn frames(self, frames: u32) -> impl Iterator<Item = u32> {
         let Shard { index, count } = if frames >= self.count { self } else { Shard::WHOLE };
@@ -37,8 +49,8 @@ impl Shard {
     /// The runs are rotated at random, or a shard could get whole columns of the picture.
     pub(crate) fn has_tile(self, tile: usize, frames: u32) -> bool {
         let (tile, count) = (tile as u64, u64::from(self.count));
-        let rotation = xxh3_64(&(tile / count).to_le_bytes()) % count;
-        frames >= self.count || (tile + rotation) % count + 1 == u64::from(self.index)
+        let rotation = || xxh3_64(&(tile / count).to_le_bytes()) % count;
+        frames >= self.count || (tile + rotation()) % count + 1 == u64::from(self.index)
     }
 }
 

@@ -1,10 +1,14 @@
 //! What all the shards and checkpoints of one job have in common.
 
+use std::ops::Range;
+
 use octaray_render::{Film, Look, Rect};
 use octaray_scene::description::{Aov, Settings};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
+use crate::part::BATCH;
+use crate::shard::Shard;
 
 /// What identifies a job, and all that turns its tiles into files.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,19 +59,39 @@ impl Spec {
         Rect { x: x + left, y: y + top, width, height }
     }
 
-    pub(crate) fn film(&self) -> Film {
-        Film::new(self.region, &self.aovs)
+    /// The tiles of the rows that a rectangle within the region touches.
+    pub(crate) fn tile_rows(&self, rect: Rect) -> Range<usize> {
+        let (top, columns) = (rect.y - self.region.y, self.columns() as usize);
+        let [first, end] = [top / self.tile_side, (top + rect.height).div_ceil(self.tile_side)];
+        first as usize * columns..end as usize * columns
     }
 
-    /// Fails unless there is room for one film, so many bytes more for each pixel, and the headers
+    fn pixel_bytes(&self, film: fn(Rect, &[Aov]) -> Film) -> u64 {
+        4 * film(Rect::whole([0, 0]), &self.aovs).channels().len() as u64
+    }
+
+    /// The memory of a frame without its sums.
+    pub(crate) fn film_bytes(&self) -> u64 {
+        self.region.area() as u64 * self.pixel_bytes(Film::new)
+    }
+
+    /// The memory of a shard's tiles of a frame, with their sums.
+    pub(crate) fn canvas_bytes(&self, shard: Shard) -> u64 {
+        let pixels: usize = shard.tiles(self).map(|tile| self.tile(tile).area()).sum();
+        pixels as u64 * self.pixel_bytes(Film::with_sums) + 256 * self.tile_count() as u64
+    }
+
+    /// Fails unless there is room for so many bytes, for reading and writing files, and for the headers
     /// of so many layers.
-    pub(crate) fn require_memory(&self, encoder_bytes: u64, layers: usize) -> Result<(), Error> {
+    pub(crate) fn require_memory(&self, bytes: u64, layers: usize) -> Result<(), Error> {
         let Rect { width, height, .. } = self.region;
-        let pixel = 4 * Film::new(Rect::whole([0, 0]), &self.aovs).channels().len() as u64;
         // Each thread compresses a strip, which takes about four copies of it.
-        let strip = u64::from(width) * u64::from(height.min(32)) * pixel;
-        let bytes = self.region.area() as u64 * (pixel + encoder_bytes)
+        let strip = u64::from(width) * u64::from(height.min(32)) * self.pixel_bytes(Film::new);
+        // A batch of tiles with their guides, both compressed and not.
+        let batch = (BATCH * self.tile(0).area()).min(self.region.area()) as u64;
+        let bytes = bytes
             + 4 * strip * rayon::current_num_threads() as u64
+            + 2 * batch * (self.pixel_bytes(Film::with_sums) + 40)
             // Tile lists and offset tables, and two copies of each header.
             + 256 * self.tile_count() as u64
             + (8192 + 8 * self.tile_count() as u64) * layers as u64;

@@ -1,20 +1,21 @@
 //! Rendering a job or one shard of it, with checkpoints.
 
-use std::path::{Path, PathBuf};
-use std::slice;
-use std::sync::Mutex;
-use std::sync::atomic::AtomicBool;
-use std::time::{Duration, Instant};
+use std::path::PathBuf;
+use std::time::Instant;
 
 use octaray_io::Outputs;
 
 use crate::canvas::Canvas;
-use crate::checkpoint::{Checkpoint, frame_files};
+use crate::checkpoint::Checkpoint;
+use crate::control::{Control, Ending, Event, Outcome};
+use crate::denoise::Guides;
 use crate::destination::Destination;
-use crate::error::{Error, Fault};
+use crate::error::Error;
 use crate::job::Job;
 use crate::part::{self, PartFile, Record};
-use crate::picture::{EIGHT_BIT_BYTES, Pictures};
+use crate::passes::Passes;
+use crate::picture::EIGHT_BIT_BYTES;
+use crate::rounds::Round;
 use crate::shard::Shard;
 
 /// One run of a job, from start or checkpoint to output files.
@@ -23,68 +24,18 @@ pub struct Task<'a> {
     destination: Destination<'a>,
     /// The whole job counts as the only shard.
     shard: Shard,
+    frames: Vec<u32>,
     files: Vec<PathBuf>,
     checkpoint: Checkpoint<'a>,
     outputs: Outputs,
 }
 
-/// How a [`Task`] runs. The default starts over, saves every 30 seconds and is never stopped.
-#[derive(Clone, Copy)]
-pub struct Control<'a> {
-    /// Whether to continue from a checkpoint, and to keep a part that is already finished.
-    pub resume: bool,
-    /// The time between checkpoints.
-    pub interval: Duration,
-    /// Once set, the task saves a checkpoint and returns.
-    pub stop: &'a AtomicBool,
-    /// Told how the work is going, from any thread.
-    pub report: &'a (dyn Fn(Event) + Sync),
-}
-
-impl Default for Control<'_> {
-    fn default() -> Self {
-        static NEVER: AtomicBool = AtomicBool::new(false);
-        Control { resume: false, interval: Duration::from_secs(30), stop: &NEVER, report: &|_| {} }
-    }
-}
-
-/// News from a running [`Task`].
-#[derive(Debug)]
-pub enum Event<'a> {
-    /// So many more tiles are done, of [`Task::tiles`] in all.
-    Rendered(usize),
-    /// So many tiles came from the checkpoint instead.
-    Restored(usize),
-    /// The task continues from the checkpoint in this folder.
-    Resuming(&'a Path),
-    /// The task starts over, although this folder holds a checkpoint that it could resume.
-    NotResuming(&'a Path),
-    /// The task starts over, because the checkpoint in this folder belongs to another job.
-    OtherCheckpoint(&'a Path),
-    /// A frame of the checkpoint cannot be used, and is rendered again.
-    Discarded(Fault),
-    /// The checkpoint could not be saved or removed. The task goes on.
-    CheckpointFailed(Error),
-}
-
-/// What a [`Task`] did.
-#[derive(Debug)]
-pub struct Outcome {
-    /// The rays traced in this run.
-    pub rays: u64,
-    /// The time spent on them.
-    pub render_seconds: f64,
-    /// How it ended.
-    pub ending: Ending,
-}
-
-/// How a [`Task`] ended.
-#[derive(Debug)]
-pub enum Ending {
-    /// These files are complete.
-    Finished(Vec<PathBuf>),
-    /// It was stopped and saved a checkpoint, which holds this picture of the work so far.
-    Stopped(PathBuf),
+/// How far the rendering got.
+enum Progress<'a> {
+    /// Every frame has these samples. If there is only one, it is still in memory.
+    Done(u32, Option<Canvas<'a>>),
+    /// It was stopped in this frame.
+    Stopped(Canvas<'a>),
 }
 
 impl<'a> Task<'a> {
@@ -95,169 +46,184 @@ impl<'a> Task<'a> {
         destination: Destination<'a>,
         inputs: &[PathBuf],
     ) -> Result<Task<'a>, Error> {
-        let shard = destination.shard.unwrap_or(Shard::WHOLE);
+        let (spec, shard) = (&job.spec, destination.shard.unwrap_or(Shard::WHOLE));
         let files = destination.files(job.renderer.settings())?;
-        let checkpoint = Checkpoint::new(destination.path, &job.spec, shard);
-        let outputs = Outputs::check(inputs, &files, slice::from_ref(&checkpoint.folder))?;
-        let layers = destination.shard.map_or(1, |shard| shard.frames(job.spec.frames).count());
+        if job.time.is_some() && !shard.is_whole() {
+            return Err(Error::TimedShard);
+        }
+        let checkpoint = Checkpoint::new(destination.path, job, shard);
+        let outputs = Outputs::check(inputs, &files, &checkpoint.names)?;
+        let frames = Vec::from_iter(shard.frames(spec.frames));
+        let (writing, layers) = match destination.shard {
+            Some(_) => (0, frames.len()),
+            None => (destination.pictures(spec)?.bytes(spec), 1),
+        };
         // Whatever the output is, a checkpoint has an 8-bit picture.
-        job.spec.require_memory(EIGHT_BIT_BYTES, layers)?;
-        Ok(Task { job, destination, shard, files, checkpoint, outputs })
+        let writing = writing.max(EIGHT_BIT_BYTES * spec.region.area() as u64);
+        spec.require_memory(spec.canvas_bytes(shard) + writing, layers)?;
+        Ok(Task { job, destination, shard, frames, files, checkpoint, outputs })
     }
 
-    /// The number of tiles in the task, over all frames.
-    pub fn tiles(&self) -> usize {
-        let spec = &self.job.spec;
-        let own = (0..spec.tile_count()).filter(|&tile| self.shard.has_tile(tile, spec.frames));
-        self.shard.frames(spec.frames).count() * own.count()
+    /// The samples for each pixel times the tiles of all frames. A job with a time may do less.
+    pub fn work(&self) -> u64 {
+        let tiles = self.frames.len() * self.shard.tiles(&self.job.spec).count();
+        tiles as u64 * u64::from(self.job.spp())
     }
 
-    /// Renders on the current rayon pool. One frame is in memory at a time, and the frames before
-    /// it wait in the checkpoint, so no output changes until all are done.
-    pub fn run(self, control: &Control) -> Result<Outcome, Error> {
-        let ending = Ending::Finished(self.files.clone());
-        let mut outcome = Outcome { rays: 0, render_seconds: 0.0, ending };
-        if control.resume && self.has_part() {
-            return Ok(outcome);
-        }
-        let frames: Vec<u32> = self.shard.frames(self.job.spec.frames).collect();
-        let Task { checkpoint, outputs, .. } = &self;
-        if frames.len() > 1 {
-            checkpoint.lock()?;
-        } else if checkpoint.folder.exists()
-            && let Err(busy @ Error::Busy { .. }) = checkpoint.lock()
-        {
-            // One frame can do without a checkpoint, so it makes no folder before its first save.
-            return Err(busy);
-        }
-        self.announce(control);
-
-        for &frame in &frames {
-            let (canvas, is_saved) = self.restore(frame, control);
-            let start = Instant::now();
-            outcome.rays += self.render(&canvas, control);
-            outcome.render_seconds += start.elapsed().as_secs_f64();
-
-            if canvas.record().tiles_left() > 0 {
-                checkpoint.save_with_picture(&canvas, outputs)?;
-                return Ok(Outcome { ending: Ending::Stopped(checkpoint.picture()), ..outcome });
-            } else if frames.len() == 1 {
-                self.write_from_canvas(canvas, control)?;
-            } else if !is_saved {
-                checkpoint.save(&canvas, outputs)?;
+    /// Renders on the current rayon pool. One frame is in memory at a time, and the others wait in
+    /// the checkpoint, so no output changes until all are done.
+    pub fn run(mut self, control: &Control) -> Result<Outcome, Error> {
+        let mut passes = Passes::new(self.job.renderer, control);
+        let part = if control.resume { self.earlier_part() } else { None };
+        let ending = match part.as_ref().and_then(|part| part.record().spp()) {
+            Some(spp) if spp > self.job.spp() => {
+                return Err(Error::FurtherPart { path: self.destination.path.into(), spp });
             }
-        }
-        if frames.len() > 1 {
-            self.write_from_checkpoint(&frames)?;
-        }
-        tolerate(checkpoint.remove(), control);
-        Ok(outcome)
+            Some(spp) if spp == self.job.spp() => Ending::Finished { files: self.files, spp },
+            _ => {
+                let progress = self.render(part.as_ref(), &mut passes, control)?;
+                self.end(progress, control)?
+            }
+        };
+        Ok(Outcome { rays: passes.rays, render_seconds: passes.seconds, ending })
     }
 
-    fn has_part(&self) -> bool {
-        self.destination.shard.is_some()
-            && PartFile::open(self.destination.path).is_ok_and(|file| {
-                let Record { spec, shard, .. } = file.record();
-                file.is_part() && (spec, *shard) == (&self.job.spec, self.shard)
-            })
+    fn earlier_part(&self) -> Option<PartFile> {
+        let (path, shard) = (self.destination.path, self.destination.shard?);
+        PartFile::peek(path).filter(|record| record.continues(&self.job.spec, shard))?;
+        PartFile::open(path).ok().filter(PartFile::is_part)
     }
 
-    fn announce(&self, control: &Control) {
-        let folder = &self.checkpoint.folder;
-        if !frame_files(folder).is_empty() {
-            let event = if control.resume { Event::Resuming } else { Event::NotResuming };
-            (control.report)(event(folder));
-        } else if control.resume
-            && let Some(folder) = self.checkpoint.stranger()
-        {
-            (control.report)(Event::OtherCheckpoint(&folder));
+    fn render(
+        &mut self,
+        part: Option<&PartFile>,
+        passes: &mut Passes,
+        control: &Control,
+    ) -> Result<Progress<'a>, Error> {
+        let mut restored = self.checkpoint.choose(control)?;
+        if let Some(part) = part {
+            (control.report)(Event::Resuming(&part.path));
+            restored = restored.max(part.record().most());
         }
+        // One frame can do without a checkpoint, so it makes no folder before its first save.
+        let is_still = self.frames.len() == 1;
+        if !is_still {
+            self.checkpoint.lock()?;
+        }
+        let (start, mut rounds) = (Instant::now(), self.job.rounds(self.frames.len(), restored));
+        let (mut still, mut is_first) = (None, true);
+        while let Some(Round { spp, stride }) = rounds.next(passes.clock(start)) {
+            for frame in self.frames.clone().into_iter().step_by(stride) {
+                let (mut canvas, is_saved) = match still.take() {
+                    Some(canvas) => (canvas, false),
+                    None => self.restore(frame, spp, part, control, control.resume || !is_first),
+                };
+                if is_first && control.resume {
+                    (control.report)(Event::Restored(canvas.record(spp).work()));
+                }
+                let Task { checkpoint, outputs, .. } = self;
+                let save = &mut |canvas: &Canvas| {
+                    tolerate(checkpoint.save_with_picture(canvas, outputs), control);
+                };
+                if !passes.advance(&mut canvas, spp, save) {
+                    passes.fill(&mut canvas, save);
+                    return Ok(Progress::Stopped(canvas));
+                } else if is_still {
+                    still = Some(canvas);
+                } else if !is_saved {
+                    checkpoint.save(&canvas, outputs)?;
+                    passes.note_save();
+                }
+            }
+            is_first = false;
+        }
+        Ok(Progress::Done(rounds.spp(), still))
     }
 
-    /// The frame as far as it has come, and whether the checkpoint has all of it.
-    fn restore(&self, frame: u32, control: &Control) -> (Canvas<'a>, bool) {
+    /// The frame as far as it has come, and whether the checkpoint has it with `spp` samples.
+    fn restore(
+        &self,
+        frame: u32,
+        spp: u32,
+        part: Option<&PartFile>,
+        control: &Control,
+        uses_checkpoint: bool,
+    ) -> (Canvas<'a>, bool) {
         let blank = || Canvas::blank(&self.job.spec, self.shard, frame);
-        if control.resume && self.checkpoint.has(frame) {
-            match self.checkpoint.open(frame).and_then(|file| blank().restore(&file)) {
-                Ok(canvas) => {
-                    let record = canvas.record();
-                    (control.report)(Event::Restored(record.finished_tiles().count()));
-                    return (canvas, record.pending.is_empty());
-                }
-                Err(fault) => (control.report)(Event::Discarded(fault)),
+        let mut canvas = blank();
+        let mut read = || {
+            let is_there = uses_checkpoint && self.checkpoint.has(frame);
+            let saved = is_there.then(|| self.checkpoint.open(frame)).transpose();
+            let saved = saved.unwrap_or_else(|fault| {
+                (control.report)(Event::Discarded(fault));
+                None
+            });
+            saved.iter().chain(part).try_for_each(|file| file.restore(&mut canvas))?;
+            Ok(saved.is_some_and(|file| file.record().is_even_at(spp)))
+        };
+        match read() {
+            Ok(is_saved) => (canvas, is_saved),
+            // The checksum comes last, so none of the tiles can be trusted.
+            Err(fault) => {
+                (control.report)(Event::Discarded(fault));
+                (blank(), false)
             }
         }
-        (blank(), false)
     }
 
-    /// Renders pending tiles until there are none or the task is stopped, and counts the rays.
-    fn render(&self, canvas: &Canvas, control: &Control) -> u64 {
-        let Record { frame, pending, .. } = canvas.record();
-        let indices: Vec<usize> = pending.into_iter().flatten().collect();
-        let tiles: Vec<_> = indices.iter().map(|&tile| self.job.spec.tile(tile)).collect();
-        let last_saved = Mutex::new(Instant::now());
-        let blank = |index: usize| {
-            Some(octaray_render::Tile {
-                film: octaray_render::Film::with_sums(*tiles.get(index)?, &self.job.spec.aovs),
-                spp: 0,
-            })
+    fn end(&mut self, progress: Progress, control: &Control) -> Result<Ending, Error> {
+        let (spp, still) = match progress {
+            Progress::Stopped(canvas) => return self.stop(&canvas),
+            Progress::Done(spp, still) => (spp, still),
         };
-        self.job.renderer.refine(
-            frame,
-            self.job.renderer.settings().spp,
-            control.stop,
-            &blank,
-            &|index, tile| {
-                canvas.finish_tile(indices[index], &tile.film);
-                (control.report)(Event::Rendered(1));
-                // One thread saves, and the others render on.
-                if let Ok(mut last_saved) = last_saved.try_lock()
-                    && last_saved.elapsed() >= control.interval
-                {
-                    tolerate(self.checkpoint.save_with_picture(canvas, &self.outputs), control);
-                    *last_saved = Instant::now();
-                }
-            },
-        )
-    }
-
-    /// Writes the outputs of a task that has one frame.
-    fn write_from_canvas(&self, mut canvas: Canvas, control: &Control) -> Result<(), Error> {
-        let (spec, outputs) = (&self.job.spec, &self.outputs);
-        let written = if self.destination.shard.is_some() {
-            outputs.create(self.destination.path).map_err(Error::from).and_then(|output| {
-                part::write(output, &[canvas.record()], |record, sink| {
-                    canvas.compress(record, sink)
-                })
-            })
-        } else {
-            let film = canvas.film();
-            self.pictures()?.write(outputs, spec, &[0], |_| Ok(film))
-        };
-        // After a failed write, a resumed run should have nothing left to render.
-        written.inspect_err(|_| tolerate(self.checkpoint.save(&canvas, outputs).map(drop), control))
-    }
-
-    fn write_from_checkpoint(&self, frames: &[u32]) -> Result<(), Error> {
-        let (spec, shard) = (&self.job.spec, self.shard);
-        if self.destination.shard.is_some() {
-            let record = |&frame| Record { spec: spec.clone(), shard, frame, pending: Vec::new() };
-            let records: Vec<_> = frames.iter().map(record).collect();
-            return part::write(
-                self.outputs.create(self.destination.path)?,
-                &records,
-                |record, sink| self.checkpoint.open_finished(record.frame)?.copy(0, sink),
-            );
+        (control.report)(Event::Writing);
+        match (self.write(spp, still.as_ref(), control), still) {
+            (Ok(()), _) => tolerate(self.checkpoint.remove(), control),
+            (Err(error), Some(canvas)) => {
+                // After a failed write, a resumed run should have nothing left to render.
+                tolerate(self.checkpoint.save(&canvas, &self.outputs).map(drop), control);
+                return Err(error);
+            }
+            (Err(_), None) if control.check_stop().is_err() => {
+                return self.stop(&self.checkpoint.finished(self.frames[0], spp)?);
+            }
+            (Err(error), None) => return Err(error),
         }
-        self.pictures()?.write(&self.outputs, spec, frames, |frame| {
-            let mut film = spec.film();
-            self.checkpoint.open_finished(frame)?.paste(0, &mut film)?;
-            Ok(film)
-        })
+        Ok(Ending::Finished { files: self.files.clone(), spp })
     }
 
-    fn pictures(&self) -> Result<Pictures<'a>, Error> {
-        Pictures::new(self.destination.path, self.job.spec.frames, &self.job.spec.aovs)
+    fn stop(&mut self, canvas: &Canvas) -> Result<Ending, Error> {
+        self.checkpoint.save_with_picture(canvas, &self.outputs)?;
+        let spp = canvas.range().unwrap_or(0..=0);
+        Ok(Ending::Stopped { picture: self.checkpoint.picture(), spp })
+    }
+
+    fn write(&self, spp: u32, still: Option<&Canvas>, control: &Control) -> Result<(), Error> {
+        let (Job { renderer, spec, .. }, outputs) = (self.job, &self.outputs);
+        // Guides and denoising take long enough for a turntable to be stopped between frames.
+        let read = |frame| {
+            control.check_stop()?;
+            Ok::<_, Error>(self.checkpoint.finished(frame, spp)?)
+        };
+        if self.destination.shard.is_some() {
+            let record = |&frame| Record::part(spec, self.shard, frame, spp);
+            let records = Vec::from_iter(self.frames.iter().map(record));
+            let output = outputs.create(self.destination.path)?;
+            return part::write(output, &records, |record, sink| match still {
+                Some(canvas) => canvas.compress(record, renderer, sink),
+                None => read(record.frame)?.compress(record, renderer, sink),
+            });
+        }
+        self.destination.pictures(spec)?.write(outputs, spec, &self.frames, |frame, write| {
+            let saved = if still.is_none() { Some(read(frame)?) } else { None };
+            let canvas = still.or(saved.as_ref()).expect("it is in memory or was read");
+            match self.destination.finish.denoiser {
+                Some(denoiser) => {
+                    write(&Guides::render(self.job, frame, spp).denoise(denoiser, canvas)?)
+                }
+                None => write(canvas),
+            }
+        })
     }
 }
 

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use exr::prelude::read_first_flat_layer_from_file;
-use octaray_job::{merge, merge_unfinished, write_picture};
+use octaray_job::{Finish, merge, merge_unfinished, write_picture};
 use octaray_render::{Film, Look, Rect};
 use octaray_scene::description::{Aov, Integrator, ToneMap};
 use xxhash_rust::xxh3::xxh3_64;
@@ -27,7 +27,7 @@ fn released_parts_merge_to_the_released_picture() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("out.exr");
     for merge in [merge, merge_unfinished] {
-        merge(&["part-2.exr", "part-1.exr"].map(released), &path).unwrap();
+        merge(&["part-2.exr", "part-1.exr"].map(released), &path, Finish::default()).unwrap();
         assert!(fs::read(&path).unwrap() == fs::read(released("merged.exr")).unwrap());
     }
 }
@@ -39,17 +39,22 @@ fn a_released_checkpoint_gives_its_finished_tiles() {
     let frame = checkpoint.join("frame-1.exr");
     let [exr, png] = ["out.exr", "out.png"].map(|name| folder.path().join(name));
     for source in [[checkpoint.clone()], [frame.clone()]] {
-        let merged = merge_unfinished(&source, &exr).unwrap();
-        assert_eq!((merged.finished_tiles, merged.tiles), (15, 96));
+        let merged = merge_unfinished(&source, &exr, Finish::default()).unwrap();
+        assert_eq!((merged.rendered_tiles, merged.tiles, merged.spp), (15, 96, None));
         let channels = channels(&exr);
         assert_eq!(channels, self::channels(&frame));
         for (pixel, &alpha) in channels[0].iter().enumerate() {
             let tile = pixel / 96 / 8 * 12 + pixel % 96 / 8;
             assert_eq!(alpha, f32::from(tile < 15));
         }
-        merge_unfinished(&source, &png).unwrap();
+        merge_unfinished(&source, &png, Finish::default()).unwrap();
         assert!(image::open(&png).unwrap() == image::open(checkpoint.join("so-far.png")).unwrap());
-        assert!(merge(&source, &exr).unwrap_err().to_string().contains("merge --unfinished"));
+        assert!(
+            merge(&source, &exr, Finish::default())
+                .unwrap_err()
+                .to_string()
+                .contains("merge --unfinished")
+        );
     }
 }
 

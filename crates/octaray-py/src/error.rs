@@ -54,6 +54,15 @@ impl Raised for octaray_render::Error {
     }
 }
 
+impl Raised for octaray_job::Error {
+    fn raised(self) -> PyErr {
+        match self {
+            Self::Denoiser(_) => PyOSError::new_err(self.to_string()),
+            _ => by_message(self),
+        }
+    }
+}
+
 /// Raises `MemoryError` if the system would refuse so many bytes, which would otherwise end the process.
 pub(crate) fn require_memory(bytes: usize, what: &str) -> Result<(), PyErr> {
     octaray_scene::require_memory(bytes as u64, what, "raise the limit on memory, or ask for less")

@@ -1,14 +1,14 @@
 //! Pictures, by the flags of `octaray render`.
 
 use std::ffi::OsString;
+use std::sync::PoisonError;
 use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, PoisonError};
 
 use clap::{CommandFactory, Parser};
 use numpy::{IntoPyArray, PyArrayMethods};
 use octaray::Quality;
-use octaray_flags::{Picture, Tracing};
+use octaray_flags::{Timed, Tracing};
+use octaray_job::{Denoiser, Job};
 use octaray_render::{Film, Rect, Renderer, World};
 use octaray_scene::description::Sky;
 use octaray_scene::{BuildOptions, Description};
@@ -23,9 +23,11 @@ use crate::threads::{Threads, job};
 #[command(no_binary_name = true, disable_help_flag = true)]
 struct Flags {
     #[command(flatten)]
-    picture: Picture,
+    timed: Timed,
     #[command(flatten)]
     tracing: Tracing,
+    #[arg(long)]
+    denoise: bool,
 }
 
 /// A world, which serves again while only the camera and the settings change.
@@ -53,6 +55,7 @@ struct Frames {
     bytes: Vec<u8>,
     values: Vec<f32>,
     channels: Vec<&'static str>,
+    spp: u32,
     warnings: Vec<String>,
 }
 
@@ -62,7 +65,10 @@ pub(crate) fn flag_names() -> Vec<String> {
     Flags::command().get_arguments().filter_map(|own| own.get_long()).map(String::from).collect()
 }
 
-/// Pixels by frame, row, column and channel; the names of a film's channels; and warnings.
+/// Pixels by frame, row, column and channel; the names of a film's channels; the samples of each
+/// pixel; and warnings.
+type Rendered<'py> = (Bound<'py, PyAny>, Vec<&'static str>, u32, Vec<String>);
+
 #[pyfunction]
 pub(crate) fn render<'py>(
     py: Python<'py>,
@@ -70,11 +76,13 @@ pub(crate) fn render<'py>(
     flags: Vec<OsString>,
     is_linear: bool,
     threads: Threads,
-) -> PyResult<(Bound<'py, PyAny>, Vec<&'static str>, Vec<String>)> {
+) -> PyResult<Rendered<'py>> {
     let usage = |error: &dyn std::fmt::Display| PyValueError::new_err(error.to_string());
     let flags = Flags::try_parse_from(flags).map_err(|error| usage(&error))?;
     let mut description = Description::clone(&built.description);
-    flags.picture.apply(&mut description).map_err(|error| usage(&error))?;
+    flags.timed.apply(&mut description).map_err(|error| usage(&error))?;
+    let denoiser = flags.denoise.then(Denoiser::load).transpose();
+    let denoiser = denoiser.map_err(|error| octaray_job::Error::from(error).raised())?;
     let (quality, known) = (flags.tracing.building.quality, || {
         built.world.lock().unwrap_or_else(PoisonError::into_inner)
     });
@@ -90,7 +98,7 @@ pub(crate) fn render<'py>(
         let renderer = Renderer::new(&stage.world, &description.camera, &description.settings);
         let renderer =
             renderer.map_err(Raised::raised)?.kernel(flags.tracing.kernel).isa(flags.tracing.isa);
-        let frames = Frames::render(&renderer, flags.picture.image.crop, is_linear, stop)?;
+        let frames = Frames::render(&renderer, &flags.timed, denoiser, is_linear, stop)?;
         Ok((stage, frames))
     })?;
     let warnings = [&stage.world.assembly().report.warnings[..], &frames.warnings].concat();
@@ -99,54 +107,44 @@ pub(crate) fn render<'py>(
         true => frames.values.into_pyarray(py).reshape(frames.shape)?.into_any(),
         false => frames.bytes.into_pyarray(py).reshape(frames.shape)?.into_any(),
     };
-    Ok((pixels, frames.channels, warnings))
+    Ok((pixels, frames.channels, frames.spp, warnings))
 }
 
 impl Frames {
     fn render(
         renderer: &Renderer,
-        crop: Option<Rect>,
+        Timed { time, picture }: &Timed,
+        denoiser: Option<Denoiser>,
         is_linear: bool,
         stop: &AtomicBool,
     ) -> PyResult<Self> {
-        let (settings, whole) = (renderer.settings(), Rect::whole(renderer.settings().size));
-        let region = crop.unwrap_or(whole);
-        if region.intersect(whole) != Some(region) {
-            return Err(PyValueError::new_err("--crop must lie within --size"));
-        }
+        let job =
+            Job::new(renderer, picture.image.crop, picture.image.fps).map_err(Raised::raised)?;
+        let (settings, look, region) = (renderer.settings(), renderer.look(), job.region());
         let channels = Film::new(Rect::whole([0, 0]), &settings.aovs).channels();
-        let depth = if is_linear { channels.len() } else { 3 + usize::from(settings.transparent) };
+        let depth = if is_linear { channels.len() } else { 3 + usize::from(look.transparent) };
         let shape =
             [settings.frames as usize, region.height as usize, region.width as usize, depth];
         let count: usize = shape.iter().product();
         let [bytes, values] = if is_linear { [0, count] } else { [count, 0] };
-        require_memory(bytes + 4 * (values + (channels.len() + 1) * region.area()), "the picture")?;
+        require_memory(bytes + 4 * values, "the picture")?;
 
-        let mut frames = Self {
-            shape,
-            bytes: Vec::with_capacity(bytes),
-            values: Vec::with_capacity(values),
-            channels: channels.iter().map(|channel| channel.name).collect(),
-            warnings: renderer.warnings().to_vec(),
-        };
-        let (film, tiles) =
-            (Mutex::new(Film::new(region, &settings.aovs)), region.tiles(Renderer::TILE_SIDE));
-        let film = || film.lock().unwrap_or_else(PoisonError::into_inner);
-        for frame in (0..settings.frames).take_while(|_| !stop.load(Relaxed)) {
-            let blank = |index: usize| {
-                Some(octaray_render::Tile {
-                    film: Film::with_sums(*tiles.get(index)?, &settings.aovs),
-                    spp: 0,
-                })
-            };
-            renderer.refine(frame, settings.spp, stop, &blank, &|_, tile| film().paste(&tile.film));
-            match is_linear {
-                true => frames.values.extend(film().values()),
-                false => {
-                    frames.bytes.extend(renderer.look().develop(&film(), settings.transparent))
-                }
+        let (mut bytes, mut values) = (Vec::with_capacity(bytes), Vec::with_capacity(values));
+        let spp = job.time(*time).render(denoiser, stop, |mut film| {
+            if is_linear {
+                look.flatten(&mut film);
+                values.extend(film.values());
+            } else {
+                bytes.extend(look.develop(&film, look.transparent));
             }
-        }
-        Ok(frames)
+        });
+        Ok(Self {
+            shape,
+            bytes,
+            values,
+            channels: channels.iter().map(|channel| channel.name).collect(),
+            spp: spp.map_err(Raised::raised)?,
+            warnings: renderer.warnings().to_vec(),
+        })
     }
 }

@@ -9,15 +9,15 @@ use std::{env, fs, path};
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args as _, value_parser};
-use octaray_io::Outputs;
-use octaray_job::{Destination, Shard};
+use octaray_job::{Destination, Error, Shard};
 use serde_json::json;
 
 use self::sbatch::{Batch, Failure, text};
 use crate::console::Console;
-use crate::render::Options;
+use crate::finishing::Finishing;
+use crate::render::{self, Options};
 use crate::shell::words;
-use crate::{input, output, units};
+use crate::{flags, input, output, units};
 
 /// Slurm's default MaxArraySize is 1001, and the indices of tasks lie below it.
 const USUAL_MOST_SHARDS: u32 = 1000;
@@ -45,7 +45,7 @@ pub(crate) struct Args {
     /// Print the sbatch commands with their scripts, and submit nothing
     #[arg(long)]
     dry_run: bool,
-    /// Do not load the scene here first, where it may be too large
+    /// Do not load the scene or the denoiser here first, where they may not fit or be missing
     #[arg(long)]
     no_check: bool,
     /// Options for sbatch, given to both jobs
@@ -53,12 +53,19 @@ pub(crate) struct Args {
     sbatch: Vec<String>,
     #[command(flatten)]
     options: Options,
+    #[command(flatten)]
+    finishing: Finishing,
 }
 
 pub(crate) fn run(args: &Args, matches: &ArgMatches, console: &Console) -> Result<()> {
     options::check(&args.sbatch)?;
-    let plan = Plan::new(args, matches)?;
-    check(args, plan.folder.as_ref(), console)?;
+    if args.options.timed.time.is_some() {
+        let hint = "Slurm's own --time goes after `--`";
+        return Err(flags::usage(format_args!("{}. {hint}", Error::TimedShard)));
+    }
+    let path = render::fill(&args.output, args.input.as_deref());
+    let plan = Plan::new(args, &path, matches)?;
+    check(args, &path, plan.folder.as_ref(), console)?;
     if args.dry_run {
         if args.shards > USUAL_MOST_SHARDS {
             console.warn(array_hint(args.shards));
@@ -107,7 +114,7 @@ pub(crate) fn run(args: &Args, matches: &ArgMatches, console: &Console) -> Resul
          Parts and logs go in {folder}",
         units::count(args.shards.into(), "task"),
         merge_job.number,
-        args.output.display(),
+        path.display(),
     );
     let report = json!({
         "render_job": render_job.number,
@@ -129,17 +136,18 @@ fn array_hint(shards: u32) -> String {
 
 /// Finds now what would otherwise fail every task after its wait in the queue. The merge job knows
 /// no scene, so this is also the only chance to keep it from replacing an input.
-fn check(args: &Args, folder: &Path, console: &Console) -> Result<()> {
-    let Args { input, output: path, options, .. } = args;
+fn check(args: &Args, path: &Path, folder: &Path, console: &Console) -> Result<()> {
+    let Args { input, options, finishing, .. } = args;
+    let finish = if args.no_check { finishing.without_denoiser() } else { finishing.load()? };
     options.tracing.building.start_threads()?;
-    let description = options.picture.describe(input.as_deref())?;
-    let files = options.files(Destination { path, shard: None }, &description, console)?;
+    let description = options.timed.describe(input.as_deref())?;
+    let files = options.files(Destination { path, shard: None, finish }, &description, console)?;
     let mut inputs = output::named_inputs(input.as_deref(), &description);
-    Outputs::check(&inputs, &files, &[folder.into()])?;
+    output::check_early(&inputs, &files, &[folder.into()])?;
     if !args.no_check {
         let world = input::world(&description, options.tracing.building.quality, console)?;
         inputs.extend(output::loaded_inputs(&world.assembly().report));
-        Outputs::check(&inputs, &files, &[folder.into()])?;
+        output::check_early(&inputs, &files, &[folder.into()])?;
         options.job(&options.renderer(&description, &world, console)?)?;
     }
     Ok(())
@@ -157,8 +165,8 @@ struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    fn new(args: &'a Args, matches: &ArgMatches) -> Result<Plan<'a>> {
-        let output = text(path::absolute(&args.output)?)?;
+    fn new(args: &'a Args, output: &Path, matches: &ArgMatches) -> Result<Plan<'a>> {
+        let output = text(path::absolute(output)?)?;
         Ok(Plan {
             args,
             program: text(env::current_exe()?)?,
@@ -210,7 +218,9 @@ impl<'a> Plan<'a> {
     fn merge_command(&self) -> String {
         let [program, folder, output] =
             [&self.program, &self.folder, &self.output].map(|path| words([path]));
-        format!("{program} merge {folder}/shard-*-of-{}.exr -o {output}", self.args.shards)
+        let flags: String =
+            self.args.finishing.words().iter().flat_map(|flag| [" ", flag]).collect();
+        format!("{program} merge {folder}/shard-*-of-{}.exr{flags} -o {output}", self.args.shards)
     }
 
     /// Slurm drops every backslash from a log's path, and offers no way to escape one.

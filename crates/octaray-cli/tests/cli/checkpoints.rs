@@ -17,7 +17,7 @@ impl Folder {
     }
 
     /// Starts a render, and waits until it has saved `file` in a checkpoint that is new.
-    fn start(&self, args: &str, file: &str) -> (Child, String) {
+    pub fn start(&self, args: &str, file: &str) -> (Child, String) {
         let before = self.names();
         let mut command = self.command(&format!("{args} --checkpoint-every 0"));
         let mut child = command.stderr(Stdio::null()).spawn().unwrap();
@@ -46,7 +46,7 @@ fn send(signal: &str, child: &Child) {
     assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
 }
 
-const INT: (&str, i32) = ("INT", 2);
+pub const INT: (&str, i32) = ("INT", 2);
 const KILL: (&str, i32) = ("KILL", 9);
 pub const TERM: (&str, i32) = ("TERM", 15);
 
@@ -59,7 +59,10 @@ fn a_stopped_or_killed_render_resumes_to_the_same_bytes() {
         let checkpoint = folder.interrupt(&format!("{RENDER} -o out.exr"), "so-far.png", signal);
         assert_eq!(folder.read("out.exr"), b"earlier");
         let so_far = image::open(folder.path(&checkpoint).join("so-far.png")).unwrap().into_rgb8();
-        assert!(so_far.pixels().any(|pixel| pixel.0 != [0; 3]));
+        for tile in 0..150 {
+            let pixel = |i: u32| so_far.get_pixel(tile % 15 * 32 + i % 32, tile / 15 * 32 + i / 32);
+            assert!((0..1024).any(|i| pixel(i).0 != [0; 3]), "tile {tile} is black");
+        }
         folder.refuses(
             1,
             &format!("merge {checkpoint}/frame-1.exr -o a.png"),

@@ -163,7 +163,7 @@ fn a_bad_output_is_found_before_the_input_is_loaded() {
     for args in [
         "trace bad.ply --ray 0,0,0,0,0,1 -o no/a.npz",
         "merge bad.ply -o no/a.png",
-        "submit bad.ply --dry-run -o no/a.png",
+        "render bad.ply -o no/../a.png",
     ] {
         folder.refuses(1, args, &["does not exist"]);
     }

@@ -111,7 +111,7 @@ fn no_damaged_byte_changes_the_picture_or_panics() {
         folder.run(&format!("render scene.toml {flags}"));
     }
     let parts = ["1.exr", "2.exr"].map(|name| folder.path(name));
-    let merge = || octaray_job::merge(&parts, &folder.path("out.apng"));
+    let merge = || octaray_job::merge(&parts, &folder.path("out.apng"), Default::default());
     merge().unwrap();
     let (sound, picture) = (folder.read("1.exr"), folder.read("out.apng"));
     let mut refused = 0;

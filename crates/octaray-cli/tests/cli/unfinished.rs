@@ -5,21 +5,19 @@ use crate::checkpoints::{RENDER, TERM};
 use crate::folder::Folder;
 
 impl Folder {
-    /// For each pixel, whether it is finished. Those that are not must be zero in all channels.
-    fn finished_pixels(&self, name: &str, whole: &str) -> Vec<bool> {
-        let (channels, whole) = (self.channels(name), self.channels(whole));
-        let finished: Vec<bool> = channels["A"].iter().map(|&alpha| alpha > 0.0).collect();
-        for (channel, values) in whole {
-            let expected =
-                values.iter().zip(&finished).map(|(&value, &is)| if is { value } else { 0.0 });
-            assert!(expected.eq(channels[&channel].iter().copied()), "{name}: {channel}");
-        }
-        finished
+    /// The green values of a picture of 480 x 320, tile by tile.
+    fn tiles(&self, name: &str) -> Vec<Vec<f32>> {
+        let green = &self.channels(name)["G"];
+        let tile = |tile: usize| {
+            let rows = green.chunks(480).skip(tile / 15 * 32).take(32);
+            rows.flat_map(|row| row[tile % 15 * 32..][..32].to_vec()).collect()
+        };
+        (0..150).map(tile).collect()
     }
 }
 
 #[test]
-fn checkpoints_and_parts_of_any_cut_add_their_tiles() {
+fn each_tile_comes_from_the_source_with_the_most_samples() {
     let folder = Folder::new();
     folder.run(&format!("{RENDER} -o whole.exr"));
     folder.run(&format!("{RENDER} --shard 2/3 -o part.exr"));
@@ -29,30 +27,27 @@ fn checkpoints_and_parts_of_any_cut_add_their_tiles() {
             + "/frame-1.exr",
         "part.exr".into(),
     ];
-    let merge = |sources: &str| {
+    let whole = folder.tiles("whole.exr");
+    let merge = |sources: &str, rendered: usize| {
         let report = folder.run(&format!("merge --unfinished {sources} -o out.exr"));
-        let finished = folder.finished_pixels("out.exr", "whole.exr");
-        let tiles = finished.iter().filter(|&&is| is).count() / (32 * 32);
-        assert!(
-            tiles > 0 && report["finished_tiles"] == tiles && report["tiles"] == 150,
-            "{report}"
-        );
-        finished
+        let tiles = folder.tiles("out.exr");
+        assert_eq!(tiles.iter().filter(|tile| tile.iter().any(|&own| own > 0.0)).count(), rendered);
+        assert!(report["rendered_tiles"] == rendered && report["tiles"] == 150, "{report}");
+        assert_eq!(report["spp"] == 0, rendered < 150);
+        Vec::from_iter(tiles.iter().zip(&whole).map(|(own, whole)| own == whole))
     };
-    let each = sources.each_ref().map(|source| merge(source));
-    let any = (0..480 * 320).map(|pixel| each.iter().any(|finished| finished[pixel]));
-    assert!(any.eq(merge(&sources.join(" "))));
-    assert!(
-        folder
-            .stderr(0, "merge --unfinished part.exr -o a.png")
-            .contains("50 finished tiles of 150 (33%)")
-    );
+    let each = [(0, 150), (1, 75), (2, 50)].map(|(source, tiles)| merge(&sources[source], tiles));
+    let any = Vec::from_iter((0..150).map(|tile| each.iter().any(|finished| finished[tile])));
+    assert_eq!(any, merge(&sources.join(" "), 150));
+    assert_eq!(any, merge(&format!("part.exr {} {}", sources[1], sources[0]), 150));
+    let message = folder.stderr(0, "merge --unfinished part.exr -o a.png");
+    assert!(message.contains("50 tiles of 150 (33%), with 8 spp"), "{message}");
 
     folder.refuses(1, &format!("merge {} -o x.png", sources[0]), &["merge --unfinished"]);
     folder.run("render scene.toml --shard 1/2 -o other.exr");
     let args = format!("merge --unfinished other.exr {} -o x.png", sources.join(" "));
     folder.refuses(1, &args, &["other.exr: from another job"]);
-    folder.refuses(1, "merge --unfinished . -o x.png", &["no finished tile"]);
+    folder.refuses(1, "merge --unfinished . -o x.png", &["no rendered tile"]);
     let frame = format!("{}/frame-1.exr", sources[0]);
     folder.refuses(
         1,

@@ -57,13 +57,13 @@ fn an_unwritable_output_is_reported_before_the_input_is_read() {
     folder.write("taken.png/file", "");
     folder.write("layers.depth.png/file", "");
     for (args, output) in [
-        ("render missing.ply -o nowhere/a.png", "nowhere"),
+        ("render missing.ply -o cube.obj/new/a.png", "cube.obj"),
         ("render missing.ply -o taken.png", "taken.png"),
         ("render missing.ply --aov depth -o layers.png", "layers.depth.png"),
-        ("render missing.ply --shard 1/2 -o nowhere/a.exr", "nowhere"),
+        ("render missing.ply --shard 1/2 -o cube.obj/a.exr", "cube.obj"),
         ("trace missing.ply missing.npy -o nowhere/a.npz", "nowhere"),
         ("merge missing.exr -o nowhere/a.png", "nowhere"),
-        ("submit missing.ply --dry-run -o nowhere/a.png", "nowhere"),
+        ("submit missing.ply --dry-run -o cube.obj/a.png", "cube.obj"),
     ] {
         let message = folder.stderr(1, args);
         assert!(message.contains(output) && !message.contains("missing"), "{args}: {message}");

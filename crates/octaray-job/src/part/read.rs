@@ -6,12 +6,15 @@ use std::path::{Path, PathBuf};
 
 use exr::block::chunk::CompressedTileBlock;
 use exr::meta::MetaData;
-use octaray_render::Film;
+use octaray_render::{Film, Tile};
+use rayon::prelude::*;
 use xxhash_rust::xxh3::Xxh3;
 
+use super::BATCH;
 use super::record::{Record, Seal};
 use super::write::Sink;
 use crate::blocks;
+use crate::canvas::Canvas;
 use crate::error::{Cause, Fault, damaged};
 
 /// A file that has passed its checksums. It holds no open handle, as a merge may have thousands.
@@ -46,6 +49,12 @@ impl PartFile {
         Ok(file)
     }
 
+    /// The first record of a file, whose tiles may be damaged.
+    pub(crate) fn peek(path: &Path) -> Option<Record> {
+        let meta = MetaData::read_from_buffered(reader(path).ok()?, true).ok()?;
+        Some(Record::from_header(path, meta.headers.first()?).ok()?.0)
+    }
+
     /// The first record, whose job and shard are those of all.
     pub(crate) fn record(&self) -> &Record {
         &self.layers[0].record
@@ -58,30 +67,55 @@ impl PartFile {
     /// Whether it is a part: all of its shard, finished.
     pub(crate) fn is_part(&self) -> bool {
         let Record { spec, shard, .. } = self.record();
-        self.records().all(|record| record.pending.is_empty())
+        self.records().all(|record| record.is_finished() && record.spp() == self.record().spp())
             && self.records().map(|record| record.frame).eq(shard.frames(spec.frames))
     }
 
-    /// Hands over every tile of the layer with this index, still compressed.
-    pub(crate) fn copy(&self, index: usize, sink: Sink) -> Result<(), Cause> {
-        let mut reader = reader(&self.path)?;
-        reader.seek(SeekFrom::Start(self.layers[index].start))?;
-        self.read_tiles(index, &mut reader, sink)
+    /// Gives a canvas of the same job the tiles of its frame that have more samples here.
+    pub(crate) fn restore(&self, canvas: &mut Canvas) -> Result<(), Fault> {
+        let wanted =
+            Vec::from_iter(self.counts(canvas.frame).filter(|&(tile, spp)| spp > canvas.spp(tile)));
+        self.decode(canvas.frame, &wanted, |index, tile, _| canvas.tiles[index] = Some(tile))
     }
 
-    /// Decodes the finished tiles of the layer with this index into a film of the same job.
-    pub(crate) fn paste(&self, index: usize, film: &mut Film) -> Result<(), Fault> {
-        let record = &self.layers[index].record;
-        let header = record.layout();
-        let pasted = self.copy(index, &mut |tile, bytes| {
-            if record.has_finished(tile) {
-                let mut block = Film::new(record.spec.tile(tile), &record.spec.aovs);
-                blocks::decompress(&header, bytes, &mut block)?;
-                film.paste(&block);
-            }
-            Ok(())
-        });
-        pasted.map_err(|cause| damaged(&self.path, format!("{cause}, on a second reading")))
+    /// The shard's tiles of a frame, each with its samples.
+    pub(crate) fn counts(&self, frame: u32) -> impl Iterator<Item = (usize, u32)> {
+        self.layer(frame).into_iter().flat_map(|index| self.layers[index].record.counts())
+    }
+
+    /// Hands over those that are wanted of a frame's [tiles](Self::counts), each with any guides.
+    pub(crate) fn decode(
+        &self,
+        frame: u32,
+        wanted: &[(usize, u32)],
+        mut take: impl FnMut(usize, Tile, Option<Film>),
+    ) -> Result<(), Fault> {
+        let Some(layer) = self.layer(frame).filter(|_| !wanted.is_empty()) else { return Ok(()) };
+        let Layer { record, start, .. } = &self.layers[layer];
+        let (header, mut wanted, mut batch) =
+            (record.layout(), wanted.iter().peekable(), Vec::new());
+        let decode = |(index, spp, bytes)| {
+            let mut block = record.block(record.spec.tile(index));
+            blocks::decompress(&header, bytes, &mut block)?;
+            Ok::<_, Cause>((index, Tile { film: block.remove(0), spp }, block.pop()))
+        };
+        let mut read = || {
+            let mut reader = reader(&self.path)?;
+            reader.seek(SeekFrom::Start(*start))?;
+            self.read_tiles(layer, &mut reader, &mut |index, bytes| {
+                batch.extend(wanted.next_if(|own| own.0 == index).map(|own| (index, own.1, bytes)));
+                if batch.len() == BATCH || !batch.is_empty() && wanted.peek().is_none() {
+                    let tiles: Result<Vec<_>, _> = batch.par_drain(..).map(decode).collect();
+                    tiles?.into_iter().for_each(|(index, tile, guides)| take(index, tile, guides));
+                }
+                Ok(())
+            })
+        };
+        read().map_err(|cause| damaged(&self.path, format!("{cause}, on a second reading")))
+    }
+
+    fn layer(&self, frame: u32) -> Option<usize> {
+        self.layers.binary_search_by_key(&frame, |layer| layer.record.frame).ok()
     }
 
     /// Goes through all that follows the headers, and notes where each layer starts.

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use octaray_io::Output;
-use octaray_render::{Film, Look};
+use octaray_render::{Look, Rect};
 
 use super::format::Format;
+use super::pixels::{Levels, Pixels};
 use super::still::png_encoder;
 use crate::error::{Cause, Error, cannot_encode};
 use crate::spec::Spec;
@@ -21,7 +22,9 @@ const PALETTE_STEP: i32 = 5;
 /// A looping GIF or animated PNG in the making. The file appears on [`Animation::commit`].
 pub(super) struct Animation {
     path: PathBuf,
+    region: Rect,
     look: Look,
+    levels: Levels,
     encoder: Encoder,
     out: Shared,
 }
@@ -50,6 +53,7 @@ impl Animation {
     pub(super) fn new(
         output: Output,
         format: Format,
+        levels: Levels,
         spec: &Spec,
         frames: u32,
     ) -> Result<Animation, Error> {
@@ -62,26 +66,26 @@ impl Animation {
                 encoder.set_repeat(gif::Repeat::Infinite)?;
                 return Ok(Encoder::Gif { encoder, fps: fps.min(FASTEST_GIF), frames: 0 });
             }
-            let mut encoder = png_encoder(out.clone(), region, look.transparent);
+            let mut encoder = png_encoder(out.clone(), region, levels);
             encoder.set_animated(frames, 0)?;
             encoder.set_frame_delay(1, fps.try_into()?)?;
             Ok(Encoder::Png(encoder.write_header()?))
         };
         let encoder = start().map_err(|cause| cannot_encode(&path, cause))?;
-        Ok(Animation { path, look, encoder, out })
+        Ok(Animation { path, region, look, levels, encoder, out })
     }
 
-    pub(super) fn push(&mut self, film: &Film) -> Result<(), Error> {
-        self.encode(film).map_err(|cause| cannot_encode(&self.path, cause))
+    pub(super) fn push(&mut self, pixels: &dyn Pixels) -> Result<(), Error> {
+        self.encode(pixels).map_err(|cause| cannot_encode(&self.path, cause))
     }
 
-    fn encode(&mut self, film: &Film) -> Result<(), Cause> {
-        let mut bytes = self.look.develop(film, self.look.transparent);
+    fn encode(&mut self, pixels: &dyn Pixels) -> Result<(), Cause> {
+        let mut bytes = self.levels.develop(pixels, self.region, &self.look);
         match &mut self.encoder {
             Encoder::Png(writer) => writer.write_image_data(&bytes)?,
             Encoder::Gif { encoder, fps, frames } => {
-                let (width, height) = (film.region().width as u16, film.region().height as u16);
-                let mut frame = if self.look.transparent {
+                let (width, height) = (self.region.width as u16, self.region.height as u16);
+                let mut frame = if self.levels.has_alpha {
                     // A GIF's pixel is either there or not.
                     bytes
                         .chunks_mut(4)

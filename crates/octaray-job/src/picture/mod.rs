@@ -2,9 +2,9 @@
 
 mod animation;
 mod format;
+mod pixels;
 mod still;
 
-use std::borrow::Borrow;
 use std::path::{Path, PathBuf};
 
 use octaray_io::{Output, Outputs};
@@ -13,6 +13,10 @@ use octaray_scene::description::Aov;
 
 use self::animation::{Animation, FASTEST_GIF};
 pub(crate) use self::format::Format;
+use self::pixels::Levels;
+pub(crate) use self::pixels::Pixels;
+use crate::denoise;
+use crate::destination::Finish;
 use crate::error::{Cause, Error, cannot_encode};
 use crate::spec::Spec;
 
@@ -20,23 +24,35 @@ use crate::spec::Spec;
 /// times as many in the encoder's growing buffers if it does not compress.
 pub(crate) const EIGHT_BIT_BYTES: u64 = 16;
 
+/// Takes the pixels of a frame.
+pub(crate) type Write<'a> = &'a mut dyn FnMut(&dyn Pixels) -> Result<(), Error>;
+
 /// The picture files of a job.
 pub(crate) struct Pictures<'a> {
     path: &'a Path,
     format: Format,
+    finish: Finish,
     frames: u32,
     /// The AOVs that get files of their own.
     beside: Vec<Aov>,
 }
 
 impl<'a> Pictures<'a> {
-    pub(crate) fn new(path: &'a Path, frames: u32, aovs: &[Aov]) -> Result<Pictures<'a>, Error> {
+    pub(crate) fn new(
+        path: &'a Path,
+        finish: Finish,
+        frames: u32,
+        aovs: &[Aov],
+    ) -> Result<Pictures<'a>, Error> {
         let format = Format::of(path)?;
         if format.is_animated() && !aovs.is_empty() {
             return Err(Error::AnimatedLayers);
         }
+        if finish.is_deep && !matches!(format, Format::Png | Format::Apng) {
+            return Err(Error::Depth { path: path.into() });
+        }
         let beside = Aov::ALL.into_iter().filter(|aov| format != Format::Exr && aovs.contains(aov));
-        Ok(Pictures { path, format, frames, beside: beside.collect() })
+        Ok(Pictures { path, format, finish, frames, beside: beside.collect() })
     }
 
     /// The files that hold these frames.
@@ -65,27 +81,35 @@ impl<'a> Pictures<'a> {
         }
     }
 
-    /// The memory that writing takes for each pixel, besides the film.
-    pub(crate) fn encoder_bytes(&self) -> u64 {
-        if self.format == Format::Exr { 0 } else { EIGHT_BIT_BYTES }
+    /// The memory that making a picture takes, besides the canvas.
+    pub(crate) fn bytes(&self, spec: &Spec) -> u64 {
+        let pixel = if self.format == Format::Exr { 0 } else { EIGHT_BIT_BYTES };
+        // The encoder starts when the denoiser is done, which has needed more than it does.
+        let encoding = (pixel << u8::from(self.finish.is_deep)) * spec.region.area() as u64;
+        self.finish.denoiser.map_or(encoding, |_| denoise::bytes(spec))
     }
 
-    /// Writes these frames, asking for one film at a time.
-    pub(crate) fn write<F: Borrow<Film>>(
+    /// Writes these frames, each of which `supply` hands to its second argument.
+    pub(crate) fn write(
         &self,
         outputs: &Outputs,
         spec: &Spec,
         frames: &[u32],
-        mut film: impl FnMut(u32) -> Result<F, Error>,
+        mut supply: impl FnMut(u32, Write) -> Result<(), Error>,
     ) -> Result<(), Error> {
+        let levels = Levels { has_alpha: spec.look.transparent, is_deep: self.finish.is_deep };
         if self.format.is_animated() {
             let output = outputs.create(self.path)?;
-            let mut animation = Animation::new(output, self.format, spec, frames.len() as u32)?;
-            frames.iter().try_for_each(|&frame| animation.push(film(frame)?.borrow()))?;
+            let mut animation =
+                Animation::new(output, self.format, levels, spec, frames.len() as u32)?;
+            frames
+                .iter()
+                .try_for_each(|&frame| supply(frame, &mut |pixels| animation.push(pixels)))?;
             return animation.commit();
         }
         frames.iter().try_for_each(|&frame| {
-            self.write_still(outputs, &self.frame_path(frame), spec, film(frame)?.borrow())
+            let path = self.frame_path(frame);
+            supply(frame, &mut |pixels| self.write_still(outputs, &path, spec, levels, pixels))
         })
     }
 
@@ -93,18 +117,21 @@ impl<'a> Pictures<'a> {
         &self,
         outputs: &Outputs,
         path: &Path,
-        Spec { region, full_size, look, .. }: &Spec,
-        film: &Film,
+        spec: &Spec,
+        levels: Levels,
+        pixels: &dyn Pixels,
     ) -> Result<(), Error> {
+        let (region, look) = (spec.region, &spec.look);
         let mut files = vec![encode(outputs.create(path)?, |out| match self.format {
-            Format::Exr => still::exr(out, film, *full_size),
-            Format::Jpeg => still::jpeg(out, *region, &look.develop(film, false)),
-            _ => still::png(out, *region, &look.develop(film, look.transparent), look.transparent),
+            Format::Exr => still::exr(out, spec, pixels),
+            Format::Jpeg => still::jpeg(out, region, &Levels::RGB.develop(pixels, region, look)),
+            _ => still::png(out, region, &levels.develop(pixels, region, look), levels),
         })?];
         for &aov in &self.beside {
-            let bytes = look.layer(film, aov).unwrap_or_default();
+            let bytes = Levels::RGB
+                .gather(pixels, region, |strip| look.layer(strip, aov).unwrap_or_default());
             let output = outputs.create(&layer_path(path, aov))?;
-            files.push(encode(output, |out| still::png(out, *region, &bytes, false))?);
+            files.push(encode(output, |out| still::png(out, region, &bytes, Levels::RGB))?);
         }
         Ok(files.into_iter().try_for_each(Output::commit)?)
     }
@@ -135,7 +162,7 @@ pub fn write_picture(
     look: &Look,
     inputs: &[PathBuf],
 ) -> Result<Vec<PathBuf>, Error> {
-    let pictures = Pictures::new(path, 1, film.aovs())?;
+    let pictures = Pictures::new(path, Finish::default(), 1, film.aovs())?;
     let files = pictures.files(0..1);
     let spec = Spec {
         fingerprint: String::new(),
@@ -147,14 +174,15 @@ pub fn write_picture(
         fps: 1,
         look: *look,
     };
-    pictures.write(&Outputs::check(inputs, &files, &[])?, &spec, &[0], |_| Ok(film))?;
+    pictures.write(&Outputs::check(inputs, &files, &[])?, &spec, &[0], |_, write| write(film))?;
     Ok(files)
 }
 
-/// Writes the developed pixels of a frame as a PNG.
-pub(crate) fn write_preview(output: Output, spec: &Spec, bytes: &[u8]) -> Result<(), Error> {
-    Ok(encode(output, |out| still::png(out, spec.region, bytes, spec.look.transparent))?
-        .commit()?)
+/// Writes a frame as a plain PNG.
+pub(crate) fn write_preview(output: Output, spec: &Spec, pixels: &dyn Pixels) -> Result<(), Error> {
+    let levels = Levels { has_alpha: spec.look.transparent, is_deep: false };
+    let bytes = levels.develop(pixels, spec.region, &spec.look);
+    Ok(encode(output, |out| still::png(out, spec.region, &bytes, levels))?.commit()?)
 }
 
 fn encode(

@@ -13,18 +13,21 @@ use octaray_io::Output;
 use octaray_render::{Film, Rect};
 use rayon::prelude::*;
 
+use super::pixels::{Levels, Pixels, strips};
 use crate::blocks;
 use crate::error::Cause;
+use crate::spec::Spec;
 
 const JPEG_QUALITY: u8 = 92;
 
 pub(super) fn png_encoder<W: Write>(
     out: W,
     region: Rect,
-    has_alpha: bool,
+    Levels { has_alpha, is_deep }: Levels,
 ) -> png::Encoder<'static, W> {
     let mut encoder = png::Encoder::new(out, region.width, region.height);
     encoder.set_color(if has_alpha { png::ColorType::Rgba } else { png::ColorType::Rgb });
+    encoder.set_depth(if is_deep { png::BitDepth::Sixteen } else { png::BitDepth::Eight });
     // The default takes a tenth as long as a whole render, on one thread.
     encoder.set_compression(png::Compression::Fast);
     encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
@@ -35,9 +38,9 @@ pub(super) fn png(
     out: &mut Output,
     region: Rect,
     bytes: &[u8],
-    has_alpha: bool,
+    levels: Levels,
 ) -> Result<(), Cause> {
-    let mut writer = png_encoder(out, region, has_alpha).write_header()?;
+    let mut writer = png_encoder(out, region, levels).write_header()?;
     writer.write_image_data(bytes)?;
     Ok(writer.finish()?)
 }
@@ -48,17 +51,20 @@ pub(super) fn jpeg(out: &mut Output, region: Rect, bytes: &[u8]) -> Result<(), C
 }
 
 /// Compresses a few strips at a time, so that the film is in memory only once.
-pub(super) fn exr(out: &mut Output, film: &Film, full_size: Option<[u32; 2]>) -> Result<(), Cause> {
-    let (region, compression) = (film.region(), Compression::ZIP16);
-    let header = blocks::header(region, full_size, film.aovs());
+pub(super) fn exr(out: &mut Output, spec: &Spec, pixels: &dyn Pixels) -> Result<(), Cause> {
+    let (region, compression) = (spec.region, Compression::ZIP16);
+    let header =
+        blocks::header(region, spec.full_size, &[Film::new(Rect::whole([0, 0]), &spec.aovs)]);
     let header =
         header.with_encoding(compression, BlockDescription::ScanLines, LineOrder::Increasing);
     let rows = compression.scan_lines_per_block() as u32;
-    let strips: Vec<_> = blocks::strips(region, rows).enumerate().collect();
+    let strips: Vec<_> = strips(region, rows).enumerate().collect();
     let chunk = |strip: Rect| {
+        let mut film = pixels.cut(strip);
+        spec.look.flatten(&mut film);
         let block = CompressedScanLineBlock {
             y_coordinate: header.own_attributes.layer_position.y() + (strip.y - region.y) as i32,
-            compressed_pixels_le: blocks::compress(&header, &blocks::cut(film, strip))?,
+            compressed_pixels_le: blocks::compress(&header, &[film])?,
         };
         exr::error::Result::Ok(Chunk {
             layer_index: 0,

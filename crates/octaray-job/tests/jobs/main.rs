@@ -1,6 +1,7 @@
 //! Pictures, parts and checkpoints.
 
 mod parts;
+mod passes;
 mod pictures;
 
 use octaray_render::{Film, Rect, Renderer, World};

@@ -32,7 +32,7 @@ fn refusal(size: [usize; 2], edits: &[(&str, &str)]) -> String {
     let folder = tempfile::tempdir().unwrap();
     let [part, output] = ["part.exr", "out.exr"].map(|name| folder.path().join(name));
     fs::write(&part, file).unwrap();
-    octaray_job::merge_unfinished(&[part], &output).unwrap_err().to_string()
+    octaray_job::merge_unfinished(&[part], &output, Default::default()).unwrap_err().to_string()
 }
 
 #[test]

@@ -44,6 +44,16 @@ fn exr_holds_the_floats_and_ids_untouched() {
 }
 
 #[test]
+fn exr_is_laid_over_the_backdrop() {
+    let (folder, (film, look)) = (tempfile::tempdir().unwrap(), half_lit());
+    let path = folder.path().join("out.exr");
+    write_picture(&path, &film, &Look { backdrop: Some([0.25; 3]), ..look }, &[]).unwrap();
+    let channels = read_first_flat_layer_from_file(&path).unwrap().layer_data.channel_data.list;
+    let corner = channels.iter().map(|channel| channel.sample_data.value_by_flat_index(0).to_f32());
+    assert_eq!(Vec::from_iter(corner.take(4)), [1.0, 0.25, 0.25, 0.25]);
+}
+
+#[test]
 fn eight_bit_pictures_are_exposed_srgb() {
     let (folder, (film, look)) = (tempfile::tempdir().unwrap(), half_lit());
     let ends = |name: &str, look: Look| {
@@ -75,7 +85,7 @@ fn an_animation_has_every_frame_and_its_transparency() {
         let path = folder.path().join(name);
         with_renderer(&scene, |renderer| {
             let job = Job::new(&renderer, None, 25).unwrap();
-            let task = Task::new(&job, Destination { path: &path, shard: None }, &[]).unwrap();
+            let task = Task::new(&job, Destination::new(&path), &[]).unwrap();
             task.run(&Control::default()).unwrap();
         });
         let file = BufReader::new(File::open(&path).unwrap());
@@ -88,6 +98,6 @@ fn an_animation_has_every_frame_and_its_transparency() {
         assert_eq!(frames[0].buffer().get_pixel(31, 0).0, [188, 255, 0, 255]);
         assert_eq!(frames[0].buffer().get_pixel(0, 0).0[3], 0);
     }
-    let destination = Destination { path: "a/out.v2.png".as_ref(), shard: None };
+    let destination = Destination::new("a/out.v2.png".as_ref());
     assert_eq!(destination.files(&scene.settings).unwrap()[0].to_str(), Some("a/out.v2_0001.png"));
 }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -77,6 +78,8 @@ def flags(keywords: dict[str, Any]) -> list[str]:
         name = "--" + key.replace("_", "-")
         if value is True or value is np.True_:
             return name
+        if isinstance(value, timedelta):
+            return f"{name}={value.total_seconds()}"
         if isinstance(value, (tuple, list, np.ndarray)):
             return f"{name}={','.join(map(str, np.ravel(np.array(value, dtype=object))))}"
         return f"{name}={os.fsdecode(value) if isinstance(value, os.PathLike) else value}"

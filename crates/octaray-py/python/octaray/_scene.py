@@ -220,7 +220,8 @@ class Scene:
 
         Keywords are that command's flags for the picture, the camera and the light, such as
         `size=(640, 480)`, `spp=64`, `eye=(0, 1, 4)` or `max_depth=3`. With `transparent=True`
-        there is a fourth channel, and with `turntable=60` a first axis of frames.
+        there is a fourth channel, and with `turntable=60` a first axis of frames. `time="30s"`
+        takes the samples that fit in that time, and `denoise=True` removes the noise.
         """
         if flags.get("aov"):
             raise ValueError("aov is for render_layers, which returns several arrays")
@@ -231,31 +232,34 @@ class Scene:
     ) -> dict[str, NDArray[Any]]:
         """What `render` would write to an EXR: linear, premultiplied RGBA as "color".
 
-        `aov` adds any of "depth", "normal", "albedo", and "ids" of object and face.
+        `aov` adds any of "depth", "normal", "albedo", and "ids" of object and face. With `time`,
+        "spp" is the number of samples that every pixel got.
         """
-        pixels, channels = self._render(flags, True, threads)
+        pixels, channels, spp = self._render(flags, True, threads)
         layers = {"color": pixels[..., :4].copy()}
         for layer, start in _LAYERS.items():
             places = [place for place, name in enumerate(channels) if name.startswith(start)]
             if places:
                 own = pixels.take(places if len(places) > 1 else places[0], axis=-1)
                 layers[layer] = own.view(np.uint32) if layer == "ids" else own
+        if flags.get("time"):
+            layers["spp"] = np.array(spp)
         return layers
 
     def _render(
         self, flags: dict[str, object], is_linear: bool, threads: int | None
-    ) -> tuple[NDArray[Any], list[str]]:
+    ) -> tuple[NDArray[Any], list[str], int]:
         if self._files:
             self._files.check()
         words = _arguments.flags({"quality": self._quality, **flags})
         try:
-            pixels, channels, notes = _native.render(self._built, words, is_linear, threads)
+            pixels, channels, spp, notes = _native.render(self._built, words, is_linear, threads)
         except ValueError as error:
             raise ValueError(_arguments.in_keywords(str(error))) from None
         for note in notes:
             if note not in self._facts["warnings"]:
                 warnings.warn(_arguments.in_keywords(note), stacklevel=3)
-        return (pixels if len(pixels) > 1 or flags.get("turntable") else pixels[0]), channels
+        return (pixels if len(pixels) > 1 or flags.get("turntable") else pixels[0]), channels, spp
 
     def __getstate__(self) -> dict[str, Any]:
         if self._files:

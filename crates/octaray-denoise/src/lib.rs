@@ -1,0 +1,41 @@
+//! Denoising through Intel Open Image Denoise 2, which is loaded at run time if it is installed.
+//!
+//! ```no_run
+//! use octaray_denoise::{Denoiser, Guides, Picture};
+//!
+//! let mut values = vec![1.0; 64 * 64 * 4];
+//! let picture = Picture { values: &mut values, width: 64, channels: 4 };
+//! Denoiser::load()?.denoise(picture, Guides::default(), 1)?;
+//! # Ok::<(), octaray_denoise::Error>(())
+//! ```
+
+mod flat;
+#[allow(unsafe_code)]
+mod oidn;
+mod picture;
+mod search;
+
+pub use picture::{Guides, Picture};
+
+/// The library, ready for use. It stays loaded until the process ends.
+#[derive(Clone, Copy, Debug)]
+pub struct Denoiser(oidn::Library);
+
+/// The library is missing, or has failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// No library could be loaded. The text says why not.
+    #[error(
+        "denoising needs Intel Open Image Denoise 2, but {0}. Install it with `conda install -c \
+         conda-forge openimagedenoise`, with your system's package manager or from \
+         https://www.openimagedenoise.org. If it is not on the loader's path or in the active conda \
+         environment, set {variable} to its file, {name}",
+        variable = search::VARIABLE,
+        name = search::NAMES[0]
+    )]
+    Missing(String),
+    /// The library's own message.
+    #[error("Open Image Denoise failed: {0}")]
+    Failed(String),
+}
