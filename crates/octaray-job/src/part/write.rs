@@ -1,9 +1,10 @@
 //! Writing parts and the frames of checkpoints.
 
-use std::io::{Seek, SeekFrom};
+use std::io::{Seek, SeekFrom, Write};
 
 use exr::block::chunk::{Chunk, CompressedBlock, CompressedTileBlock};
 use exr::block::writer::ChunksWriter;
+use exr::meta::attribute;
 use exr::meta::header::Header;
 use octaray_io::Output;
 
@@ -57,5 +58,12 @@ fn encode(
     written?;
     // A checksum has a fixed length, so the headers fit where they stood.
     output.seek(SeekFrom::Start(PREAMBLE))?;
-    Ok(Header::write_all(&headers(&seals), output, records.len() > 1)?)
+    for header in headers(&seals) {
+        // They come in the order of a hash map, and equal parts should be equal files.
+        let mut attributes = Vec::from_iter(header.all_named_attributes());
+        attributes.sort_by_key(|&(name, _)| name);
+        attributes.iter().try_for_each(|(name, value)| attribute::write(name, value, output))?;
+        output.write_all(&[0])?;
+    }
+    Ok(())
 }
