@@ -2,7 +2,8 @@
 //!
 //! An EXR file is merged as it is, which tests the reader up to the checksum. Any other input is a
 //! recipe for files with true headers and checksums: a line `{RECORD}` starts a file, a line
-//! `+{RECORD}` adds a layer to it, and the remaining bytes choose the output and fill the tiles.
+//! `+{RECORD}` adds a layer to it, and the remaining bytes choose the output and fill the tiles. A
+//! record with `samples` makes a layer of format 2, and any other one of format 1.
 #![no_main]
 
 use std::path::PathBuf;
@@ -30,17 +31,19 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         _ => build(bytes),
     };
     let extension = ["exr", "png", "jpg", "gif", "apng"][usize::from(choice) % 5];
+    let finish = octaray_job::Finish { is_deep: choice >= 224, denoiser: None };
     let folder = tempfile::tempdir().unwrap();
     let [whole, unfinished] =
         ["a", "b"].map(|name| folder.path().join(name).with_extension(extension));
-    let whole = octaray_job::merge(&paths, &whole);
-    let unfinished = octaray_job::merge_unfinished(&paths, &unfinished);
+    let whole = octaray_job::merge(&paths, &whole, finish);
+    let unfinished = octaray_job::merge_unfinished(&paths, &unfinished, finish);
     for error in [&whole, &unfinished].into_iter().filter_map(|outcome| outcome.as_ref().err()) {
         assert!(!error.to_string().contains(|c: char| c.is_control() && c != '\n'), "{error:?}");
     }
-    assert!(unfinished.iter().all(|merged| (1..=merged.tiles).contains(&merged.finished_tiles)));
+    assert!(unfinished.iter().all(|merged| (1..=merged.tiles).contains(&merged.rendered_tiles)));
     if let Ok(whole) = whole {
-        assert_eq!(whole.finished_tiles, whole.tiles);
+        assert_eq!(whole.rendered_tiles, whole.tiles);
+        assert!(whole.spp.iter().all(|spp| spp.start() == spp.end()));
         let read = |files: &[PathBuf]| {
             Vec::from_iter(files.iter().map(|file| std::fs::read(file).unwrap()))
         };
@@ -77,13 +80,16 @@ fn layer(json: &[u8], data: &mut impl Iterator<Item = u8>) -> Option<(Header, Ve
     let side = from_value::<u16>(job["tile_side"].clone()).ok().filter(|&side| side > 0)?.into();
     let size =
         Vec2(u16::try_from(region.width).ok()?.into(), u16::try_from(region.height).ok()?.into());
-    let mut channels = Film::new(Rect::whole([0, 0]), &aovs).channels();
-    channels.sort_by_key(|channel| channel.name);
-    let channels = channels.iter().map(|channel| {
-        ChannelDescription::named(
-            channel.name,
-            if channel.is_id { SampleType::U32 } else { SampleType::F32 },
-        )
+    let has_sums = record["samples"].is_array();
+    let (film, nothing) = (if has_sums { Film::with_sums } else { Film::new }, Rect::whole([0, 0]));
+    let own = film(nothing, &aovs).channels().into_iter().map(|channel| ("", channel));
+    let guides = Film::new(nothing, &[Aov::Normal, Aov::Albedo]).channels().into_iter().skip(4);
+    let guides = guides.filter(|_| record["guides"] == true).map(|channel| ("guide.", channel));
+    let named = own.chain(guides).map(|(prefix, own)| ([prefix, own.name].concat(), own.is_id));
+    let mut channels = Vec::from_iter(named);
+    channels.sort();
+    let channels = channels.iter().map(|(name, is_id)| {
+        ChannelDescription::named(&**name, if *is_id { SampleType::U32 } else { SampleType::F32 })
     });
     let name = format!("frame-{}", record["frame"].as_u64()?.saturating_add(1));
     let is_whole = record["shard"].as_str()?.ends_with("/1");
@@ -117,7 +123,7 @@ fn layer(json: &[u8], data: &mut impl Iterator<Item = u8>) -> Option<(Header, Ve
     let checksum = format!("{:016x}", xxh3_64(&[json, &tiles.concat()[..]].concat()));
     let text = |bytes: &[u8]| AttributeValue::Text(Text::from_slice_unchecked(bytes));
     header.own_attributes.other.extend([
-        ("octarayPartVersion".into(), AttributeValue::I32(1)),
+        ("octarayPartVersion".into(), AttributeValue::I32(1 + i32::from(has_sums))),
         ("octarayPart".into(), text(json)),
         ("octarayChecksum".into(), text(checksum.as_bytes())),
     ]);

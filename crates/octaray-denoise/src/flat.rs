@@ -1,7 +1,7 @@
 //! Areas without noise, which a denoiser would only tint.
 
 /// The side of the smallest square that is unlikely to be even by chance.
-const SIDE: usize = 5;
+const SIDE: usize = 13;
 
 /// For each pixel, whether it lies in some square of pixels that all have the same key.
 ///
@@ -32,22 +32,26 @@ pub(crate) fn areas<K: PartialEq>(
     flat
 }
 
+/// Whether a pixel and all its neighbours are set.
+pub(crate) fn is_inside(mask: &[bool], [width, height]: [usize; 2], index: usize) -> bool {
+    let around = |at: usize, end: usize| at.saturating_sub(1)..end.min(at + 2);
+    around(index / width, height).all(|y| around(index % width, width).all(|x| mask[y * width + x]))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn only_whole_squares_of_one_key_count() {
-        let picture = [
-            "aaaaaabbbb.....",
-            "aaaaaabbbb.....",
-            "aaaaaabbbb.....",
-            "aaaaaabbbb.....",
-            "aaaaaabbbb.....",
-            "ccccccbbbb.....",
-        ]
-        .concat();
-        let flat = areas([15, 6], |index| Some(picture.as_bytes()[index]).filter(|&c| c != b'.'));
-        assert_eq!(flat, Vec::from_iter(picture.chars().map(|c| c == 'a')));
+        // Beside an area that is large enough: one too low, one too narrow, and one without a key.
+        let size = [3 * SIDE, 2 * SIDE - 1];
+        let key = |index: usize| match (index % size[0], index / size[0]) {
+            (..=SIDE, y) => Some(y / SIDE),
+            (x, _) => (x < 2 * SIDE).then_some(2),
+        };
+        let flat = areas(size, key);
+        assert!(flat.iter().enumerate().all(|(index, &is)| is == (key(index) == Some(0))));
+        assert!(is_inside(&flat, size, SIDE - 1) && !is_inside(&flat, size, SIDE));
     }
 }

@@ -24,7 +24,7 @@ pub(crate) struct Library {
     get_device_error: unsafe extern "C" fn(Handle, *mut *const c_char) -> c_int,
     release_device: unsafe extern "C" fn(Handle),
     new_filter: unsafe extern "C" fn(Handle, Name) -> Handle,
-    /// After the format: width, height, offset, and the strides of pixels and rows in bytes.
+    /// After the format: width, height, offset, and the strides of pixels and rows (0 if packed).
     set_shared_filter_image:
         unsafe extern "C" fn(Handle, Name, *mut c_void, c_int, usize, usize, usize, usize, usize),
     set_filter_bool: unsafe extern "C" fn(Handle, Name, bool),
@@ -34,15 +34,8 @@ pub(crate) struct Library {
     release_filter: unsafe extern "C" fn(Handle),
 }
 
-/// One run of the `RT` filter, which replaces the first three channels of each pixel.
-pub(crate) struct Pass<'a> {
-    pub(crate) values: &'a mut [f32],
-    pub(crate) channels: usize,
-    pub(crate) size: [usize; 2],
-    /// Whether values may exceed 1.
-    pub(crate) is_hdr: bool,
-    pub(crate) guides: &'a [(&'a CStr, &'a [[f32; 3]])],
-}
+/// Three values for each pixel, row by row.
+pub(crate) type Image = Vec<[f32; 3]>;
 
 /// A committed device, which is released when it is dropped.
 struct Device<'a>(&'a Library, Handle);
@@ -80,39 +73,42 @@ impl Library {
         self.device(1).map(drop)
     }
 
+    /// Runs the `RT` filter on colours of any brightness, with images to guide it by their names.
+    ///
     /// # Panics
-    /// If an image does not have the size of the pass.
-    pub(crate) fn filter(&self, pass: Pass, threads: usize) -> Result<(), String> {
-        let Pass { values, channels, size: [width, height], is_hdr, guides } = pass;
+    /// If an image does not have the size.
+    pub(crate) fn filter(
+        &self,
+        mut color: Image,
+        guides: &[(&CStr, Image)],
+        [width, height]: [usize; 2],
+        threads: usize,
+    ) -> Result<Image, String> {
         let area = width.checked_mul(height).expect("the picture is in memory");
-        assert!(channels >= 3 && area.checked_mul(channels) == Some(values.len()));
-        assert!(guides.iter().all(|(_, guide)| guide.len() == area));
+        assert!(color.len() == area && guides.iter().all(|(_, guide)| guide.len() == area));
         let device = self.device(threads)?;
         // SAFETY: The device is live, and the filter is until its release. Names end in a zero. The
-        // images have the sizes that were just checked, and are borrowed until the filter is gone. It
+        // images have the sizes that were just checked, and stay in place until the filter is gone. It
         // writes only to its output, which may be one of its inputs, and executes before it returns.
         unsafe {
             let filter = (self.new_filter)(device.1, c"RT".as_ptr());
             if !filter.is_null() {
-                let set = |name: &CStr, start: *mut f32, channels: usize| {
-                    let (name, start, stride) = (name.as_ptr(), start.cast(), 4 * channels);
+                let set = |name: &CStr, start: *mut [f32; 3]| {
                     let set = self.set_shared_filter_image;
-                    set(filter, name, start, FORMAT_FLOAT3, width, height, 0, stride, 0);
+                    set(filter, name.as_ptr(), start.cast(), FORMAT_FLOAT3, width, height, 0, 0, 0);
                 };
-                let start = values.as_mut_ptr();
-                set(c"color", start, channels);
-                set(c"output", start, channels);
-                for (name, guide) in guides {
-                    set(name, guide.as_ptr().cast_mut().cast(), 3);
-                }
-                (self.set_filter_bool)(filter, c"hdr".as_ptr(), is_hdr);
+                let start = color.as_mut_ptr();
+                set(c"color", start);
+                set(c"output", start);
+                guides.iter().for_each(|(name, guide)| set(name, guide.as_ptr().cast_mut()));
+                (self.set_filter_bool)(filter, c"hdr".as_ptr(), true);
                 (self.set_filter_int)(filter, c"maxMemoryMB".as_ptr(), SCRATCH_MEBIBYTES);
                 (self.commit_filter)(filter);
                 (self.execute_filter)(filter);
                 (self.release_filter)(filter);
             }
         }
-        device.check()
+        device.check().map(|()| color)
     }
 
     fn device(&self, threads: usize) -> Result<Device<'_>, String> {

@@ -1,11 +1,15 @@
 //! Denoising colour and alpha, so that they still belong together.
 
-use crate::oidn::{Pass, SCRATCH_MEBIBYTES};
+use crate::oidn::{Image, SCRATCH_MEBIBYTES};
 use crate::{Denoiser, Error, flat};
 
 /// A pixel that was fully clear, or fully opaque, stays so unless the filter moves it further than
 /// this. Faint shadows show on a clear backdrop, so that side has less room.
 const SLACK: [f32; 2] = [0.004, 0.03];
+
+/// The filter fills a picture up to a multiple of this with black, which leaves stripes along its edge.
+/// So it gets one that is filled up with its mirror image.
+const ALIGNMENT: usize = 16;
 
 /// Linear pixels, row by row.
 #[derive(Debug)]
@@ -28,11 +32,12 @@ pub struct Guides<'a> {
 }
 
 impl Denoiser {
-    /// The most memory that denoising so many pixels takes, besides the picture and its guides.
-    pub fn bytes(pixels: usize) -> u64 {
-        let scratch = (2048 * pixels as u64).min((SCRATCH_MEBIBYTES as u64) << 20);
-        // The weights; and alpha as a picture, two masks, a copy of the colour and the filter's own.
-        (128 << 20) + scratch + 40 * pixels as u64
+    /// The most memory that denoising a picture of this size takes, besides it and its guides.
+    pub fn bytes(size: [usize; 2]) -> u64 {
+        let pixels = padded(size).iter().product::<usize>() as u64;
+        let scratch = (2048 * pixels).min((SCRATCH_MEBIBYTES as u64) << 20);
+        // The weights; and four images, the filter's copy of one, and two masks.
+        (128 << 20) + scratch + 62 * pixels
     }
 
     /// Removes the noise from colour and alpha, on so many threads. Every result is finite.
@@ -45,42 +50,60 @@ impl Denoiser {
         let Picture { values, width, channels } = picture;
         let size = [width, values.len() / channels / width];
         let named = [(c"albedo", guides.albedo), (c"normal", guides.normal)];
-        let named = Vec::from_iter(named.iter().map_while(|&(name, guide)| Some((name, guide?))));
-        let filter = |values: &mut [f32], channels, is_hdr| {
-            let pass = Pass { values, channels, size, is_hdr, guides: &named };
-            self.0.filter(pass, threads).map_err(Error::Failed)
-        };
-        let color_of = |pixel: &[f32]| [pixel[0], pixel[1], pixel[2]];
+        let named = named.iter().map_while(|&(name, guide)| Some((name, guide?)));
+        let named =
+            Vec::from_iter(named.map(|(name, guide)| (name, pad(size, |index| guide[index]))));
+        let filter =
+            |image| self.0.filter(image, &named, padded(size), threads).map_err(Error::Failed);
+        let color_at = |index: usize| [0, 1, 2].map(|channel| values[index * channels + channel]);
+        let alpha_at = |index: usize| values[index * channels + 3];
 
+        let colors = filter(pad(size, color_at))?;
         // Surfaces are left out, as a dim one with few samples has black areas by chance.
-        let is_even = flat::areas(size, |index| {
-            let pixel = &values[index * channels..];
+        let even_color = flat::areas(size, |index| {
             let is_empty = guides.normal.is_some_and(|normal| normal[index] == [0.0; 3]);
-            (is_empty || pixel[3] < 1.0).then(|| color_of(pixel))
+            (is_empty || alpha_at(index) < 1.0).then(|| color_at(index))
         });
-        let even = values.chunks(channels).zip(&is_even).filter(|(_, is_even)| **is_even);
-        let mut kept = Vec::with_capacity(is_even.iter().filter(|&&is_even| is_even).count());
-        kept.extend(even.map(|(pixel, _)| color_of(pixel)));
-        filter(values, channels, true)?;
-        let even = values.chunks_mut(channels).zip(is_even).filter(|(_, is_even)| *is_even);
-        even.zip(kept).for_each(|((pixel, _), color)| pixel[..3].copy_from_slice(&color));
-
-        if values.chunks(channels).any(|pixel| pixel[3] != 1.0) {
-            let mut grey = Vec::from_iter(values.chunks(channels).map(|pixel| [pixel[3]; 3]));
-            filter(grey.as_flattened_mut(), 3, false)?;
-            let is_even = flat::areas(size, |index| Some(values[index * channels + 3]));
-            for ((pixel, grey), is_even) in values.chunks_mut(channels).zip(grey).zip(is_even) {
-                let (old, new) = (pixel[3], grey.iter().sum::<f32>() / 3.0);
-                let stays = old == 0.0 && new < SLACK[0] || old == 1.0 && new > 1.0 - SLACK[1];
-                pixel[3] = finite(if is_even || stays { old } else { new }).min(1.0);
+        let alphas = match values.chunks(channels).all(|pixel| pixel[3] == 1.0) {
+            true => None,
+            // The filter for colours up to 1 would darken shadows, and draw another outline.
+            false => Some((
+                filter(pad(size, |index| [alpha_at(index); 3]))?,
+                flat::areas(size, |index| Some(alpha_at(index))),
+            )),
+        };
+        for (index, pixel) in values.chunks_mut(channels).enumerate() {
+            let (place, old) = (index / width * padded(size)[0] + index % width, pixel[3]);
+            let mut color = colors[place];
+            if let Some((alphas, is_even)) = &alphas {
+                let new = alphas[place].iter().sum::<f32>() / 3.0;
+                let is_near = old == 0.0 && new < SLACK[0] || old == 1.0 && new > 1.0 - SLACK[1];
+                pixel[3] = finite(if is_even[index] || is_near { old } else { new }).min(1.0);
+                if pixel[3] == 1.0 && !flat::is_inside(is_even, size, index) {
+                    // At an outline, premultiplied colour has faded as far as the filter's alpha has.
+                    color = color.map(|value| value / new.clamp(0.5, 1.0));
+                }
             }
-        }
-        for pixel in values.chunks_mut(channels) {
-            let color = if pixel[3] > 0.0 { color_of(pixel).map(finite) } else { [0.0; 3] };
+            // The filter smooths an outline in alpha, and the colour there has to follow.
+            if even_color[index] && (old == 1.0 || flat::is_inside(&even_color, size, index)) {
+                color.copy_from_slice(&pixel[..3]);
+            }
+            let color = if pixel[3] > 0.0 { color.map(finite) } else { [0.0; 3] };
             pixel[..3].copy_from_slice(&color);
         }
         Ok(())
     }
+}
+
+fn padded(size: [usize; 2]) -> [usize; 2] {
+    size.map(|side| side.next_multiple_of(ALIGNMENT))
+}
+
+fn pad([width, height]: [usize; 2], pixel: impl Fn(usize) -> [f32; 3]) -> Image {
+    let mirrored = |at: usize, side: usize| at.min((2 * side - 1).saturating_sub(at));
+    let [columns, rows] = padded([width, height]);
+    let source = |at| mirrored(at / columns, height) * width + mirrored(at % columns, width);
+    (0..columns * rows).map(source).map(pixel).collect()
 }
 
 fn finite(value: f32) -> f32 {

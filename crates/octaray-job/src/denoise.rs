@@ -34,8 +34,8 @@ pub(crate) fn check(integrator: Integrator) -> Result<(), Error> {
 
 /// The memory that denoising takes besides the canvas.
 pub(crate) fn bytes(spec: &Spec) -> u64 {
-    let area = spec.region.area();
-    spec.film_bytes() + 24 * area as u64 + Denoiser::bytes(area)
+    let size = [spec.region.width, spec.region.height].map(|side| side as usize);
+    spec.film_bytes() + 24 * spec.region.area() as u64 + Denoiser::bytes(size)
 }
 
 impl Guides {

@@ -1,6 +1,8 @@
 """Pictures, and the keywords that stand for the command's flags."""
 
 import json
+import os
+from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +46,30 @@ def test_crops_frames_threads_and_kernels_change_no_pixel(cube: octaray.Scene) -
     assert frames.shape == (3, 40, 50, 3) and (frames[0] != frames[1]).any()
 
 
+def test_a_time_gives_the_picture_of_the_samples_that_it_reports(cube: octaray.Scene) -> None:
+    for time in [0.1, "100ms", timedelta(seconds=0.1)]:
+        layers = cube.render_layers(size=(40, 40), turntable=5, time=time)
+        counted = cube.render_layers(size=(40, 40), turntable=5, spp=layers["spp"].item())
+        assert_array_equal(layers["color"], counted["color"])
+    assert_array_equal(cube.render(**ABOVE, time="1h", spp=20), cube.render(**ABOVE, spp=20))
+
+
+def test_denoising_says_what_it_needs(cube: octaray.Scene, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setenv("OCTARAY_OIDN", "/no/such/library.so")
+    with pytest.raises(OSError, match="conda-forge openimagedenoise"):
+        cube.render(denoise=True)
+
+
+@pytest.mark.skipif("OCTARAY_OIDN" not in os.environ, reason="needs Open Image Denoise")
+def test_denoising_cuts_the_error(cube: octaray.Scene) -> None:
+    flags = {"size": (96, 64), "integrator": "ao"}
+    truth = cube.render(**flags, spp=256).astype(float)
+    noisy, clean = (cube.render(**flags, spp=2, denoise=own) - truth for own in [False, True])
+    assert 3 * np.mean(clean**2) < np.mean(noisy**2)
+    with pytest.raises(ValueError, match="leave out denoise"):
+        cube.render(integrator="normal", denoise=True)
+
+
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
@@ -51,7 +77,8 @@ def test_crops_frames_threads_and_kernels_change_no_pixel(cube: octaray.Scene) -
         ({"max_depth": 10**6}, "1024 for max_depth$"),
         ({"size": 5}, "'size'"),
         ({"integrator": "best"}, "whitted"),
-        ({"crop": (0, 0, 9, 9), "size": (4, 4)}, "^crop must lie within size$"),
+        ({"crop": (0, 0, 9, 9), "size": (4, 4)}, "crop must .* inside the picture of 4 x 4$"),
+        ({"time": "soon"}, "'time'.*30s"),
         ({"aov": "depth"}, "render_layers"),
         ({"ground": False}, "'ground' found; tip"),
         ({"help": True}, "'help'"),

@@ -82,10 +82,10 @@ fn a_denoised_shadow_is_smoother_and_clear_stays_clear() {
     assert!(clean * 2.0 < noisy, "{clean} against {noisy}");
     let [truth, clean] = ["truth.exr", "clean.exr"].map(|name| folder.channels(name));
     for level in [0.0, 1.0] {
-        let around = |pixel: usize| (0..25).map(move |i| pixel + i % 5 + i / 5 * 128);
+        let around = |pixel: usize| (0..169).map(move |i| pixel + i % 13 + i / 13 * 128);
         let is_even =
-            |&pixel: &usize| pixel % 128 < 124 && around(pixel).all(|at| truth["A"][at] == level);
-        let even = Vec::from_iter((0..128 * 92).filter(is_even).flat_map(around));
+            |&pixel: &usize| pixel % 128 < 116 && around(pixel).all(|at| truth["A"][at] == level);
+        let even = Vec::from_iter((0..128 * 84).filter(is_even).flat_map(around));
         assert!(
             !even.is_empty() && even.iter().all(|&pixel| clean["A"][pixel] == level),
             "{level}"
