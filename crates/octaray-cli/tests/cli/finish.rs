@@ -20,7 +20,7 @@ impl Folder {
         let (own, truth) = (self.channels(name), self.channels(truth));
         let pairs = channels.iter().flat_map(|&channel| own[channel].iter().zip(&truth[channel]));
         assert!(pairs.clone().all(|(value, _)| value.is_finite() && *value >= 0.0));
-        let squares = Vec::from_iter(pairs.map(|(a, b)| (a.min(1.0) - b.min(1.0)).powi(2)));
+        let squares = Vec::from_iter(pairs.map(|(a, b)| a.min(1.0) - b.min(1.0)).map(|d| d * d));
         squares.iter().sum::<f32>() / squares.len() as f32
     }
 }
