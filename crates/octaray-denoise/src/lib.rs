@@ -35,6 +35,13 @@ pub enum Error {
         name = search::NAMES[0]
     )]
     Missing(String),
+    /// The library is there, but gives this reason for not using the processor.
+    #[error(
+        "Open Image Denoise cannot use the processor ({0}). Its CPU module, or the TBB or C++ runtime \
+         that this needs, may be missing or too old. A conda environment's library needs that \
+         environment's Python, or its libstdc++.so.6 in LD_PRELOAD"
+    )]
+    Processor(String),
     /// The library's own message.
     #[error("Open Image Denoise failed: {0}")]
     Failed(String),

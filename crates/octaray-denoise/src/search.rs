@@ -36,7 +36,7 @@ impl Denoiser {
             first_of(NAMES.iter().map(PathBuf::from).chain(files))
         };
         let library = library.map_err(Error::Missing)?;
-        library.try_processor().map_err(Error::Failed)?;
+        library.try_processor().map_err(Error::Processor)?;
         Ok(Denoiser(library))
     }
 }
