@@ -218,7 +218,10 @@ def cycles(room: Room, light_tree: bool, spp: int, seed: int, output: Path) -> f
     scene.render.filepath = str(output)
 
     def render(samples: int) -> float:
-        scene.cycles.samples, start = samples, time.perf_counter()
+        scene.cycles.samples = samples
+        # Kept data would keep its number of samples too.
+        scene.update_tag()
+        start = time.perf_counter()
         bpy.ops.render.render(write_still=True)
         return time.perf_counter() - start
 

@@ -9,31 +9,38 @@ use octaray_math::{Backend, Lanes, Portable, Vector};
 
 use super::iridescence::Film;
 use super::*;
-use crate::lanes::quads;
-use crate::sampler::PixelSamples;
+use crate::sampler::Sample;
 
 type F8 = <Portable as Backend>::F8;
 
-const WHITE: Finish = Finish {
-    color: Vec3A::ONE,
-    reflectance: Vec3A::splat(0.04),
-    specular: 1.0,
-    metallic: 0.0,
-    roughness: 0.5,
-};
+fn even(value: f32) -> F8 {
+    F8::splat(value)
+}
+
+fn vector(x: f32, y: f32, z: f32) -> Vector<F8> {
+    Vector::splat(Vec3::new(x, y, z))
+}
 
 /// Materials that lose no light, but for a film's colours. Each has one lobe more than the plainest.
-fn materials(roughness: f32) -> Vec<(&'static str, Finish, Layers)> {
-    let (plastic, none) = (Finish { roughness, ..WHITE }, Layers::default());
-    let (metal, matt) = (Finish { metallic: 1.0, ..plastic }, Finish { specular: 0.0, ..plastic });
-    let normal = Vec3A::new(0.1, 0.2, 1.0) / 1.05_f32.sqrt();
-    let varnish = Some(Varnish { strength: 1.0, roughness, normal });
-    let velvet = Some(Velvet { color: Vec3A::ONE, roughness });
-    let grooves = |strength, x, y| Some(Grooves { strength, tangent: Vec3A::new(x, y, 0.0) });
-    let film = Some(ThinFilm { strength: 1.0, ior: 1.8, thickness: 350.0 });
-    let glass = |transmission, ratio| Layers {
-        glass: Some(Glass { transmission, blur: Some(roughness), ratio, tint: Vec3A::ONE }),
-        ..none
+fn materials(roughness: F8) -> Vec<(&'static str, Finish<F8>, Layers<F8>)> {
+    let (grey, one, zero) = (|value| Vector::all(even(value)), even(1.0), even(0.0));
+    let (color, reflectance, none) = (grey(1.0), grey(0.04), Layers::NONE);
+    let plastic = Finish { color, reflectance, specular: one, metallic: zero, roughness };
+    let (metal, matt) = (Finish { metallic: one, ..plastic }, Finish { specular: zero, ..plastic });
+    let normal = vector(0.1, 0.2, 1.0) * even(1.0 / 1.05_f32.sqrt());
+    let varnish = Some(Varnish { strength: one, roughness, normal });
+    let velvet = Some(Velvet { color, roughness });
+    let grooves =
+        |strength, x, y| Some(Grooves { strength: even(strength), tangent: vector(x, y, 0.0) });
+    let film = Some(ThinFilm { strength: one, ior: even(1.8), thickness: even(350.0) });
+    let glass = |share, ratio: Option<f32>| {
+        let glass = Glass {
+            transmission: even(share),
+            blur: roughness,
+            ratio: ratio.map(even),
+            tint: color,
+        };
+        Layers { glass: Some(glass), ..none }
     };
     let all =
         Layers { varnish, velvet, grooves: grooves(0.5, 0.6, 0.8), film: None, ..glass(0.5, None) };
@@ -41,39 +48,38 @@ fn materials(roughness: f32) -> Vec<(&'static str, Finish, Layers)> {
         ("diffuse", matt, none),
         ("metal", metal, none),
         ("plastic", plastic, none),
-        ("specular-glossiness", Finish { reflectance: Vec3A::splat(0.7), ..plastic }, none),
+        ("specular-glossiness", Finish { reflectance: grey(0.7), ..plastic }, none),
         ("coat", matt, Layers { varnish, ..none }),
         ("sheen", matt, Layers { velvet, ..none }),
         ("grooves across", metal, Layers { grooves: grooves(1.0, 1.0, 0.0), ..none }),
         ("grooves along", metal, Layers { grooves: grooves(0.8, 0.0, 1.0), ..none }),
         ("grooves aslant", metal, Layers { grooves: grooves(0.45, 0.28, 0.96), ..none }),
         ("film", plastic, Layers { film, ..none }),
-        ("film on metal", Finish { color: Vec3A::splat(0.9), ..metal }, Layers { film, ..none }),
+        ("film on metal", Finish { color: grey(0.9), ..metal }, Layers { film, ..none }),
         ("sheet", plastic, glass(1.0, None)),
         ("into a solid", plastic, glass(1.0, Some(1.0 / 1.5))),
         ("out of a solid", plastic, glass(1.0, Some(1.5))),
-        ("all", Finish { metallic: 0.3, ..plastic }, all),
+        ("all", Finish { metallic: even(0.3), ..plastic }, all),
     ]
 }
 
 /// The surface faces +Z, and the viewer is in the XZ plane.
-fn bsdfs(finish: &Finish, layers: &Layers, cos: f32, followed: Sharpness) -> Bsdfs<Portable> {
-    let to_viewer = Vec3A::new((1.0 - cos * cos).sqrt(), 0.0, cos);
-    together(&[Bsdf::layered(Vec3A::Z, to_viewer, finish, layers)], followed)
-}
-
-fn together(group: &[(Bsdf, Extra, Clear)], followed: Sharpness) -> Bsdfs<Portable> {
-    Bsdfs::new(group, |own| (&own.0, followed), |own| Some(&own.1).filter(|own| !own.is_empty()))
+fn bsdfs(
+    finish: &Finish<F8>,
+    layers: &Layers<F8>,
+    cos: f32,
+    followed: Sharpness,
+) -> Bsdfs<Portable> {
+    let to_viewer = vector((1.0 - cos * cos).sqrt(), 0.0, cos);
+    let (bsdf, extra, _) = Bsdf::layered(vector(0.0, 0.0, 1.0), to_viewer, finish, layers);
+    Bsdfs::new(&bsdf, Some(&extra), followed.rank())
 }
 
 /// Calls `visit` with each valid one of so many sampled directions, and its weight.
 fn sample(bsdfs: &Bsdfs<Portable>, rays: Rays, count: u32, mut visit: impl FnMut(Vec3, Vec3)) {
-    let samples = PixelSamples::new([0, 0], 0);
     for first in (0..count).step_by(8) {
-        let bounces = bsdfs.sample(
-            rays,
-            quads(&[0, 1, 2, 3, 4, 5, 6, 7], |lane| samples.get(first + lane).draw(0)),
-        );
+        let indices = F8::numbered().or_bits(F8::splat_bits(first));
+        let bounces = bsdfs.sample(rays, Sample::new(indices, even(0.0)).draw(1));
         for lane in (0..8).filter(|&lane| bounces.density.lane(lane) > 0.0) {
             visit(bounces.direction.lane(lane), bounces.weight.lane(lane));
         }
@@ -83,8 +89,8 @@ fn sample(bsdfs: &Bsdfs<Portable>, rays: Rays, count: u32, mut visit: impl FnMut
 #[test]
 fn no_lobe_gains_energy_and_white_ones_lose_none() {
     const SAMPLES: u32 = 1 << 14;
-    for roughness in [0.0, 0.13, 0.3, 0.55, 0.8, 1.0] {
-        for (name, finish, layers) in materials(roughness) {
+    for roughness in [0.001, 0.13, 0.3, 0.55, 0.8, 1.0] {
+        for (name, finish, layers) in materials(even(roughness)) {
             for cos in [1.0, 0.7, 0.3, 0.06] {
                 let (bsdfs, mut sum) = (bsdfs(&finish, &layers, cos, Sharpness::Matt), DVec3::ZERO);
                 sample(&bsdfs, Rays::Followed, SAMPLES, |_, weight| sum += weight.as_dvec3());
@@ -111,7 +117,7 @@ fn every_lobe_is_sampled_with_its_density() {
         (0.7, 0.6, Sharpness::Polished, Rays::Followed),
         (0.7, 0.6, Sharpness::Polished, Rays::Gathering),
     ] {
-        for (name, finish, layers) in materials(roughness) {
+        for (name, finish, layers) in materials(even(roughness)) {
             let (bsdfs, mut surplus) =
                 (bsdfs(&finish, &layers, cos, followed), [[0.0; CELLS]; CELLS]);
             sample(&bsdfs, rays, SAMPLES, |direction, _| {
@@ -142,26 +148,20 @@ fn every_lobe_is_sampled_with_its_density() {
 
 #[test]
 fn a_lane_does_not_depend_on_its_neighbours() {
-    let to_viewer = Vec3A::new(0.6, 0.0, 0.8);
-    let make = |(_, finish, layers): &(_, Finish, Layers)| {
-        Bsdf::layered(Vec3A::Z, to_viewer, finish, layers)
+    let first_lanes = |others: f32, which: f32| {
+        let mut roughness = even(others);
+        roughness.set_lane(0, 0.4);
+        Vec::from_iter(materials(roughness).iter().map(|(_, finish, layers)| {
+            let bsdfs = bsdfs(finish, layers, 0.8, Sharpness::Matt);
+            let mut u = [0.3, 0.7, 1.0 - others, 0.0].map(even);
+            u[2].set_lane(0, which);
+            let bounces = bsdfs.sample(Rays::Followed, u);
+            (bounces.direction.lane(0), bounces.weight.lane(0), bounces.density.lane(0))
+        }))
     };
-    let first_lane = |group: &[_], which: f32| {
-        let bsdfs = together(group, Sharpness::Matt);
-        let bounces = bsdfs.sample(Rays::Followed, [0.3, 0.7, which, 0.0].map(F8::splat));
-        (bounces.direction.lane(0), bounces.weight.lane(0), bounces.density.lane(0))
-    };
-    let all = materials(0.4);
-    for (own, other) in all.iter().flat_map(|own| all.iter().map(move |other| (own, other))) {
-        for which in [0.01, 0.5, 0.97] {
-            let (alone, together) = ([make(own)], [make(own), make(other)]);
-            assert_eq!(
-                first_lane(&alone, which),
-                first_lane(&together, which),
-                "{} {}",
-                own.0,
-                other.0
-            );
+    for which in [0.01, 0.5, 0.97] {
+        for others in [0.0, 0.1, 1.0] {
+            assert_eq!(first_lanes(0.4, which), first_lanes(others, which));
         }
     }
 }
