@@ -5,7 +5,7 @@ use octaray::{Isa, Query};
 use octaray_scene::description::Settings;
 
 use crate::camera::View;
-use crate::light::{Emitters, Rig};
+use crate::light::{Emitters, Ground, OcclusionMap, Rig};
 use crate::transport::Strategy;
 use crate::world::World;
 
@@ -20,6 +20,8 @@ pub(crate) struct Frame<'a> {
     pub(crate) isa: Isa,
     pub(crate) view: View,
     pub(crate) rig: Rig<'a>,
+    /// For the rig's ground, in a picture that is large enough to gain from it.
+    pub(crate) occlusion: Option<&'a OcclusionMap>,
 }
 
 impl Frame<'_> {
@@ -33,6 +35,11 @@ impl Frame<'_> {
     #[inline]
     pub(crate) fn is_clear(&self) -> bool {
         self.settings.transparent || self.settings.backdrop.is_some()
+    }
+
+    /// Whether the camera sees this ground as no more than a shadow on what lies behind it.
+    pub(crate) fn is_caught(&self, ground: &Ground) -> bool {
+        ground.floor.is_none() || self.is_clear() || !self.strategy.interreflects()
     }
 
     /// The radiance of the user's backdrop, for the rays that see it through glass.

@@ -150,6 +150,32 @@ pub(crate) fn normalize_or<F: Lanes>(vector: Vector<F>, fallback: Vector<F>) -> 
     Vector::select(is_sound, vector * inverse, fallback)
 }
 
+/// Whether a box may be met by rays that stray from these: by some `width`, and by some `spread` more
+/// for each unit of their length.
+#[inline(always)]
+pub(crate) fn may_meet<F: Lanes>(
+    [low, high]: [Vec3A; 2],
+    origin: Vector<F>,
+    direction: Vector<F>,
+    [width, spread]: [f32; 2],
+) -> F::Mask {
+    let (mut low, mut high) = (splat(low) - origin, splat(high) - origin);
+    if width + spread > 0.0 {
+        let far = Vector::new(most(-low.x, high.x), most(-low.y, high.y), most(-low.z, high.z));
+        let margin = Vector::all(F::splat(width) + F::splat(spread) * far.dot(far).sqrt());
+        (low, high) = (low - margin, high + margin);
+    }
+    let (mut entry, mut exit) = (F::splat(0.0), F::splat(f32::INFINITY));
+    for [low, high, rate] in
+        [[low.x, high.x, direction.x], [low.y, high.y, direction.y], [low.z, high.z, direction.z]]
+    {
+        let inverse = F::splat(1.0) / rate;
+        entry = most(rate.by_sign(high, low) * inverse, entry);
+        exit = least(rate.by_sign(low, high) * inverse, exit);
+    }
+    entry.le(exit)
+}
+
 /// The nearest integer below, for numbers within 2^22 of zero.
 #[inline(always)]
 pub(crate) fn floor<F: Lanes>(x: F) -> F {

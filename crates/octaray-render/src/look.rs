@@ -1,12 +1,12 @@
 //! From linear floats to sRGB in 8 or 16 bits.
 
+use std::sync::LazyLock;
+
 use glam::{Vec3, Vec4, Vec4Swizzles};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use wide::f32x4;
 
 use crate::Film;
-use crate::lanes::{exp2, log2};
 use octaray_math::hash::hash;
 use octaray_scene::description::{Aov, Integrator, ToneMap};
 
@@ -130,9 +130,9 @@ fn quantized<T: Copy + Default + Send>(
 ) -> Vec<T> {
     let mut levels = vec![T::default(); film.region().area() * channels];
     let pixels = film.values().par_chunks(film.channels().len());
-    levels.par_chunks_mut(channels).zip(pixels).for_each(|(levels, pixel)| {
+    levels.par_chunks_mut(channels).zip(pixels).with_min_len(1 << 12).for_each(|(levels, pixel)| {
         let color = color(pixel).to_array().map(&level);
-        levels.copy_from_slice(&color[..channels]);
+        levels.iter_mut().zip(color).for_each(|(level, own)| *level = own);
     });
     levels
 }
@@ -158,9 +158,21 @@ fn tone_mapped(map: ToneMap, color: Vec3) -> Vec3 {
 
 /// The transfer function of IEC 61966-2-1, clipped at white.
 fn srgb(linear: Vec3) -> Vec3 {
-    let power = exp2(log2(f32x4::from(linear.extend(1.0).to_array())) * (1.0 / 2.4));
-    let curved = (1.055 * Vec4::from(power.to_array()).xyz() - 0.055).min(Vec3::ONE);
-    Vec3::select(linear.cmpgt(Vec3::splat(0.003_130_8)), curved, 12.92 * linear)
+    const STEPS: usize = 1024;
+    // Over the root, it is nearly straight.
+    static CURVE: LazyLock<[f32; STEPS + 2]> = LazyLock::new(|| {
+        let curve = |root: f64| 1.055 * libm::pow(root.min(1.0), 2.0 / 2.4) - 0.055;
+        std::array::from_fn(|step| curve(step as f64 / STEPS as f64) as f32)
+    });
+    let curve = &*CURVE;
+    linear.map(|value| match value > 0.003_130_8 {
+        true => {
+            let place = value.min(1.0).sqrt() * STEPS as f32;
+            let (step, share) = (place as u16 as usize, place - f32::from(place as u16));
+            curve[step] + (curve[step + 1] - curve[step]) * share
+        }
+        false => 12.92 * value,
+    })
 }
 
 #[cfg(test)]

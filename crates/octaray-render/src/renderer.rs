@@ -10,10 +10,10 @@ use rayon::prelude::*;
 use crate::camera::{Pose, Probe};
 use crate::frame::Frame;
 use crate::integrator::{self, Integrator};
-use crate::light::{Ground, Rig, Windows};
+use crate::light::{Ground, OcclusionMap, Rig, Windows};
 use crate::studio::Studio;
 use crate::tile::Worker;
-use crate::{Error, Film, Look, Rect, Tile, World, diagnosis};
+use crate::{Error, Film, Look, Rect, Tile, World, diagnosis, transport};
 use octaray_scene::description::{self, Camera, Settings};
 
 /// Renders the frames of one picture or turntable.
@@ -30,6 +30,7 @@ pub struct Renderer<'a> {
     gain: f32,
     integrator: Box<dyn Integrator>,
     windows: Option<Windows>,
+    occlusion: Option<OcclusionMap>,
     /// Whether the user's own lights cast a shadow on a ground.
     has_ground: bool,
     depth_range: [f32; 2],
@@ -70,6 +71,7 @@ impl<'a> Renderer<'a> {
             studio,
             integrator: integrator::choose(world, settings, &probe),
             windows: None,
+            occlusion: None,
             has_ground: settings.ground
                 && !(probe.enclosed || world.has_plane)
                 && (settings.backdrop.is_some() || world.is_bare && world.lights.has_map()),
@@ -82,6 +84,7 @@ impl<'a> Renderer<'a> {
         if renderer.integrator.shows_lights() && !dome.is_black() && reach == f32::INFINITY {
             renderer.windows = Windows::find(world, &probe.rays, renderer.pose.up.as_vec3());
         }
+        renderer.occlusion = transport::map_occlusion(&renderer.frame(0));
         if world.subject.is_trimmed && camera.eye.is_none() {
             let warning = "parts far from the rest are left out of the view; give an eye and a target to see them";
             renderer.warnings.push(warning.into());
@@ -200,7 +203,8 @@ impl<'a> Renderer<'a> {
         };
         let rig = self.integrator.rig(Rig { windows: self.windows.as_ref(), ..rig });
         let query = world.scene().query().kernel(self.kernel).isa(isa).sequential();
-        Frame { world, settings, strategy: self.integrator.strategy(), query, isa, view, rig }
+        let (strategy, occlusion) = (self.integrator.strategy(), self.occlusion.as_ref());
+        Frame { world, settings, strategy, query, isa, view, rig, occlusion }
     }
 }
 

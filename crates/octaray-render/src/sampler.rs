@@ -25,6 +25,14 @@ pub(crate) fn pixel_seed([x, y]: [u32; 2], seed: u64) -> u32 {
     hash(hash(hash(seed as u32) ^ (seed >> 32) as u32) ^ (x | y << 16))
 }
 
+impl Sample<f32> {
+    /// The sample with other numbers, for a second ray that goes on beside the first.
+    #[inline]
+    pub(crate) fn branched(self) -> Self {
+        Sample { seed: f32::from_bits(hash(self.seed.to_bits())), ..self }
+    }
+}
+
 impl<F: Lanes> Sample<F> {
     /// The sample with fresh dimensions, for the next step of its path.
     #[inline(always)]

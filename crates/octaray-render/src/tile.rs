@@ -9,7 +9,7 @@ use octaray_scene::description::Aov;
 use crate::film::{Film, LEAST_SAMPLE, Rect, join, split};
 use crate::frame::Frame;
 use crate::integrator::Integrator;
-use crate::transport::{Batch, Features, Pixel, Stream};
+use crate::transport::{Batch, Features, Pixel, Stream, partition};
 
 /// Renders tiles of one frame on one thread.
 pub(crate) struct Worker<'a> {
@@ -78,16 +78,23 @@ impl<'a> Worker<'a> {
         places.map(|place| Pixel::new(self.frame, place)).collect()
     }
 
-    fn sum_colors(
-        &mut self,
-        pixels: &[Pixel],
-        samples: Range<u32>,
-        sums: &mut [DVec4],
-    ) -> Option<()> {
-        in_batches(pixels, samples, self.cancel, |first, batch| {
+    fn sum_colors(&mut self, pixels: &[Pixel], samples: Range<u32>, sums: &mut [DVec4]) -> Option<()> {
+        let (frame, cancel, count) = (self.frame, self.cancel, samples.len() as f64);
+        let [plain, busy] = partition(frame, pixels);
+        let [plain_pixels, busy_pixels] = [&plain, &busy].map(|own| Vec::from_iter(own.iter().map(|&index| pixels[index])));
+        self.values.clear();
+        let centers = Batch { pixels: &plain_pixels, samples: 0..1, is_central: true, cancel };
+        self.integrator.sample(frame, &mut self.stream, &centers, &mut self.values)?;
+        for (&index, value) in plain.iter().zip(self.values.chunks(1)) {
+            // Such sums are exact, and so the same in any steps.
+            sums[index] += sum(DVec4::ZERO, value) * count;
+        }
+        in_batches(&busy_pixels, samples, cancel, |first, batch| {
             self.values.clear();
-            self.integrator.sample(self.frame, &mut self.stream, batch, &mut self.values)?;
-            sum(&mut sums[first..], &self.values, batch);
+            self.integrator.sample(frame, &mut self.stream, batch, &mut self.values)?;
+            for (&index, values) in busy[first..].iter().zip(self.values.chunks(batch.samples.len())) {
+                sums[index] = sum(sums[index], values);
+            }
             Some(())
         })
     }
@@ -114,8 +121,11 @@ impl<'a> Worker<'a> {
         });
         in_batches(pixels, samples.clone(), self.cancel, |first, batch| {
             self.features.find(self.frame, &mut self.stream, batch)?;
-            sum(&mut sums[0][first..], &self.features.normals, batch);
-            sum(&mut sums[1][first..], &self.features.albedos, batch);
+            for (sums, values) in sums.iter_mut().zip([&self.features.normals, &self.features.albedos]) {
+                for (own, values) in sums[first..].iter_mut().zip(values.chunks(batch.samples.len())) {
+                    *own = sum(*own, values);
+                }
+            }
             Some(())
         })?;
         for (places, sums) in places.iter().zip(sums) {
@@ -159,24 +169,21 @@ fn in_batches(
 ) -> Option<()> {
     for start in samples.clone().step_by(Batch::SLOTS) {
         let samples = start..samples.end.min(start + Batch::SLOTS as u32);
-        let size = pixels.len().div_ceil(pixels.len().div_ceil(Batch::SLOTS / samples.len()));
+        let batches = pixels.len().div_ceil(Batch::SLOTS / samples.len());
+        let size = pixels.len().div_ceil(batches.max(1)).max(1);
         for (index, pixels) in pixels.chunks(size).enumerate() {
             if cancel.load(Ordering::Relaxed) {
                 return None;
             }
-            work(index * size, &Batch { pixels, samples: samples.clone(), cancel })?;
+            work(index * size, &Batch { pixels, samples: samples.clone(), is_central: false, cancel })?;
         }
     }
     Some(())
 }
 
-fn sum(sums: &mut [DVec4], values: &[Vec4], batch: &Batch) {
-    for (sum, values) in sums.iter_mut().zip(values.chunks(batch.samples.len())) {
-        *sum = values.iter().fold(*sum, |sum, &value| {
-            sum + Vec4::select(value.abs().cmpgt(Vec4::splat(LEAST_SAMPLE)), value, Vec4::ZERO)
-                .as_dvec4()
-        });
-    }
+fn sum(start: DVec4, values: &[Vec4]) -> DVec4 {
+    let kept = |value: Vec4| Vec4::select(value.abs().cmpgt(Vec4::splat(LEAST_SAMPLE)), value, Vec4::ZERO);
+    values.iter().fold(start, |sum, &value| sum + kept(value).as_dvec4())
 }
 
 fn write(values: &mut [f32], places: &[[usize; 2]], stored: [[f32; 2]; 4]) {

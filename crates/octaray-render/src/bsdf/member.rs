@@ -52,7 +52,8 @@ pub(super) struct Member<L, F> {
     pub(super) chances: Both<F>,
 }
 
-/// Deals out lanes to lobes, each of which takes its chance's stretch of a uniform number.
+/// Deals out lanes to lobes, each of which takes its chance's stretch of the first uniform number.
+/// That keeps the samples of each lobe stratified.
 pub(super) struct Draw<F: Lanes> {
     pub(super) u: [F; 3],
     pub(super) direction: Vector<F>,
@@ -92,14 +93,14 @@ impl<L: Lobe<F>, F: Lanes> Member<L, F> {
     /// Returns the lanes that it took.
     #[inline(always)]
     pub(super) fn sample(&self, draw: &mut Draw<F>, axes: &Axes<F>, rays: Rays) -> F::Mask {
-        let ([u, v, which], chance) = (draw.u, self.chances[rays as usize]);
+        let ([which, v, w], chance) = (draw.u, self.chances[rays as usize]);
         let is_own = which.ge(F::splat(0.0)) & which.lt(chance);
         if is_own.any() {
-            let (direction, is_valid) = self.lobe.sample(axes, [u, v, which / chance]);
+            let (direction, is_valid) = self.lobe.sample(axes, [which / chance, v, w]);
             draw.direction = Vector::select(is_own, direction, draw.direction);
             draw.is_valid = draw.is_valid | (is_own & is_valid);
         }
-        draw.u[2] = which - chance;
+        draw.u[0] = which - chance;
         is_own
     }
 }

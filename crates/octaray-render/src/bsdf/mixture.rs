@@ -90,11 +90,11 @@ impl<F: Lanes, B: Backend<F8 = F>> Bsdfs<B> {
         sums
     }
 
-    /// Draws directions with `u` and `v`, from the lobe that `which` chooses.
+    /// Draws directions with three uniform numbers.
     #[inline(always)]
-    pub(crate) fn sample(&self, rays: Rays, [u, v, which, _]: [F; 4]) -> Bounces<F> {
+    pub(crate) fn sample(&self, rays: Rays, [u, v, w, _]: [F; 4]) -> Bounces<F> {
         let none = F::Mask::from_bits(0);
-        let mut draw = Draw { u: [u, v, which], direction: splat(Vec3A::Z), is_valid: none };
+        let mut draw = Draw { u: [u, v, w], direction: splat(Vec3A::Z), is_valid: none };
         let (mut is_glossy, mut is_glass) = (none, none);
         if let Some(highlight) = &self.highlight {
             is_glossy = highlight.sample(&mut draw, &self.axes, rays);

@@ -153,8 +153,8 @@ fn a_lane_does_not_depend_on_its_neighbours() {
         roughness.set_lane(0, 0.4);
         Vec::from_iter(materials(roughness).iter().map(|(_, finish, layers)| {
             let bsdfs = bsdfs(finish, layers, 0.8, Sharpness::Matt);
-            let mut u = [0.3, 0.7, 1.0 - others, 0.0].map(even);
-            u[2].set_lane(0, which);
+            let mut u = [1.0 - others, 0.7, 0.3, 0.0].map(even);
+            u[0].set_lane(0, which);
             let bounces = bsdfs.sample(Rays::Followed, u);
             (bounces.direction.lane(0), bounces.weight.lane(0), bounces.density.lane(0))
         }))

@@ -131,6 +131,13 @@ impl View {
         }
     }
 
+    /// More than a ray strays from that of its pixel's centre: where it starts, and for each unit of
+    /// its length. `None` for a lens with an aperture.
+    pub(crate) fn pixel_size(&self) -> Option<[f32; 2]> {
+        let start = if self.parallel { 1.0 } else { self.advance + self.near.max(0.0) };
+        (self.aperture == 0.0).then_some([start * self.pixel, f32::from(!self.parallel) * self.pixel])
+    }
+
     /// Where a place is, from -1 to 1 along each side of the picture.
     #[inline]
     pub(crate) fn off_center(&self, place: Vec2) -> Vec2 {

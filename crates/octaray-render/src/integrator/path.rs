@@ -14,7 +14,7 @@ impl Integrator for PathTracer {
             backs_block: true,
             branches: false,
             materials: true,
-            roulette: 0.4,
+            roulette: crate::knob(0),
             few_lamps: 4,
         }
     }

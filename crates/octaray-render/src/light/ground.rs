@@ -1,10 +1,11 @@
 //! An endless floor under the scene. It is no object: rays find it once they have missed the rest.
 
 use glam::{Vec3, Vec3A};
-use octaray_math::{Lanes, Vector};
+use octaray_math::{Lanes, Mask, Vector};
 
 use super::{Rig, Sun};
-use crate::lanes::{least, most, positive, splat};
+use crate::lanes::{may_meet, positive, splat};
+use crate::warp;
 use crate::world::World;
 
 #[derive(Clone, Copy)]
@@ -84,29 +85,63 @@ impl Ground {
         left * left * (F::splat(3.0) - left - left)
     }
 
-    /// Whether the scene's sphere, at this offset from points, may cover any of a sun.
+    /// Whether the scene may cover any of a sun from points.
     #[inline(always)]
-    pub(crate) fn may_hide<F: Lanes>(&self, sun: &Sun, offset: Vector<F>) -> F::Mask {
+    pub(crate) fn may_hide<F: Lanes>(&self, sun: &Sun, point: Vector<F>) -> F::Mask {
+        let offset = splat(self.center) - point;
         let (cos, sin) = (1.0 - sun.opening, (sun.opening * (2.0 - sun.opening)).sqrt());
         let along = offset.dot(splat(sun.direction));
         let across = positive(offset.dot(offset) - along * along).sqrt();
-        (across * F::splat(cos) - along * F::splat(sin)).lt(F::splat(self.radius))
+        let is_close = (across * F::splat(cos) - along * F::splat(sin)).lt(F::splat(self.radius));
+        if !is_close.any() {
+            return is_close;
+        }
+        is_close & may_meet(self.bounds, point, splat(sun.direction), [0.0, (2.0 * sun.opening).sqrt()])
+    }
+
+    #[inline(always)]
+    pub(crate) fn view_of_scene<F: Lanes>(&self, point: Vector<F>) -> SceneView<F> {
+        let offset = splat(self.center) - point;
+        let inverse = F::splat(1.0) / offset.dot(offset).sqrt();
+        let sin2 = F::splat(self.radius * self.radius) * inverse * inverse;
+        let (is_near, opening) = (sin2.gt(F::splat(NEAR)), warp::opening(sin2));
+        SceneView { up: splat(self.up), axis: offset * inverse, opening, is_near }
     }
 
     /// Whether rays from it meet the scene's box. Most do not, and need no tracing.
     #[inline(always)]
     pub(crate) fn meets_scene<F: Lanes>(&self, point: Vector<F>, direction: Vector<F>) -> F::Mask {
-        let (low, high) = (splat(self.bounds[0]) - point, splat(self.bounds[1]) - point);
-        let (mut entry, mut exit) = (F::splat(0.0), F::splat(f32::INFINITY));
-        for [low, high, rate] in [
-            [low.x, high.x, direction.x],
-            [low.y, high.y, direction.y],
-            [low.z, high.z, direction.z],
-        ] {
-            let inverse = F::splat(1.0) / rate;
-            entry = most(rate.by_sign(high, low) * inverse, entry);
-            exit = least(rate.by_sign(low, high) * inverse, exit);
+        may_meet(self.bounds, point, direction, [0.0; 2])
+    }
+}
+
+/// Where the scene's sphere has a greater `sin^2` than this, rays sample the whole dome.
+const NEAR: f32 = 0.7;
+
+/// How points of the ground look for what shades them. Those far away aim at the scene's sphere.
+pub(crate) struct SceneView<F: Lanes> {
+    up: Vector<F>,
+    axis: Vector<F>,
+    opening: F,
+    pub(crate) is_near: F::Mask,
+}
+
+impl<F: Lanes> SceneView<F> {
+    #[inline(always)]
+    pub(crate) fn direction(&self, u: F, v: F) -> Vector<F> {
+        let mut direction = self.up;
+        if (!self.is_near).any() {
+            direction = warp::cones(self.axis, self.opening, u, v);
         }
-        entry.le(exit)
+        if self.is_near.any() {
+            direction = Vector::select(self.is_near, warp::cosines(self.up, u, v), direction);
+        }
+        direction
+    }
+
+    /// The share of an even dome's light that one such direction stands for.
+    #[inline(always)]
+    pub(crate) fn share(&self, direction: Vector<F>) -> F {
+        F::select(self.is_near, F::splat(1.0), (self.opening + self.opening) * positive(direction.dot(self.up)))
     }
 }

@@ -3,31 +3,32 @@
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 
-use glam::{Vec2, Vec4};
+use glam::{Vec2, Vec4, Vec4Swizzles};
 use octaray::Ray;
-use octaray_math::{Backend, Lanes, WithBackend};
+use octaray_math::{Backend, Lanes, Octet, WithBackend};
 
 use super::path::{Draw, Path, Paths};
 use crate::frame::Frame;
 use crate::lanes::{GROUP, by_lane, each_ray};
 use crate::sampler::{Sample, pixel_seed};
 
+#[derive(Clone, Copy)]
 pub(crate) struct Pixel {
     pub(crate) place: [u32; 2],
-    corner: Vec2,
-    seed: u32,
-    falloff: f32,
+    /// Its corner, its seed's bits and its [falloff](Frame::falloff).
+    row: Vec4,
 }
 
 impl Pixel {
+    #[inline]
     pub(crate) fn new(frame: &Frame, place: [u32; 2]) -> Pixel {
-        let (corner, seed) =
-            (Vec2::from(place.map(|own| own as f32)), pixel_seed(place, frame.settings.seed));
-        Pixel { place, corner, seed, falloff: frame.falloff(corner + 0.5) }
+        let (corner, seed) = (Vec2::from(place.map(|own| own as f32)), pixel_seed(place, frame.settings.seed));
+        Pixel { place, row: corner.extend(f32::from_bits(seed)).extend(frame.falloff(corner + 0.5)) }
     }
 
-    pub(super) fn central_ray(&self, frame: &Frame) -> Ray {
-        frame.view.central_ray(self.corner + 0.5)
+    #[inline]
+    pub(super) fn center(&self) -> Vec2 {
+        self.row.xy() + 0.5
     }
 }
 
@@ -35,6 +36,8 @@ impl Pixel {
 pub(crate) struct Batch<'a> {
     pub(crate) pixels: &'a [Pixel],
     pub(crate) samples: Range<u32>,
+    /// Whether the rays go through the pixels' centres.
+    pub(crate) is_central: bool,
     pub(crate) cancel: &'a AtomicBool,
 }
 
@@ -69,30 +72,34 @@ struct Start<'a> {
 impl WithBackend for Start<'_> {
     type Output = ();
 
+    /// In short loops, whose rounds the processor can overlap.
     #[inline(always)]
     fn run<B: Backend>(self) {
-        let Start { batch: Batch { pixels, samples, .. }, frame, slots, into } = self;
+        const STAGE: usize = 32;
+        let Start { batch: &Batch { pixels, ref samples, is_central, .. }, frame, slots, into } = self;
         let (mut pixel, mut index) = (slots.start / samples.len(), slots.start % samples.len());
-        for first in slots.clone().step_by(GROUP) {
-            let (mut places, mut falloffs) = ([Vec4::ZERO; GROUP], [0.0; GROUP]);
-            for (place, falloff) in places.iter_mut().zip(&mut falloffs) {
-                let own = &pixels[pixel.min(pixels.len() - 1)];
-                let [sample, seed] = [samples.start + index as u32, own.seed].map(f32::from_bits);
-                (*place, *falloff) = (own.corner.extend(sample).extend(seed), own.falloff);
-                (pixel, index) =
-                    if index + 1 == samples.len() { (pixel + 1, 0) } else { (pixel, index + 1) };
+        let (mut rows, mut indices) = ([Vec4::ZERO; STAGE * GROUP], [0.0; STAGE * GROUP]);
+        let mut places = [[B::F8::splat(0.0); 4]; STAGE];
+        for first in slots.clone().step_by(STAGE * GROUP) {
+            let count = (STAGE * GROUP).min(slots.end - first);
+            for (row, own) in rows[..count].iter_mut().zip(&mut indices) {
+                (*row, *own) = (pixels[pixel].row, f32::from_bits(samples.start + index as u32));
+                (pixel, index) = if index + 1 == samples.len() { (pixel + 1, 0) } else { (pixel, index + 1) };
             }
-            let [x, y, index, seed] = by_lane::<B::F8>(|lane| places[lane]);
-            let samples = Sample::new(index, seed);
-            let [right, down, u, v] = Draw::Camera.of(samples);
-            let count = GROUP.min(slots.end - first);
-            into.rays.extend(&each_ray(frame.view.rays([x + right, y + down, u, v]))[..count]);
-            into.paths.extend((0..count).map(|lane| Path {
-                sample: Sample { reversed: samples.reversed.lane(lane), seed: seed.lane(lane) },
-                falloff: falloffs[lane],
-                slot: (first + lane) as u16,
-                ..Path::START
+            let groups = rows.as_chunks::<GROUP>().0.iter().zip(indices.as_chunks_mut::<GROUP>().0);
+            for ((rows, indices), place) in groups.zip(&mut places[..count.div_ceil(GROUP)]) {
+                let [x, y, seed, _] = by_lane::<B::F8>(|lane| rows[lane]);
+                let sample = Sample::new(B::F8::load(indices), seed);
+                let [right, down, u, v] = if is_central { [B::F8::splat(0.5); 4] } else { Draw::Camera.of(sample) };
+                (*place, *indices) = ([x + right, y + down, u, v], sample.reversed.to_array());
+            }
+            for place in &places[..count.div_ceil(GROUP)] {
+                into.rays.extend_from_slice(&each_ray(frame.view.rays(*place)));
+            }
+            into.paths.extend(rows[..count].iter().zip(&indices).zip(first..).map(|((row, &reversed), slot)| {
+                Path { sample: Sample { reversed, seed: row.z }, falloff: row.w, slot: slot as u16, ..Path::START }
             }));
+            into.rays.truncate(into.paths.len());
         }
     }
 }

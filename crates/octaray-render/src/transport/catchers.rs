@@ -3,30 +3,31 @@
 //! Each gives up the shares of its light that its rays stand for, and gets back those whose rays get
 //! through. Shares have few bits, so that unshaded ground sums to no alpha at all.
 
-use std::f32::consts::{FRAC_1_PI, TAU};
+use glam::{Vec3A, Vec4};
+use octaray_math::{Backend, Lanes, Mask, Octet, Rays, Vector, WithBackend};
+use rayon::prelude::*;
 
-use octaray_math::{Mask, Octet, Rays, Vector};
-
-use super::arrivals::Group;
 use super::path::Draw;
 use super::shadows::{Shadow, Shadows};
+use super::tracer::Tracer;
 use crate::frame::Frame;
-use crate::lanes::{chosen, each_ray, most, positive, rows, splat};
-use crate::light::Ground;
+use crate::lanes::{GROUP, chosen, each_ray, most, positive, rows, splat};
+use crate::light::{Ground, OcclusionMap};
 use crate::sampler::Sample;
-use crate::warp;
 
 /// Adding this and taking it away again rounds a share to few bits.
 const ROUNDER: f32 = 2048.0;
-/// Where the scene's sphere has a greater `sin^2` than this, rays sample the whole dome.
-const NEAR: f32 = 0.7;
 /// A ray that stands for less than this plays Russian roulette.
 const FAINT: f32 = 1.0 / 16.0;
+
+/// A picture with so many pixels gets a map of the ground's occlusion, with so many rays for a node.
+const LARGE: u32 = 1 << 17;
+const NODE_RAYS: u32 = 256;
 
 /// One in each lane.
 pub(super) struct Catchers<'a, F> {
     pub(super) ground: &'a Ground,
-    pub(super) group: &'a Group<'a>,
+    pub(super) slots: [u16; GROUP],
     pub(super) point: Vector<F>,
     pub(super) sample: Sample<F>,
     /// The colour and the alpha that an unshaded one adds to its sample.
@@ -36,75 +37,112 @@ pub(super) struct Catchers<'a, F> {
 }
 
 impl<F: Octet> Catchers<'_, F> {
-    /// Queues their rays, and returns the share that depends on those.
+    /// Queues their rays, and returns the share that is lost unless those get through.
     #[inline(always)]
-    pub(super) fn queue(&self, frame: &Frame, [to_key, to_dome @ ..]: &mut [Shadows; 3]) -> F {
-        let (ground, zero, one) = (self.ground, F::splat(0.0), F::splat(1.0));
-        let (offset, mut taken) = (splat(ground.center) - self.point, zero);
-        let is_shaded = self.strength.gt(zero);
+    pub(super) fn queue(mut self, frame: &Frame, [to_key, to_dome @ ..]: &mut [Shadows; 3]) -> F {
+        let (ground, zero, dome) = (self.ground, F::splat(0.0), &frame.rig.dome);
+        let mut taken = zero;
         if let Some((sun, share)) = &ground.key
-            && let may_hide = is_shaded & ground.may_hide(sun, offset)
+            && let may_hide = self.strength.gt(zero) & ground.may_hide(sun, self.point)
             && may_hide.any()
         {
             let [u, v, ..] = Draw::Sky.of(self.sample);
-            let share = F::select(may_hide, F::splat(*share), zero);
+            let share = few_bits(F::select(may_hide, self.strength * F::splat(*share), zero));
             taken = self.send(to_key, sun.shine(u, v).direction, share, f32::INFINITY);
         }
-        if ground.dome_share == 0.0 || !is_shaded.any() {
+        self.strength = self.strength * F::splat(ground.dome_share);
+        if let Some(map) = frame.occlusion {
+            let [occlusion, left] = map.at(self.point);
+            (taken, self.strength) = (taken + few_bits(occlusion * self.strength), left * self.strength);
+        }
+        if !self.strength.gt(zero).any() {
             return taken;
         }
-        let (distance2, up) = (offset.dot(offset), splat(ground.up));
-        let sin2 = F::splat(ground.radius * ground.radius) / distance2;
-        let (is_near, opening) = (sin2.gt(F::splat(NEAR)), warp::opening(sin2));
-        let (dome, reach) = (&frame.rig.dome, frame.rig.reach);
+        let view = ground.view_of_scene(self.point);
         for (which, queue) in (0..).zip(to_dome) {
-            if which == 1 && !dome.is_map() && !is_near.any() {
+            if which == 1 && !dome.is_map() && !view.is_near.any() {
                 break;
             }
-            let [u, v, roulette, _] = Draw::Gather.of(self.sample.half(is_near, which));
-            let mut direction = up;
-            if which == 0 || !dome.is_map() {
-                // From farther away, a ray aims at the scene's sphere.
-                direction = warp::cones(offset * (one / distance2.sqrt()), opening, u, v);
-                if is_near.any() {
-                    direction = Vector::select(is_near, warp::cosines(up, u, v), direction);
-                }
-            } else if let Some(bright) = dome.sample(u, v, true) {
-                direction = bright.0;
-            }
-            // The densities of the dome's light, and of such rays. A map's second ray goes by the first
-            // of these, and the two are weighed by the balance heuristic.
-            let even = positive(direction.dot(up)) * F::splat(FRAC_1_PI);
-            let aimed = F::select(is_near, even, one / (F::splat(TAU) * opening));
-            let share = match dome.over_mean(direction) {
-                Some(bright) => positive(bright * even / (bright * even + aimed)),
-                None if which == 0 => F::select(is_near, F::splat(0.5), even / aimed),
-                None => F::select(is_near, F::splat(0.5), zero),
+            let [u, v, roulette, _] = Draw::Gather.of(self.sample.half(view.is_near, which));
+            let direction = match if which == 1 { dome.sample(u, v, true) } else { None } {
+                Some((bright, ..)) => bright,
+                None => view.direction(u, v),
             };
-            let share =
-                F::select(share.gt(roulette * F::splat(FAINT)), most(share, F::splat(FAINT)), zero);
-            taken = taken + self.send(queue, direction, share * F::splat(ground.dome_share), reach);
+            // A map's second ray goes by its light, and the two are weighed by the balance heuristic.
+            let even = view.share(direction);
+            let share = match dome.over_mean(direction) {
+                Some(bright) => positive(bright * even / (bright * even + F::splat(1.0))),
+                None => F::select(view.is_near, F::splat(0.5), if which == 0 { even } else { zero }),
+            };
+            let share = F::select(share.gt(roulette * F::splat(FAINT)), most(share, F::splat(FAINT)), zero);
+            taken = taken + self.send(queue, direction, few_bits(share * self.strength), frame.rig.reach);
         }
         taken
     }
 
-    /// Makes a share of each depend on a ray, and returns it as it is rounded.
+    /// Makes a share of each depend on a ray, and returns it. It is zero where the ray is sure to get through.
     #[inline(always)]
     fn send(&self, queue: &mut Shadows, direction: Vector<F>, share: F, reach: f32) -> F {
-        let (share, zero) =
-            (share * self.strength + F::splat(ROUNDER) - F::splat(ROUNDER), F::splat(0.0));
+        let zero = F::splat(0.0);
         let lanes = share.gt(zero) & self.ground.meets_scene(self.point, direction);
         if lanes.any() {
-            let rays =
-                each_ray(Rays { origin: self.point, direction, tmin: zero, tmax: F::splat(reach) });
+            let rays = each_ray(Rays { origin: self.point, direction, tmin: zero, tmax: F::splat(reach) });
             let (color, alpha) = (self.worth.0 * share, self.worth.1 * share);
             let values = rows([color.x, color.y, color.z, alpha, zero, zero, zero, zero]);
             for lane in chosen(lanes) {
-                let contribution = glam::Vec4::from_slice(&values[lane]);
-                queue
-                    .push(rays[lane], Shadow::on_ground(contribution, self.group.paths[lane].slot));
+                queue.push(rays[lane], Shadow::on_ground(Vec4::from_slice(&values[lane]), self.slots[lane]));
             }
         }
         F::select(lanes, share, zero)
+    }
+}
+
+#[inline(always)]
+fn few_bits<F: Lanes>(share: F) -> F {
+    share + F::splat(ROUNDER) - F::splat(ROUNDER)
+}
+
+/// The map for a frame whose ground catches the shadow of an even dome, if it is worth its rays.
+pub(crate) fn map_occlusion(frame: &Frame) -> Option<OcclusionMap> {
+    let (ground, [width, height]) = (frame.rig.ground.as_ref()?, frame.settings.size);
+    let of_points = |points: &[Vec3A]| {
+        let chunks = points.par_chunks(16).map_init(Default::default, |buffers, points| {
+            frame.isa.run(Nodes { frame, ground, points, buffers })
+        });
+        chunks.flatten_iter().collect()
+    };
+    let is_even = ground.dome_share > 0.0 && !frame.rig.dome.is_map();
+    (frame.is_caught(ground) && is_even && width * height >= LARGE).then(|| OcclusionMap::new(ground, of_points))
+}
+
+struct Nodes<'a> {
+    frame: &'a Frame<'a>,
+    ground: &'a Ground,
+    points: &'a [Vec3A],
+    buffers: &'a mut (Tracer, Shadows),
+}
+
+impl WithBackend for Nodes<'_> {
+    type Output = Vec<f32>;
+
+    /// All take the same numbers, so that their errors change slowly too.
+    #[inline(always)]
+    fn run<B: Backend>(self) -> Vec<f32> {
+        let Nodes { frame, ground, points, buffers: (tracer, shadows) } = self;
+        let (mut open, one) = (vec![Vec4::ZERO; points.len()], B::F8::splat(1.0));
+        for (slot, &point) in (0..).zip(points) {
+            let (point, slots) = (splat(point), [slot; GROUP]);
+            let view = ground.view_of_scene(point);
+            for first in (0..NODE_RAYS).step_by(GROUP) {
+                let sample = Sample::new(B::F8::numbered().or_bits(Lanes::splat_bits(first)), one);
+                let [u, v, ..] = Draw::Gather.of(sample);
+                let (direction, worth) = (view.direction(u, v), (Vector::all(one), one));
+                let catchers = Catchers { ground, slots, point, sample, worth, strength: one };
+                let sent = catchers.send(shadows, direction, view.share(direction), frame.rig.reach);
+                open[usize::from(slot)].w -= sent.lanes().iter().sum::<f32>();
+            }
+        }
+        tracer.flush(frame, shadows, false, &mut open);
+        open.into_iter().map(|own| (-own.w / NODE_RAYS as f32).max(0.0)).collect()
     }
 }

@@ -198,12 +198,12 @@ impl Wave {
 }
 
 impl<F: Lanes, B: Backend<F8 = F>> Vertices<'_, B> {
-    /// The first hit has two gathering rays, since its noise shows most.
+    /// Where the dome is the main light, the first hit has two gathering rays, since its noise shows most.
     #[inline(always)]
     fn gather_twice(&self, frame: &Frame) -> F::Mask {
-        match frame.emitters() {
-            Some(_) => F::Mask::from_bits(0),
-            None => mask::<F>(|lane| self.group.paths[lane].depth == 0),
+        match frame.emitters().is_none() && frame.rig.suns.is_empty() {
+            true => mask::<F>(|lane| self.group.paths[lane].depth == 0),
+            false => F::Mask::from_bits(0),
         }
     }
 }

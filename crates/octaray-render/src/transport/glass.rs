@@ -230,6 +230,7 @@ impl Wave {
         let [u, v, _, w] = Draw::Bounce.of(path.sample);
         if frame.strategy.branches {
             self.follow(frame, through, onward.times(share * tint * (1.0 - reflectance)), u);
+            let turned = Path { sample: path.sample.branched(), ..turned };
             self.follow(frame, back, turned.times(share * reflectance), v);
         } else if u < reflectance {
             self.follow(frame, back, turned.times(share), w);

@@ -112,9 +112,10 @@ impl Wave {
                     if is_backdrop { falloff * ground.nearness(point) } else { F::splat(1.0) };
                 let (worth, strength) =
                     ((carried.throughput * light, alpha), F::select(lanes, strength, zero));
+                let slots = group.paths.map(|path| path.slot);
                 let catchers = Catchers {
                     ground,
-                    group: &group,
+                    slots,
                     point,
                     sample: carried.sample,
                     worth,

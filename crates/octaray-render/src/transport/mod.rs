@@ -16,6 +16,7 @@ mod glass;
 mod misses;
 mod occlusion;
 mod path;
+mod plain;
 mod shadows;
 mod sources;
 mod strategy;
@@ -27,6 +28,8 @@ mod vertices;
 mod wave;
 
 pub(crate) use batch::{Batch, Pixel};
+pub(crate) use catchers::map_occlusion;
 pub(crate) use features::Features;
+pub(crate) use plain::partition;
 pub(crate) use strategy::Strategy;
 pub(crate) use wave::Stream;

@@ -29,7 +29,7 @@ pub(crate) struct Strategy {
 impl Strategy {
     /// Whether matt surfaces light each other.
     #[inline]
-    pub(super) fn interreflects(&self) -> bool {
+    pub(crate) fn interreflects(&self) -> bool {
         matches!(self.followed, Sharpness::Matt)
     }
 
