@@ -49,6 +49,7 @@ impl Frame<'_> {
 
     /// Falls from 1 towards the edge of the picture. It scales the ground's shadow where the film is
     /// [clear](Self::is_clear), and else the studio's backdrop.
+    #[inline(always)]
     pub(crate) fn falloff(&self, place: Vec2) -> f32 {
         let off_center = self.view.off_center(place);
         if self.is_clear() {

@@ -48,4 +48,13 @@ pub use look::Look;
 pub use renderer::Renderer;
 pub use world::World;
 
-pub(crate) fn knob(i: usize) -> f32 { static K: std::sync::LazyLock<Vec<f32>> = std::sync::LazyLock::new(|| [0.2, 4096.0, 0.0,0.0,0.0,0.0,0.0,0.0].iter().enumerate().map(|(i,d)| std::env::var(format!("K{i}")).map_or(*d, |v| v.parse().unwrap())).collect()); K[i] }
+pub(crate) fn knob(i: usize) -> f32 {
+    static K: std::sync::LazyLock<Vec<f32>> = std::sync::LazyLock::new(|| {
+        [0.2, 4096.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]
+            .iter()
+            .enumerate()
+            .map(|(i, d)| std::env::var(format!("K{i}")).map_or(*d, |v| v.parse().unwrap()))
+            .collect()
+    });
+    K[i]
+}

@@ -45,7 +45,10 @@ impl<'a> Worker<'a> {
             let stored = [0, 1, 2, 3].map(|channel| places[channel].map(|place| values[place]));
             integrator.restore(stored, samples.start)
         };
-        let mut sums = Vec::from_iter(pixels.iter().map(restore));
+        let mut sums = match samples.start {
+            0 => vec![DVec4::ZERO; pixels.len()],
+            _ => pixels.iter().map(restore).collect(),
+        };
         self.sum_colors(&pixels, samples.clone(), &mut sums)?;
         for (pixel, sum) in pixels.iter().zip(sums) {
             let stored = integrator.store(self.frame, pixel.place, sum, samples.end);
@@ -78,10 +81,16 @@ impl<'a> Worker<'a> {
         places.map(|place| Pixel::new(self.frame, place)).collect()
     }
 
-    fn sum_colors(&mut self, pixels: &[Pixel], samples: Range<u32>, sums: &mut [DVec4]) -> Option<()> {
+    fn sum_colors(
+        &mut self,
+        pixels: &[Pixel],
+        samples: Range<u32>,
+        sums: &mut [DVec4],
+    ) -> Option<()> {
         let (frame, cancel, count) = (self.frame, self.cancel, samples.len() as f64);
         let [plain, busy] = partition(frame, pixels);
-        let [plain_pixels, busy_pixels] = [&plain, &busy].map(|own| Vec::from_iter(own.iter().map(|&index| pixels[index])));
+        let [plain_pixels, busy_pixels] =
+            [&plain, &busy].map(|own| Vec::from_iter(own.iter().map(|&index| pixels[index])));
         self.values.clear();
         let centers = Batch { pixels: &plain_pixels, samples: 0..1, is_central: true, cancel };
         self.integrator.sample(frame, &mut self.stream, &centers, &mut self.values)?;
@@ -92,7 +101,9 @@ impl<'a> Worker<'a> {
         in_batches(&busy_pixels, samples, cancel, |first, batch| {
             self.values.clear();
             self.integrator.sample(frame, &mut self.stream, batch, &mut self.values)?;
-            for (&index, values) in busy[first..].iter().zip(self.values.chunks(batch.samples.len())) {
+            for (&index, values) in
+                busy[first..].iter().zip(self.values.chunks(batch.samples.len()))
+            {
                 sums[index] = sum(sums[index], values);
             }
             Some(())
@@ -121,8 +132,12 @@ impl<'a> Worker<'a> {
         });
         in_batches(pixels, samples.clone(), self.cancel, |first, batch| {
             self.features.find(self.frame, &mut self.stream, batch)?;
-            for (sums, values) in sums.iter_mut().zip([&self.features.normals, &self.features.albedos]) {
-                for (own, values) in sums[first..].iter_mut().zip(values.chunks(batch.samples.len())) {
+            for (sums, values) in
+                sums.iter_mut().zip([&self.features.normals, &self.features.albedos])
+            {
+                for (own, values) in
+                    sums[first..].iter_mut().zip(values.chunks(batch.samples.len()))
+                {
                     *own = sum(*own, values);
                 }
             }
@@ -175,14 +190,18 @@ fn in_batches(
             if cancel.load(Ordering::Relaxed) {
                 return None;
             }
-            work(index * size, &Batch { pixels, samples: samples.clone(), is_central: false, cancel })?;
+            work(
+                index * size,
+                &Batch { pixels, samples: samples.clone(), is_central: false, cancel },
+            )?;
         }
     }
     Some(())
 }
 
 fn sum(start: DVec4, values: &[Vec4]) -> DVec4 {
-    let kept = |value: Vec4| Vec4::select(value.abs().cmpgt(Vec4::splat(LEAST_SAMPLE)), value, Vec4::ZERO);
+    let kept =
+        |value: Vec4| Vec4::select(value.abs().cmpgt(Vec4::splat(LEAST_SAMPLE)), value, Vec4::ZERO);
     values.iter().fold(start, |sum, &value| sum + kept(value).as_dvec4())
 }
 

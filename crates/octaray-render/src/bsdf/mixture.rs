@@ -66,6 +66,12 @@ impl<F: Lanes, B: Backend<F8 = F>> Bsdfs<B> {
         self.has_rays[rays as usize]
     }
 
+    /// Whether there may be lobes that take light from below the [normal](Self::normal).
+    #[inline(always)]
+    pub(crate) fn has_extras(&self) -> bool {
+        self.extras.is_some()
+    }
+
     /// The shading normals, which face the viewer.
     #[inline(always)]
     pub(crate) fn normal(&self) -> Vector<F> {

@@ -135,7 +135,8 @@ impl View {
     /// its length. `None` for a lens with an aperture.
     pub(crate) fn pixel_size(&self) -> Option<[f32; 2]> {
         let start = if self.parallel { 1.0 } else { self.advance + self.near.max(0.0) };
-        (self.aperture == 0.0).then_some([start * self.pixel, f32::from(!self.parallel) * self.pixel])
+        (self.aperture == 0.0)
+            .then_some([start * self.pixel, f32::from(!self.parallel) * self.pixel])
     }
 
     /// Where a place is, from -1 to 1 along each side of the picture.

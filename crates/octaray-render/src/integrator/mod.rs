@@ -7,13 +7,13 @@ mod normal;
 mod path;
 mod whitted;
 
-use glam::{DVec4, Vec4};
+use glam::{DVec4, Vec3A, Vec4};
 use octaray_scene::description::{self, Settings};
 
 use crate::camera::Probe;
 use crate::film::{join, split};
 use crate::frame::Frame;
-use crate::light::Rig;
+use crate::light::{Dome, Rig};
 use crate::transport::{Batch, Strategy, Stream};
 use crate::world::World;
 
@@ -28,7 +28,8 @@ pub(crate) trait Integrator: Send + Sync {
 
     /// The lights that it uses, given those of the scene.
     fn rig<'a>(&self, rig: Rig<'a>) -> Rig<'a> {
-        rig
+        let dark = Rig { backdrop: Some(Vec3A::ZERO), ..Rig::under(Dome::constant(Vec3A::ZERO)) };
+        if self.shows_lights() { rig } else { dark }
     }
 
     /// Whether it shows the light of those.

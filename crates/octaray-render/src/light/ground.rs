@@ -96,7 +96,8 @@ impl Ground {
         if !is_close.any() {
             return is_close;
         }
-        is_close & may_meet(self.bounds, point, splat(sun.direction), [0.0, (2.0 * sun.opening).sqrt()])
+        is_close
+            & may_meet(self.bounds, point, splat(sun.direction), [0.0, (2.0 * sun.opening).sqrt()])
     }
 
     #[inline(always)]
@@ -142,6 +143,10 @@ impl<F: Lanes> SceneView<F> {
     /// The share of an even dome's light that one such direction stands for.
     #[inline(always)]
     pub(crate) fn share(&self, direction: Vector<F>) -> F {
-        F::select(self.is_near, F::splat(1.0), (self.opening + self.opening) * positive(direction.dot(self.up)))
+        F::select(
+            self.is_near,
+            F::splat(1.0),
+            (self.opening + self.opening) * positive(direction.dot(self.up)),
+        )
     }
 }

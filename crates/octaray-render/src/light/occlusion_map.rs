@@ -39,11 +39,15 @@ fn cube<F: Lanes>(x: F) -> F {
 
 impl OcclusionMap {
     /// `occlusion` finds the hidden share of the dome's light at points of the ground.
-    pub(crate) fn new(ground: &Ground, occlusion: impl FnOnce(&[Vec3A]) -> Vec<f32>) -> OcclusionMap {
+    pub(crate) fn new(
+        ground: &Ground,
+        occlusion: impl FnOnce(&[Vec3A]) -> Vec<f32>,
+    ) -> OcclusionMap {
         let center = one(&ground.onto::<f32>(splat(ground.center)), 0);
         let axes = basis::<f32>(splat(ground.up)).map(|axis| one(&axis, 0));
         let places = Vec::from_iter((0..NODES * NODES).map(|node| {
-            let [x, y] = [node % NODES, node / NODES].map(|step| 2.0 * step as f32 / CELLS as f32 - 1.0);
+            let [x, y] =
+                [node % NODES, node / NODES].map(|step| 2.0 * step as f32 / CELLS as f32 - 1.0);
             let scale = 1.0 / (1.0 - x * x - y * y).max(0.01).sqrt();
             [x * scale, y * scale]
         }));
@@ -52,12 +56,16 @@ impl OcclusionMap {
 
         let around = |step: usize| step.saturating_sub(1)..(step + 2).min(NODES);
         let bends = |node: usize| {
-            let is_inner = [node % NODES, node / NODES].iter().all(|step| (1..CELLS).contains(step));
-            let bend = |step: usize| (values[node - step] + values[node + step] - 2.0 * values[node]).abs();
+            let is_inner =
+                [node % NODES, node / NODES].iter().all(|step| (1..CELLS).contains(step));
+            let bend = |step: usize| {
+                (values[node - step] + values[node + step] - 2.0 * values[node]).abs()
+            };
             is_inner && bend(1).max(bend(NODES)) > BEND
         };
         let nodes = Vec::from_iter(places.iter().enumerate().map(|(node, &[x, y])| {
-            let is_rough = around(node / NODES).any(|y| around(node % NODES).any(|x| bends(y * NODES + x)));
+            let is_rough =
+                around(node / NODES).any(|y| around(node % NODES).any(|x| bends(y * NODES + x)));
             [values[node] / cube(falloff(x, y)), f32::from(is_rough)]
         }));
         let cell = |cell: usize| {
@@ -81,7 +89,8 @@ impl OcclusionMap {
         let corners = columns::<F>(|lane| self.cells[index(&cell, lane)]);
         let mut mixed = [F::splat(0.0); 2];
         for (which, mixed) in mixed.iter_mut().enumerate() {
-            let [a, b, c, d] = [corners[which], corners[which + 2], corners[which + 4], corners[which + 6]];
+            let [a, b, c, d] =
+                [corners[which], corners[which + 2], corners[which + 4], corners[which + 6]];
             let (low, high) = (a + (b - a) * (x - column), c + (d - c) * (x - column));
             *mixed = low + (high - low) * (y - row);
         }

@@ -20,10 +20,14 @@ pub(crate) struct Pixel {
 }
 
 impl Pixel {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(frame: &Frame, place: [u32; 2]) -> Pixel {
-        let (corner, seed) = (Vec2::from(place.map(|own| own as f32)), pixel_seed(place, frame.settings.seed));
-        Pixel { place, row: corner.extend(f32::from_bits(seed)).extend(frame.falloff(corner + 0.5)) }
+        let (corner, seed) =
+            (Vec2::from(place.map(|own| own as f32)), pixel_seed(place, frame.settings.seed));
+        Pixel {
+            place,
+            row: corner.extend(f32::from_bits(seed)).extend(frame.falloff(corner + 0.5)),
+        }
     }
 
     #[inline]
@@ -76,7 +80,8 @@ impl WithBackend for Start<'_> {
     #[inline(always)]
     fn run<B: Backend>(self) {
         const STAGE: usize = 32;
-        let Start { batch: &Batch { pixels, ref samples, is_central, .. }, frame, slots, into } = self;
+        let Start { batch: &Batch { pixels, ref samples, is_central, .. }, frame, slots, into } =
+            self;
         let (mut pixel, mut index) = (slots.start / samples.len(), slots.start % samples.len());
         let (mut rows, mut indices) = ([Vec4::ZERO; STAGE * GROUP], [0.0; STAGE * GROUP]);
         let mut places = [[B::F8::splat(0.0); 4]; STAGE];
@@ -84,21 +89,28 @@ impl WithBackend for Start<'_> {
             let count = (STAGE * GROUP).min(slots.end - first);
             for (row, own) in rows[..count].iter_mut().zip(&mut indices) {
                 (*row, *own) = (pixels[pixel].row, f32::from_bits(samples.start + index as u32));
-                (pixel, index) = if index + 1 == samples.len() { (pixel + 1, 0) } else { (pixel, index + 1) };
+                (pixel, index) =
+                    if index + 1 == samples.len() { (pixel + 1, 0) } else { (pixel, index + 1) };
             }
             let groups = rows.as_chunks::<GROUP>().0.iter().zip(indices.as_chunks_mut::<GROUP>().0);
             for ((rows, indices), place) in groups.zip(&mut places[..count.div_ceil(GROUP)]) {
                 let [x, y, seed, _] = by_lane::<B::F8>(|lane| rows[lane]);
                 let sample = Sample::new(B::F8::load(indices), seed);
-                let [right, down, u, v] = if is_central { [B::F8::splat(0.5); 4] } else { Draw::Camera.of(sample) };
+                let [right, down, u, v] =
+                    if is_central { [B::F8::splat(0.5); 4] } else { Draw::Camera.of(sample) };
                 (*place, *indices) = ([x + right, y + down, u, v], sample.reversed.to_array());
             }
             for place in &places[..count.div_ceil(GROUP)] {
                 into.rays.extend_from_slice(&each_ray(frame.view.rays(*place)));
             }
-            into.paths.extend(rows[..count].iter().zip(&indices).zip(first..).map(|((row, &reversed), slot)| {
-                Path { sample: Sample { reversed, seed: row.z }, falloff: row.w, slot: slot as u16, ..Path::START }
-            }));
+            into.paths.extend(rows[..count].iter().zip(&indices).zip(first..).map(
+                |((row, &reversed), slot)| Path {
+                    sample: Sample { reversed, seed: row.z },
+                    falloff: row.w,
+                    slot: slot as u16,
+                    ..Path::START
+                },
+            ));
             into.rays.truncate(into.paths.len());
         }
     }

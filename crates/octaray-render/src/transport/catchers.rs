@@ -53,7 +53,8 @@ impl<F: Octet> Catchers<'_, F> {
         self.strength = self.strength * F::splat(ground.dome_share);
         if let Some(map) = frame.occlusion {
             let [occlusion, left] = map.at(self.point);
-            (taken, self.strength) = (taken + few_bits(occlusion * self.strength), left * self.strength);
+            (taken, self.strength) =
+                (taken + few_bits(occlusion * self.strength), left * self.strength);
         }
         if !self.strength.gt(zero).any() {
             return taken;
@@ -72,10 +73,14 @@ impl<F: Octet> Catchers<'_, F> {
             let even = view.share(direction);
             let share = match dome.over_mean(direction) {
                 Some(bright) => positive(bright * even / (bright * even + F::splat(1.0))),
-                None => F::select(view.is_near, F::splat(0.5), if which == 0 { even } else { zero }),
+                None => {
+                    F::select(view.is_near, F::splat(0.5), if which == 0 { even } else { zero })
+                }
             };
-            let share = F::select(share.gt(roulette * F::splat(FAINT)), most(share, F::splat(FAINT)), zero);
-            taken = taken + self.send(queue, direction, few_bits(share * self.strength), frame.rig.reach);
+            let share =
+                F::select(share.gt(roulette * F::splat(FAINT)), most(share, F::splat(FAINT)), zero);
+            taken = taken
+                + self.send(queue, direction, few_bits(share * self.strength), frame.rig.reach);
         }
         taken
     }
@@ -86,11 +91,15 @@ impl<F: Octet> Catchers<'_, F> {
         let zero = F::splat(0.0);
         let lanes = share.gt(zero) & self.ground.meets_scene(self.point, direction);
         if lanes.any() {
-            let rays = each_ray(Rays { origin: self.point, direction, tmin: zero, tmax: F::splat(reach) });
+            let rays =
+                each_ray(Rays { origin: self.point, direction, tmin: zero, tmax: F::splat(reach) });
             let (color, alpha) = (self.worth.0 * share, self.worth.1 * share);
             let values = rows([color.x, color.y, color.z, alpha, zero, zero, zero, zero]);
             for lane in chosen(lanes) {
-                queue.push(rays[lane], Shadow::on_ground(Vec4::from_slice(&values[lane]), self.slots[lane]));
+                queue.push(
+                    rays[lane],
+                    Shadow::on_ground(Vec4::from_slice(&values[lane]), self.slots[lane]),
+                );
             }
         }
         F::select(lanes, share, zero)
@@ -112,7 +121,8 @@ pub(crate) fn map_occlusion(frame: &Frame) -> Option<OcclusionMap> {
         chunks.flatten_iter().collect()
     };
     let is_even = ground.dome_share > 0.0 && !frame.rig.dome.is_map();
-    (frame.is_caught(ground) && is_even && width * height >= LARGE).then(|| OcclusionMap::new(ground, of_points))
+    (frame.is_caught(ground) && is_even && width * height >= LARGE)
+        .then(|| OcclusionMap::new(ground, of_points))
 }
 
 struct Nodes<'a> {
@@ -138,7 +148,8 @@ impl WithBackend for Nodes<'_> {
                 let [u, v, ..] = Draw::Gather.of(sample);
                 let (direction, worth) = (view.direction(u, v), (Vector::all(one), one));
                 let catchers = Catchers { ground, slots, point, sample, worth, strength: one };
-                let sent = catchers.send(shadows, direction, view.share(direction), frame.rig.reach);
+                let sent =
+                    catchers.send(shadows, direction, view.share(direction), frame.rig.reach);
                 open[usize::from(slot)].w -= sent.lanes().iter().sum::<f32>();
             }
         }

@@ -12,33 +12,67 @@ use crate::bsdf::{Bounces, Rays};
 use crate::frame::Frame;
 use crate::lanes::{chosen, each_ray, mask, positive, splat, vectors};
 use crate::light::Incident;
+use crate::sampler::Sample;
 use crate::warp::mis;
 
 /// Shadow rays start from the surface's bulge once the light's cosine falls below this.
 const GRAZING: f32 = 0.3;
 
+/// Calls `work` for the vertices that have something to `draw`, with those numbers.
+///
+/// Drawing is one long chain of operations, so it has a loop of its own, whose rounds overlap.
+#[inline(always)]
+fn with_numbers<B: Backend>(
+    all: &[Vertices<B>],
+    draw: impl Fn(&Vertices<B>) -> Option<(Draw, Sample<B::F8>)>,
+    mut work: impl FnMut(&Vertices<B>, [B::F8; 4]),
+) {
+    const STAGE: usize = 8;
+    B::enter(
+        #[inline(always)]
+        || {
+            for stage in all.chunks(STAGE) {
+                let (mut numbers, mut due) = ([[B::F8::splat(0.0); 4]; STAGE], 0_u32);
+                for (index, (vertices, numbers)) in stage.iter().zip(&mut numbers).enumerate() {
+                    if let Some((draw, sample)) = draw(vertices) {
+                        (*numbers, due) = (draw.of(sample), due | 1 << index);
+                    }
+                }
+                for index in octaray_math::set_bits(due) {
+                    work(&stage[index], numbers[index % STAGE]);
+                }
+            }
+        },
+    );
+}
+
 impl Wave {
     #[inline(always)]
     pub(super) fn shade<B: Backend>(&mut self, frame: &Frame, all: &[Vertices<B>]) {
         let backs_block = frame.strategy.backs_block;
-        B::enter(
+        with_numbers(
+            all,
             #[inline(always)]
-            || {
-                for vertices in all {
-                    self.bounce(frame, vertices);
-                }
+            |vertices| {
+                vertices
+                    .bsdfs
+                    .has(Rays::Followed)
+                    .then_some((Draw::Bounce, vertices.carried.sample))
             },
+            #[inline(always)]
+            |vertices, numbers| self.bounce(frame, vertices, numbers),
         );
         for source in Source::all(frame) {
-            B::enter(
+            with_numbers(
+                all,
                 #[inline(always)]
-                || {
-                    for vertices in all {
-                        if let Some(light) =
-                            source.sample(frame, &vertices.at, vertices.carried.sample)
-                        {
-                            self.light(frame, vertices, &light);
-                        }
+                |vertices| {
+                    source.may_light(vertices).then_some((source.draw(), vertices.carried.sample))
+                },
+                #[inline(always)]
+                |vertices, numbers| {
+                    if let Some(light) = source.sample(frame, &vertices.at, numbers) {
+                        self.light(frame, vertices, &light);
                     }
                 },
             );
@@ -46,26 +80,30 @@ impl Wave {
             self.tracer.flush(frame, &mut self.shadows, backs_block, &mut self.radiance);
         }
         for which in 0..2 {
-            B::enter(
+            with_numbers(
+                all,
                 #[inline(always)]
-                || {
-                    for vertices in all {
-                        self.gather(frame, vertices, which);
-                    }
+                |vertices| {
+                    let twice = vertices.gather_twice(frame);
+                    let is_due = vertices.bsdfs.has(Rays::Gathering) && (which == 0 || twice.any());
+                    is_due.then_some((Draw::Gather, vertices.carried.sample.half(twice, which)))
                 },
+                #[inline(always)]
+                |vertices, numbers| self.gather(frame, vertices, which, numbers),
             );
         }
         self.tracer.flush(frame, &mut self.shadows, backs_block, &mut self.radiance);
     }
 
     #[inline(always)]
-    fn bounce<F: Octet, B: Backend<F8 = F>>(&mut self, frame: &Frame, vertices: &Vertices<B>) {
-        if !vertices.bsdfs.has(Rays::Followed) {
-            return;
-        }
+    fn bounce<F: Octet, B: Backend<F8 = F>>(
+        &mut self,
+        frame: &Frame,
+        vertices: &Vertices<B>,
+        u: [F; 4],
+    ) {
         let (Carried { throughput, sample, mut eta_scale, bounces, .. }, one) =
             (vertices.carried, F::splat(1.0));
-        let u = Draw::Bounce.of(sample);
         let (Bounces { direction, weight, density, is_glossy, is_glass }, beyond) =
             vertices.sample(Rays::Followed, u);
         for lane in chosen(beyond) {
@@ -160,17 +198,11 @@ impl Wave {
         frame: &Frame,
         vertices: &Vertices<B>,
         which: u32,
+        u: [F; 4],
     ) {
-        if !vertices.bsdfs.has(Rays::Gathering) {
-            return;
-        }
         let (twice, zero) = (vertices.gather_twice(frame), F::splat(0.0));
         let live = if which == 0 { vertices.live } else { vertices.live & twice };
-        if !live.any() {
-            return;
-        }
         let (Vertices { at, carried, group, .. }, one) = (vertices, F::splat(1.0));
-        let u = Draw::Gather.of(carried.sample.half(twice, which));
         let Bounces { direction, weight, density, .. } = vertices.sample(Rays::Gathering, u).0;
         let throughput = carried.throughput * weight * F::select(twice, F::splat(0.5), one);
         let (density, live) =

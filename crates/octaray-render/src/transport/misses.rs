@@ -113,14 +113,8 @@ impl Wave {
                 let (worth, strength) =
                     ((carried.throughput * light, alpha), F::select(lanes, strength, zero));
                 let slots = group.paths.map(|path| path.slot);
-                let catchers = Catchers {
-                    ground,
-                    slots,
-                    point,
-                    sample: carried.sample,
-                    worth,
-                    strength,
-                };
+                let catchers =
+                    Catchers { ground, slots, point, sample: carried.sample, worth, strength };
                 left = left - catchers.queue(frame, &mut self.from_ground);
             }
         }

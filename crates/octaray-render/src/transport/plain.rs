@@ -37,7 +37,9 @@ impl WithBackend for Partition<'_> {
         let bounds = [bounds.min, bounds.max].map(Vec3A::from);
         let mut parts = [0; 2].map(|_| Vec::with_capacity(pixels.len()));
         for (first, group) in (0..).step_by(GROUP).zip(pixels.chunks(GROUP)) {
-            let place = by_lane::<B::F8>(|lane| group[lane.min(group.len() - 1)].center().extend(0.0).extend(0.0));
+            let place = by_lane::<B::F8>(|lane| {
+                group[lane.min(group.len() - 1)].center().extend(0.0).extend(0.0)
+            });
             let Rays { origin, direction, tmin, .. } = frame.view.rays(place);
             let mut is_busy = may_meet(bounds, origin + direction * tmin, direction, size);
             if let Some(ground) = &frame.rig.ground {

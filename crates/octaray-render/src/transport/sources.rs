@@ -1,11 +1,12 @@
 //! The lights that every vertex samples, each with a batch of shadow rays of its own.
 
-use octaray_math::Lanes;
+use octaray_math::{Backend, Lanes, Mask};
 
 use super::path::Draw;
+use super::vertices::Vertices;
 use crate::frame::Frame;
+use crate::lanes::splat;
 use crate::light::{Emitters, Incident, Lamp, Receiver, Sun};
-use crate::sampler::Sample;
 
 #[derive(Clone, Copy)]
 pub(super) enum Source<'a> {
@@ -35,20 +36,33 @@ impl<'a> Source<'a> {
         matches!(self, Source::Map | Source::Windows | Source::Emitters(_))
     }
 
+    /// It is false only where no lane would get any light.
+    #[inline(always)]
+    pub(super) fn may_light<B: Backend>(self, vertices: &Vertices<B>) -> bool {
+        let Source::Sun(sun) = self else { return true };
+        let height = vertices.at.normal.dot(splat(sun.direction));
+        vertices.bsdfs.has_extras()
+            || height.gt(Lanes::splat(-1e-3 - (2.0 * sun.opening).sqrt())).any()
+    }
+
+    #[inline(always)]
+    pub(super) fn draw(self) -> Draw {
+        match self {
+            Source::Sun(_) | Source::Map => Draw::Sky,
+            Source::Lamp(_) | Source::AnyLamp => Draw::Lamp,
+            Source::Windows => Draw::Window,
+            Source::Emitters(_) => Draw::Emitter,
+        }
+    }
+
     #[inline(always)]
     pub(super) fn sample<F: Lanes>(
         self,
         frame: &Frame,
         at: &Receiver<F>,
-        sample: Sample<F>,
+        numbers: [F; 4],
     ) -> Option<Incident<F>> {
-        let draw = match self {
-            Source::Sun(_) | Source::Map => Draw::Sky,
-            Source::Lamp(_) | Source::AnyLamp => Draw::Lamp,
-            Source::Windows => Draw::Window,
-            Source::Emitters(_) => Draw::Emitter,
-        };
-        let (numbers @ [u, v, ..], rig) = (draw.of(sample), &frame.rig);
+        let ([u, v, ..], rig) = (numbers, &frame.rig);
         match self {
             Source::Sun(sun) => Some(sun.shine(u, v)),
             Source::Lamp(lamp) => Some(Lamp::shine(|_| lamp, at.origin, [u, v])),

@@ -78,7 +78,10 @@ impl Stream {
             (&mut self.arrivals, vec![None; pixels.len()]);
         all.clear();
         for pixel in pixels {
-            all.push(frame.view.central_ray(pixel.center()), Path { role: Role::Central, ..Path::START });
+            all.push(
+                frame.view.central_ray(pixel.center()),
+                Path { role: Role::Central, ..Path::START },
+            );
         }
         self.wave.tracer.find(frame, all, 0, found);
         for ((&path, hit), ray) in found.paths.iter().zip(&found.hits).zip(&found.rays) {
