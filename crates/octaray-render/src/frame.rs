@@ -12,6 +12,9 @@ use crate::world::World;
 /// A shadow on a clear background fades out over this share of the way from the edge to the middle.
 const FADE: f32 = 0.22;
 
+/// The opening of a sun whose radius is ten degrees.
+const SOFT: f32 = 0.015;
+
 pub(crate) struct Frame<'a> {
     pub(crate) world: &'a World,
     pub(crate) settings: &'a Settings,
@@ -40,6 +43,14 @@ impl Frame<'_> {
     /// Whether the camera sees this ground as no more than a shadow on what lies behind it.
     pub(crate) fn is_caught(&self, ground: &Ground) -> bool {
         ground.floor.is_none() || self.is_clear() || !self.strategy.interreflects()
+    }
+
+    /// Whether the [map](Self::occlusion) has the key light's shadow too. That has to be soft, and must
+    /// not turn with the camera.
+    #[inline]
+    pub(crate) fn maps_key(&self) -> bool {
+        let key = self.rig.ground.as_ref().and_then(|ground| ground.key.as_ref());
+        self.settings.frames == 1 && key.is_some_and(|(sun, _)| sun.opening > SOFT)
     }
 
     /// The radiance of the user's backdrop, for the rays that see it through glass.

@@ -15,7 +15,7 @@ use crate::warp::basis;
 const CELLS: usize = 64;
 const NODES: usize = CELLS + 1;
 
-/// The greatest second difference that is interpolated. The error is about an eighth of it.
+/// The greatest second difference that is interpolated, for a share of the light that is left. The error is about an eighth of it.
 const BEND: f32 = 0.03;
 
 pub(crate) struct OcclusionMap {
@@ -61,7 +61,7 @@ impl OcclusionMap {
             let bend = |step: usize| {
                 (values[node - step] + values[node + step] - 2.0 * values[node]).abs()
             };
-            is_inner && bend(1).max(bend(NODES)) > BEND
+            is_inner && bend(1).max(bend(NODES)) > BEND * (1.1 - values[node])
         };
         let nodes = Vec::from_iter(places.iter().enumerate().map(|(node, &[x, y])| {
             let is_rough =

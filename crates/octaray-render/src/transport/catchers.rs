@@ -41,21 +41,22 @@ impl<F: Octet> Catchers<'_, F> {
     #[inline(always)]
     pub(super) fn queue(mut self, frame: &Frame, [to_key, to_dome @ ..]: &mut [Shadows; 3]) -> F {
         let (ground, zero, dome) = (self.ground, F::splat(0.0), &frame.rig.dome);
-        let mut taken = zero;
+        let (mut taken, mut to_sun) = (zero, self.strength);
+        if let Some(map) = frame.occlusion {
+            let [occlusion, left] = map.at(self.point);
+            (taken, self.strength) = (few_bits(occlusion * self.strength), left * self.strength);
+            to_sun = if frame.maps_key() { self.strength } else { to_sun };
+        }
         if let Some((sun, share)) = &ground.key
-            && let may_hide = self.strength.gt(zero) & ground.may_hide(sun, self.point)
+            && to_sun.gt(zero).any()
+            && let may_hide = ground.may_hide(sun, self.point)
             && may_hide.any()
         {
             let [u, v, ..] = Draw::Sky.of(self.sample);
-            let share = few_bits(F::select(may_hide, self.strength * F::splat(*share), zero));
-            taken = self.send(to_key, sun.shine(u, v).direction, share, f32::INFINITY);
+            let share = few_bits(F::select(may_hide, to_sun * F::splat(*share), zero));
+            taken = taken + self.send(to_key, sun.shine(u, v).direction, share, f32::INFINITY);
         }
         self.strength = self.strength * F::splat(ground.dome_share);
-        if let Some(map) = frame.occlusion {
-            let [occlusion, left] = map.at(self.point);
-            (taken, self.strength) =
-                (taken + few_bits(occlusion * self.strength), left * self.strength);
-        }
         if !self.strength.gt(zero).any() {
             return taken;
         }
@@ -129,7 +130,7 @@ struct Nodes<'a> {
     frame: &'a Frame<'a>,
     ground: &'a Ground,
     points: &'a [Vec3A],
-    buffers: &'a mut (Tracer, Shadows),
+    buffers: &'a mut (Tracer, [Shadows; 2]),
 }
 
 impl WithBackend for Nodes<'_> {
@@ -138,22 +139,28 @@ impl WithBackend for Nodes<'_> {
     /// All take the same numbers, so that their errors change slowly too.
     #[inline(always)]
     fn run<B: Backend>(self) -> Vec<f32> {
-        let Nodes { frame, ground, points, buffers: (tracer, shadows) } = self;
+        let Nodes { frame, ground, points, buffers: (tracer, queues) } = self;
         let (mut open, one) = (vec![Vec4::ZERO; points.len()], B::F8::splat(1.0));
         for (slot, &point) in (0..).zip(points) {
-            let (point, slots) = (splat(point), [slot; GROUP]);
+            let (point, slots) = (splat::<B::F8>(point), [slot; GROUP]);
             let view = ground.view_of_scene(point);
+            let key =
+                ground.key.filter(|(sun, _)| frame.maps_key() && ground.may_hide(sun, point).any());
             for first in (0..NODE_RAYS).step_by(GROUP) {
                 let sample = Sample::new(B::F8::numbered().or_bits(Lanes::splat_bits(first)), one);
                 let [u, v, ..] = Draw::Gather.of(sample);
                 let (direction, worth) = (view.direction(u, v), (Vector::all(one), one));
                 let catchers = Catchers { ground, slots, point, sample, worth, strength: one };
-                let sent =
-                    catchers.send(shadows, direction, view.share(direction), frame.rig.reach);
+                let share = view.share(direction) * Lanes::splat(ground.dome_share);
+                let mut sent = catchers.send(&mut queues[0], direction, share, frame.rig.reach);
+                if let Some((sun, share)) = key {
+                    let (direction, share) = (sun.shine(u, v).direction, Lanes::splat(share));
+                    sent = sent + catchers.send(&mut queues[1], direction, share, f32::INFINITY);
+                }
                 open[usize::from(slot)].w -= sent.lanes().iter().sum::<f32>();
             }
         }
-        tracer.flush(frame, shadows, false, &mut open);
+        queues.iter_mut().for_each(|queue| tracer.flush(frame, queue, false, &mut open));
         open.into_iter().map(|own| (-own.w / NODE_RAYS as f32).max(0.0)).collect()
     }
 }

@@ -45,7 +45,9 @@ impl WithBackend for Partition<'_> {
             if let Some(ground) = &frame.rig.ground {
                 let (meets, distance) = ground.distance(origin, direction);
                 let point = ground.onto(origin + direction * distance);
-                if let Some((sun, _)) = &ground.key {
+                if let Some((sun, _)) = &ground.key
+                    && !(frame.occlusion.is_some() && frame.maps_key())
+                {
                     is_busy = is_busy | meets & ground.may_hide(sun, point);
                 }
                 if let Some(map) = frame.occlusion {
