@@ -1,36 +1,20 @@
 //! Why a picture would come out black or empty.
 
-use std::sync::atomic::AtomicBool;
-
 use glam::Vec3;
 
 use crate::camera::Probe;
 use crate::frame::Frame;
-use crate::integrator::Integrator;
-use crate::tile::Worker;
+use crate::trial::Trial;
 
 /// Radiance below this is at most 7 of 255 in sRGB.
 const BLACK: f32 = 0.002;
-/// The trial render takes this many pixels along each side.
-const SIDE: u32 = 32;
 
-/// Tries the frame on a few pixels, and returns a warning if there is cause for one.
-pub(crate) fn diagnose(
-    frame: &Frame,
-    integrator: &dyn Integrator,
-    probe: &Probe,
-) -> Option<String> {
+/// Returns a warning if there is cause for one. An integrator that shows no lights has no trial.
+pub(crate) fn diagnose(frame: &Frame, probe: &Probe, trial: Option<&Trial>) -> Option<String> {
     if probe.points.is_empty() {
         return unseen(frame);
     }
-    if !integrator.shows_lights() {
-        return None;
-    }
-    let along = |step: u32, side: u32| (2 * step + 1) * side / (2 * SIDE);
-    let ([width, height], cancel) = (frame.settings.size, AtomicBool::new(false));
-    let pixels = (0..SIDE * SIDE).map(|i| [along(i % SIDE, width), along(i / SIDE, height)]);
-    let brightest = Worker::new(frame, integrator, &cancel).brightest(pixels, 4);
-    let brightest = brightest * libm::exp2f(frame.settings.exposure);
+    let brightest = trial?.brightest() * libm::exp2f(frame.settings.exposure);
     if brightest >= BLACK {
         return None;
     }

@@ -23,6 +23,8 @@ pub(crate) struct Frame<'a> {
     pub(crate) isa: Isa,
     pub(crate) view: View,
     pub(crate) rig: Rig<'a>,
+    /// After a diffuse bounce, a shadow ray that would add less than this plays Russian roulette.
+    pub(crate) faint: f32,
     /// For the rig's ground, in a picture that is large enough to gain from it.
     pub(crate) occlusion: Option<&'a OcclusionMap>,
 }

@@ -37,6 +37,7 @@ mod shading;
 mod studio;
 mod tile;
 mod transport;
+mod trial;
 mod vector;
 mod warp;
 mod world;
@@ -47,14 +48,3 @@ pub use heat::HeatScale;
 pub use look::Look;
 pub use renderer::Renderer;
 pub use world::World;
-
-pub(crate) fn knob(i: usize) -> f32 {
-    static K: std::sync::LazyLock<Vec<f32>> = std::sync::LazyLock::new(|| {
-        [0.2, 4096.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]
-            .iter()
-            .enumerate()
-            .map(|(i, d)| std::env::var(format!("K{i}")).map_or(*d, |v| v.parse().unwrap()))
-            .collect()
-    });
-    K[i]
-}

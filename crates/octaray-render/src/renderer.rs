@@ -13,6 +13,7 @@ use crate::integrator::{self, Integrator};
 use crate::light::{Ground, OcclusionMap, Rig, Windows};
 use crate::studio::Studio;
 use crate::tile::Worker;
+use crate::trial::Trial;
 use crate::{Error, Film, Look, Rect, Tile, World, diagnosis, transport};
 use octaray_scene::description::{self, Camera, Settings};
 
@@ -29,6 +30,8 @@ pub struct Renderer<'a> {
     /// Scales the world's lamps and suns.
     gain: f32,
     integrator: Box<dyn Integrator>,
+    /// The typical radiance of the first frame.
+    level: f32,
     windows: Option<Windows>,
     occlusion: Option<OcclusionMap>,
     /// Whether the user's own lights cast a shadow on a ground.
@@ -70,6 +73,7 @@ impl<'a> Renderer<'a> {
             },
             studio,
             integrator: integrator::choose(world, settings, &probe),
+            level: 0.0,
             windows: None,
             occlusion: None,
             has_ground: settings.ground
@@ -89,8 +93,11 @@ impl<'a> Renderer<'a> {
             let warning = "parts far from the rest are left out of the view; give an eye and a target to see them";
             renderer.warnings.push(warning.into());
         }
-        let warning = diagnosis::diagnose(&renderer.frame(0), &*renderer.integrator, &probe);
+        let (frame, integrator) = (renderer.frame(0), &*renderer.integrator);
+        let trial = integrator.shows_lights().then(|| Trial::new(&frame, integrator));
+        let warning = diagnosis::diagnose(&frame, &probe, trial.as_ref());
         renderer.warnings.extend(warning);
+        renderer.level = trial.map_or(0.0, |trial| trial.typical());
         Ok(renderer)
     }
 
@@ -204,7 +211,8 @@ impl<'a> Renderer<'a> {
         let rig = self.integrator.rig(Rig { windows: self.windows.as_ref(), ..rig });
         let query = world.scene().query().kernel(self.kernel).isa(isa).sequential();
         let (strategy, occlusion) = (self.integrator.strategy(), self.occlusion.as_ref());
-        Frame { world, settings, strategy, query, isa, view, rig, occlusion }
+        let faint = strategy.shadow_roulette * self.level;
+        Frame { world, settings, strategy, query, isa, view, rig, faint, occlusion }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use glam::{DVec4, Vec4, Vec4Swizzles};
+use glam::{DVec4, Vec4};
 use octaray_scene::description::Aov;
 
 use crate::film::{Film, LEAST_SAMPLE, Rect, join, split};
@@ -69,12 +69,12 @@ impl<'a> Worker<'a> {
         film
     }
 
-    /// The greatest mean radiance among these pixels.
-    pub(crate) fn brightest(mut self, places: impl Iterator<Item = [u32; 2]>, spp: u32) -> f32 {
+    /// The sums of the colours of these pixels.
+    pub(crate) fn sums(mut self, places: impl Iterator<Item = [u32; 2]>, spp: u32) -> Vec<DVec4> {
         let pixels = self.pixels(places);
         let mut sums = vec![DVec4::ZERO; pixels.len()];
         self.sum_colors(&pixels, 0..spp, &mut sums);
-        (sums.iter().map(|sum| sum.xyz().max_element()).fold(0.0, f64::max) / f64::from(spp)) as f32
+        sums
     }
 
     fn pixels(&self, places: impl Iterator<Item = [u32; 2]>) -> Vec<Pixel> {

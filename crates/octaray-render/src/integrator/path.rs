@@ -14,7 +14,8 @@ impl Integrator for PathTracer {
             backs_block: true,
             branches: false,
             materials: true,
-            roulette: crate::knob(0),
+            roulette: 0.2,
+            shadow_roulette: 0.35,
             few_lamps: 4,
         }
     }

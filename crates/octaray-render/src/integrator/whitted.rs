@@ -13,6 +13,7 @@ pub(super) const STRATEGY: Strategy = Strategy {
     // The branches of a sample carry at most 1 together, so no depth of glass keeps more than the
     // inverse of this alive on average.
     roulette: 1.0 / 32.0,
+    shadow_roulette: 0.0,
     few_lamps: usize::MAX,
 };
 

@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use glam::{Mat3, Vec3, Vec3A, Vec4, Vec4Swizzles};
 use octaray::{Hit, Surface};
 use octaray_math::Lanes;
+use octaray_math::hash::{hash, unit};
 
 use super::patch::{self, Patch};
 use super::tree::{Cluster, LightTree};
@@ -101,7 +102,7 @@ impl Emitters {
         &self,
         shading: &Shading,
         at: &Receiver<F>,
-        [u, v, which, within]: [F; 4],
+        [u, v, which, _]: [F; 4],
     ) -> Option<Incident<F>> {
         let (chosen_lights, mut chance) = self.tree.as_ref()?.choose(at, which);
         let mut lights: [&Light; GROUP] = chosen_lights.map(|light| &self.lights[light]);
@@ -109,7 +110,8 @@ impl Emitters {
         if lights.iter().any(|light| light.patch.is_none()) {
             resolved = lights.map(|light| *light);
             for (lane, light) in resolved.iter_mut().enumerate().take(F::WIDTH) {
-                let numbers = [u.lane(lane), v.lane(lane), within.lane(lane)];
+                let (u, v) = (u.lane(lane), v.lane(lane));
+                let numbers = [u, v, unit(hash(hash(u.to_bits()) ^ which.lane(lane).to_bits()))];
                 let own = self.resolve(shading, light, one(&at.origin, lane), numbers);
                 chance.set_lane(lane, chance.lane(lane) * own);
             }

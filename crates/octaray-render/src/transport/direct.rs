@@ -10,7 +10,7 @@ use super::vertices::Vertices;
 use super::wave::Wave;
 use crate::bsdf::{Bounces, Rays};
 use crate::frame::Frame;
-use crate::lanes::{chosen, each_ray, mask, positive, splat, vectors};
+use crate::lanes::{chosen, each_ray, largest, mask, positive, splat, vectors};
 use crate::light::Incident;
 use crate::sampler::Sample;
 use crate::warp::mis;
@@ -72,7 +72,7 @@ impl Wave {
                 #[inline(always)]
                 |vertices, numbers| {
                     if let Some(light) = source.sample(frame, &vertices.at, numbers) {
-                        self.light(frame, vertices, &light);
+                        self.light(frame, vertices, &light, numbers[3]);
                     }
                 },
             );
@@ -139,6 +139,7 @@ impl Wave {
         frame: &Frame,
         vertices: &Vertices<B>,
         light: &Incident<F>,
+        roulette: F,
     ) {
         let (Vertices { bsdfs, group, .. }, zero) = (vertices, F::splat(0.0));
         let [followed, gathered] = bsdfs.eval(light.direction);
@@ -154,8 +155,15 @@ impl Wave {
                 unrivalled = (own.x + own.y + own.z) / (value.x + value.y + value.z);
             }
         }
-        let contribution = vertices.carried.throughput * light.weight * value;
-        let lanes = vertices.live & (contribution.x + contribution.y + contribution.z).gt(zero);
+        let mut contribution = vertices.carried.throughput * light.weight * value;
+        let mut lanes = vertices.live & (contribution.x + contribution.y + contribution.z).gt(zero);
+        let is_sharp = vertices.carried.density.eq(F::splat(f32::INFINITY));
+        if frame.faint > 0.0 {
+            let gain = F::splat(frame.faint) / largest(contribution);
+            let gain = F::select(!is_sharp & gain.gt(F::splat(1.0)), gain, F::splat(1.0));
+            (contribution, lanes) =
+                (contribution * gain, lanes & (roulette * gain).lt(F::splat(1.0)));
+        }
         if !lanes.any() {
             return;
         }
@@ -164,10 +172,7 @@ impl Wave {
         if frame.world.shading.has_normals {
             let cos = positive(vertices.geometric.dot(light.direction));
             let lift = F::splat(1.0) - cos * F::splat(1.0 / GRAZING);
-            let lifted = lanes
-                & !beyond
-                & lift.gt(zero)
-                & vertices.carried.density.eq(F::splat(f32::INFINITY));
+            let lifted = lanes & !beyond & lift.gt(zero) & is_sharp;
             if lifted.any() {
                 let bits = lifted.bits();
                 let bulge = |lane| {

@@ -22,6 +22,8 @@ pub(crate) struct Strategy {
     pub(crate) materials: bool,
     /// A ray that carries less than this plays Russian roulette.
     pub(crate) roulette: f32,
+    /// The same for the light of a shadow ray, as a share of the picture's typical radiance.
+    pub(crate) shadow_roulette: f32,
     /// With more lamps than this, each bounce picks one.
     pub(crate) few_lamps: usize,
 }

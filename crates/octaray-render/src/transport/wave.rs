@@ -15,7 +15,7 @@ use crate::frame::Frame;
 use crate::lanes::{chosen, rows, splat};
 
 /// The rays in a wave: enough for the batch kernels, and few enough for the cache.
-const WAVE: usize = 4096;
+const WAVE: usize = 2048;
 
 /// How many more surfaces than `max_depth` a path may meet, as it passes through glass.
 const CROSSINGS: u32 = 64;

@@ -64,14 +64,13 @@ impl Scene {
     #[inline(always)]
     pub(crate) fn faces(&self, object: u32) -> Option<Faces<'_>> {
         let instance = self.objects.get(object as usize)?;
-        let (set, first, is_mirrored) = match instance.home {
-            None => (instance.geometry.triangles()?, 0, false),
-            Some(Home { group, first }) => {
-                let group = &self.groups[usize::from(group)];
-                (&group.merged.set, first, group.owners.of(first).is_mirrored)
+        let (set, own, is_mirrored) = match instance.home {
+            None => (instance.geometry.triangles()?, 0..instance.geometry.primitives(), false),
+            Some(Home { group, first, count, is_mirrored }) => {
+                let own = first as usize..first as usize + count as usize;
+                (&self.groups[usize::from(group)].merged.set, own, is_mirrored)
             }
         };
-        let own = first as usize..first as usize + instance.geometry.primitives();
         Some(Faces { instance, triangles: set.lookup().part(own), is_mirrored })
     }
 

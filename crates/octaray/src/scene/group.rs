@@ -92,7 +92,8 @@ impl Group {
                 is_mirrored,
             });
             (common_mask, any_mask) = (common_mask & instance.mask, any_mask | instance.mask);
-            instance.home = Some(Home { group, first });
+            let count = instance.geometry.primitives() as u32;
+            instance.home = Some(Home { group, first, count, is_mirrored });
             if !is_whole {
                 bounds = bounds.union(instance.geometry.bounds());
             }

@@ -24,6 +24,9 @@ pub(crate) struct Home {
     pub group: u8,
     /// The number of its first triangle there.
     pub first: u32,
+    /// Of its triangles. This and the next are copies, which save two looks into memory for each hit.
+    pub count: u32,
+    pub is_mirrored: bool,
 }
 
 /// An affine map, in `f64` so that a transformed ray is rounded only once.

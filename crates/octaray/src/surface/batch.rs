@@ -141,8 +141,14 @@ impl<'a, T: Wanted> Chunk<'a, T> {
             if hit.object != object {
                 return index;
             }
-            if let Some(later) = hits.get(index + AHEAD) {
-                triangles.prefetch(later.primitive);
+            match hits.get(index + AHEAD) {
+                Some(later) if later.object == object => triangles.prefetch(later.primitive),
+                Some(later) => {
+                    if let Some(faces) = self.scene.faces(later.object) {
+                        faces.triangles.prefetch(later.primitive);
+                    }
+                }
+                None => {}
             }
             match triangles.get(hit.primitive) {
                 Some(triangle) if (hit.t + hit.u + hit.v).is_finite() && is_valid(ray) => {
