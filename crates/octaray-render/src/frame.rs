@@ -5,6 +5,7 @@ use octaray::{Isa, Query};
 use octaray_scene::description::Settings;
 
 use crate::camera::View;
+use crate::guide::Guide;
 use crate::light::{Emitters, Ground, OcclusionMap, Rig};
 use crate::transport::Strategy;
 use crate::world::World;
@@ -25,6 +26,8 @@ pub(crate) struct Frame<'a> {
     pub(crate) rig: Rig<'a>,
     /// After a diffuse bounce, a shadow ray that would add less than this plays Russian roulette.
     pub(crate) faint: f32,
+    /// For bounces indoors.
+    pub(crate) guide: Option<&'a Guide>,
     /// For the rig's ground, in a picture that is large enough to gain from it.
     pub(crate) occlusion: Option<&'a OcclusionMap>,
 }

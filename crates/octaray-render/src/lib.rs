@@ -26,6 +26,7 @@ mod diagnosis;
 mod error;
 mod film;
 mod frame;
+mod guide;
 mod heat;
 mod integrator;
 mod lanes;

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use crate::camera::{Pose, Probe};
 use crate::frame::Frame;
+use crate::guide::Guide;
 use crate::integrator::{self, Integrator};
 use crate::light::{Ground, OcclusionMap, Rig, Windows};
 use crate::studio::Studio;
@@ -33,6 +34,7 @@ pub struct Renderer<'a> {
     /// The typical radiance of the first frame.
     level: f32,
     windows: Option<Windows>,
+    guide: Option<Guide>,
     occlusion: Option<OcclusionMap>,
     /// Whether the user's own lights cast a shadow on a ground.
     has_ground: bool,
@@ -75,6 +77,7 @@ impl<'a> Renderer<'a> {
             integrator: integrator::choose(world, settings, &probe),
             level: 0.0,
             windows: None,
+            guide: None,
             occlusion: None,
             has_ground: settings.ground
                 && !(probe.enclosed || world.has_plane)
@@ -98,6 +101,9 @@ impl<'a> Renderer<'a> {
         let warning = diagnosis::diagnose(&frame, &probe, trial.as_ref());
         renderer.warnings.extend(warning);
         renderer.level = trial.map_or(0.0, |trial| trial.typical());
+        if probe.enclosed && renderer.integrator.strategy().interreflects() {
+            renderer.guide = transport::learn_guide(&renderer.frame(0));
+        }
         Ok(renderer)
     }
 
@@ -212,7 +218,18 @@ impl<'a> Renderer<'a> {
         let query = world.scene().query().kernel(self.kernel).isa(isa).sequential();
         let (strategy, occlusion) = (self.integrator.strategy(), self.occlusion.as_ref());
         let faint = strategy.shadow_roulette * self.level;
-        Frame { world, settings, strategy, query, isa, view, rig, faint, occlusion }
+        Frame {
+            world,
+            settings,
+            strategy,
+            query,
+            isa,
+            view,
+            rig,
+            faint,
+            guide: self.guide.as_ref(),
+            occlusion,
+        }
     }
 }
 

@@ -72,6 +72,12 @@ impl<F: Lanes, B: Backend<F8 = F>> Bsdfs<B> {
         self.extras.is_some()
     }
 
+    /// The lanes in which most bounces come from the diffuse lobe.
+    #[inline(always)]
+    pub(crate) fn is_matt(&self) -> F::Mask {
+        self.diffuse.chances[Rays::Followed as usize].gt(F::splat(0.6))
+    }
+
     /// The shading normals, which face the viewer.
     #[inline(always)]
     pub(crate) fn normal(&self) -> Vector<F> {

@@ -12,7 +12,7 @@ use super::Windows;
 use super::windows::{MOST, Window};
 use crate::lanes::{one, splat};
 use crate::sampler::Sample;
-use crate::vector::{cross, horizon};
+use crate::vector::{bulk, cross, horizon};
 use crate::warp::cosines;
 use crate::world::World;
 
@@ -55,7 +55,7 @@ impl Windows {
     pub(crate) fn find(world: &World, camera: &[Ray], up: Vec3) -> Option<Windows> {
         let Findings { escapes, points } = explore(world, camera)?;
         let to_room = axes(&points, up).transpose();
-        let room = bulk(points.iter().map(|point| Vec3::from(to_room * point.0)).collect());
+        let room = bulk(points.iter().map(|point| Vec3::from(to_room * point.0)).collect())?;
         let local = |ray: &Ray| Ray::new(to_room * ray.origin, to_room * ray.direction);
         let escapes = Vec::from_iter(escapes.iter().take(2 * ENOUGH).map(local));
 
@@ -143,18 +143,6 @@ fn axes(points: &[(Vec3A, Vec3A)], up: Vec3) -> Mat3A {
     let (sin, cos) = libm::sincosf(libm::atan2f(mean.y, mean.x) / 4.0);
     let along = right * cos + front * sin;
     Mat3A::from_cols(along, up.into(), cross(along, up.into()))
-}
-
-/// A box around nearly all of the points, with a margin for the thickness of walls.
-fn bulk(mut points: Vec<Vec3>) -> Aabb {
-    let (mut bounds, few) = (Aabb::EMPTY, points.len() / 100);
-    for axis in 0..3 {
-        points.sort_unstable_by(|a, b| a[axis].total_cmp(&b[axis]));
-        (bounds.min[axis], bounds.max[axis]) =
-            (points[few][axis], points[points.len() - 1 - few][axis]);
-    }
-    let margin = 0.06 * bounds.size().max_element();
-    Aabb { min: bounds.min - margin, max: bounds.max + margin }
 }
 
 /// The other two coordinates.

@@ -4,16 +4,18 @@ use glam::Vec3A;
 use octaray_math::{Backend, Lanes, Mask, Octet, Vector};
 
 use super::path::{Carried, Draw, Path, Role};
+use super::pilot::Entry;
 use super::shadows::Lit;
 use super::sources::Source;
 use super::vertices::Vertices;
 use super::wave::Wave;
 use crate::bsdf::{Bounces, Rays};
 use crate::frame::Frame;
+use crate::guide::Step;
 use crate::lanes::{chosen, each_ray, largest, mask, positive, splat, vectors};
 use crate::light::Incident;
 use crate::sampler::Sample;
-use crate::warp::mis;
+use crate::warp::{luminance, luminances, mis};
 
 /// Shadow rays start from the surface's bulge once the light's cosine falls below this.
 const GRAZING: f32 = 0.3;
@@ -50,18 +52,6 @@ impl Wave {
     #[inline(always)]
     pub(super) fn shade<B: Backend>(&mut self, frame: &Frame, all: &[Vertices<B>]) {
         let backs_block = frame.strategy.backs_block;
-        with_numbers(
-            all,
-            #[inline(always)]
-            |vertices| {
-                vertices
-                    .bsdfs
-                    .has(Rays::Followed)
-                    .then_some((Draw::Bounce, vertices.carried.sample))
-            },
-            #[inline(always)]
-            |vertices, numbers| self.bounce(frame, vertices, numbers),
-        );
         for source in Source::all(frame) {
             with_numbers(
                 all,
@@ -79,6 +69,18 @@ impl Wave {
             let backs_block = backs_block && source.is_behind_backs();
             self.tracer.flush(frame, &mut self.shadows, backs_block, &mut self.radiance);
         }
+        with_numbers(
+            all,
+            #[inline(always)]
+            |vertices| {
+                vertices
+                    .bsdfs
+                    .has(Rays::Followed)
+                    .then_some((Draw::Bounce, vertices.carried.sample))
+            },
+            #[inline(always)]
+            |vertices, numbers| self.bounce(frame, vertices, numbers),
+        );
         for which in 0..2 {
             with_numbers(
                 all,
@@ -100,24 +102,54 @@ impl Wave {
         &mut self,
         frame: &Frame,
         vertices: &Vertices<B>,
-        u: [F; 4],
+        mut u: [F; 4],
     ) {
-        let (Carried { throughput, sample, mut eta_scale, bounces, .. }, one) =
+        let (Carried { throughput, sample, mut excess, bounces, .. }, one) =
             (vertices.carried, F::splat(1.0));
+        let (at, is_matt, mut guided) =
+            (&vertices.at, vertices.live & vertices.bsdfs.is_matt(), one);
+        if let Some(guide) = frame.guide
+            && is_matt.any()
+        {
+            let (warped, weight) = guide.warp(at.origin, at.normal, [u[0], u[1]]);
+            (u[0], u[1]) =
+                (F::select(is_matt, warped[0], u[0]), F::select(is_matt, warped[1], u[1]));
+            guided = F::select(is_matt, weight, one);
+        }
         let (Bounces { direction, weight, density, is_glossy, is_glass }, beyond) =
             vertices.sample(Rays::Followed, u);
         for lane in chosen(beyond) {
-            eta_scale.set_lane(lane, vertices.path(beyond, lane).eta_scale);
+            excess.set_lane(lane, vertices.path(beyond, lane).excess);
         }
-        let chance = frame.strategy.survival(throughput * weight, eta_scale);
+        let chance = frame.strategy.survival(throughput * weight, excess);
         let goes_on = vertices.live & density.gt(F::splat(0.0)) & u[3].lt(chance);
         let carried = Carried {
-            throughput: throughput * weight * (one / chance),
+            throughput: throughput * weight * (guided / chance),
             density,
             sample: sample.advanced(),
-            eta_scale,
+            excess: excess * guided,
             bounces: F::select(is_glass, bounces, bounces + one),
         };
+        if let Some(journal) = &mut self.journal {
+            let throughput = F::select(goes_on, luminances(carried.throughput), F::splat(0.0));
+            for lane in chosen(is_matt) {
+                let Path { slot, depth, .. } = *vertices.group.paths[lane];
+                let (point, normal, numbers) = (
+                    at.origin.lane(lane),
+                    at.normal.lane(lane),
+                    [u[0].lane(lane), u[1].lane(lane)],
+                );
+                let step = Step { point, normal, numbers, found: None, is_followed: false };
+                let so_far = luminance(Vec3A::from_vec4(self.radiance[usize::from(slot)]));
+                journal.push(Entry {
+                    step,
+                    slot,
+                    depth,
+                    so_far,
+                    throughput: throughput.lane(lane),
+                });
+            }
+        }
         let tmax = F::select(is_glossy, F::splat(f32::INFINITY), F::splat(frame.rig.reach));
         let (origin, tmin) = (vertices.origin(beyond), F::splat(0.0));
         let (rays, rows) =

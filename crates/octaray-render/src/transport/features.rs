@@ -39,7 +39,7 @@ impl Features {
         for lane in chosen(group.live::<F>()) {
             let (path, missed) = (group.paths[lane], f32::from(group.found.is_none()));
             let (slot, share) =
-                (usize::from(path.slot), (path.throughput / path.eta_scale).min(Vec3::ONE));
+                (usize::from(path.slot), (path.throughput / path.excess).min(Vec3::ONE));
             self.normals[slot] += normal.lane(lane).extend(missed) * share.max_element();
             self.albedos[slot] += (albedo.lane(lane) * share).extend(0.0);
         }

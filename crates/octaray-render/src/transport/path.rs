@@ -47,8 +47,9 @@ pub(super) struct Path {
     /// With which its direction was drawn; infinite if light sampling could not have found it.
     pub(super) density: f32,
     pub(super) sample: Sample<f32>,
-    /// The part of the throughput that only comes from being inside glass.
-    pub(super) eta_scale: f32,
+    /// The part of the throughput that says nothing of the path's worth, and that roulette leaves out.
+    /// It comes from being inside glass, and from guided bounces.
+    pub(super) excess: f32,
     /// Passing through glass, or being reflected inside it, is not one.
     pub(super) bounces: f32,
     /// That of the [receiver](crate::light::Receiver) for which lights were sampled where it started.
@@ -72,30 +73,30 @@ pub(super) struct Carried<F> {
     pub(super) throughput: Vector<F>,
     pub(super) density: F,
     pub(super) sample: Sample<F>,
-    pub(super) eta_scale: F,
+    pub(super) excess: F,
     pub(super) bounces: F,
 }
 
 impl<F: Octet> Carried<F> {
     #[inline(always)]
     pub(super) fn load(paths: &[&Path; GROUP]) -> Self {
-        let [r, g, b, density, reversed, seed, eta_scale, bounces] = columns(
+        let [r, g, b, density, reversed, seed, excess, bounces] = columns(
             #[inline(always)]
             |lane| {
-                let Path { throughput, density, sample, eta_scale, bounces, .. } = *paths[lane];
+                let Path { throughput, density, sample, excess, bounces, .. } = *paths[lane];
                 let [r, g, b] = throughput.into();
-                [r, g, b, density, sample.reversed, sample.seed, eta_scale, bounces]
+                [r, g, b, density, sample.reversed, sample.seed, excess, bounces]
             },
         );
         let (throughput, sample) = (Vector::new(r, g, b), Sample { reversed, seed });
-        Carried { throughput, density, sample, eta_scale, bounces }
+        Carried { throughput, density, sample, excess, bounces }
     }
 
     /// For [`Path::carrying`].
     #[inline(always)]
     pub(super) fn rows(self) -> [[f32; 8]; GROUP] {
-        let Carried { throughput: Vector { x, y, z }, density, sample, eta_scale, bounces } = self;
-        rows([x, y, z, density, sample.reversed, sample.seed, eta_scale, bounces])
+        let Carried { throughput: Vector { x, y, z }, density, sample, excess, bounces } = self;
+        rows([x, y, z, density, sample.reversed, sample.seed, excess, bounces])
     }
 }
 
@@ -104,7 +105,7 @@ impl Path {
         throughput: Vec3::ONE,
         density: f32::INFINITY,
         sample: Sample { reversed: 0.0, seed: 0.0 },
-        eta_scale: 1.0,
+        excess: 1.0,
         bounces: 0.0,
         normal: Vec3::ZERO,
         falloff: 1.0,
@@ -117,9 +118,9 @@ impl Path {
 
     #[inline(always)]
     pub(super) fn carrying(&self, row: [f32; 8]) -> Path {
-        let [r, g, b, density, reversed, seed, eta_scale, bounces] = row;
+        let [r, g, b, density, reversed, seed, excess, bounces] = row;
         let (throughput, sample) = (Vec3::new(r, g, b), Sample { reversed, seed });
-        Path { throughput, density, sample, eta_scale, bounces, ..*self }
+        Path { throughput, density, sample, excess, bounces, ..*self }
     }
 
     #[inline]
@@ -148,7 +149,7 @@ impl Path {
     /// The path once it has entered or left a solid, which scales its radiance by `squeeze`.
     pub(super) fn across(&self, solid: Medium, enters: bool, squeeze: f32) -> Path {
         let (medium, solids) = self.medium.across(self.solids, solid, enters);
-        Path { solids, medium, eta_scale: self.eta_scale * squeeze, ..*self }
+        Path { solids, medium, excess: self.excess * squeeze, ..*self }
     }
 }
 

@@ -37,8 +37,8 @@ impl Strategy {
 
     /// The chance that a ray survives Russian roulette. See [`Path`](super::path::Path) for the arguments.
     #[inline(always)]
-    pub(super) fn survival<F: Lanes>(&self, throughput: Vector<F>, eta_scale: F) -> F {
-        least(F::splat(1.0), largest(throughput) / (eta_scale * F::splat(self.roulette)))
+    pub(super) fn survival<F: Lanes>(&self, throughput: Vector<F>, excess: F) -> F {
+        least(F::splat(1.0), largest(throughput) / (excess * F::splat(self.roulette)))
     }
 
     /// What scales the radiance that crosses into or out of glass. Where shadow rays enter it

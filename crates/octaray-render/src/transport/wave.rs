@@ -8,6 +8,7 @@ use octaray_math::{Backend, Octet, Vector, WithBackend};
 
 use super::arrivals::{Arrivals, Bin, Group};
 use super::path::{Path, Paths, Role};
+use super::pilot::Entry;
 use super::shadows::Shadows;
 use super::tracer::Tracer;
 use super::{Batch, Pixel};
@@ -24,7 +25,7 @@ const CROSSINGS: u32 = 64;
 #[derive(Default)]
 pub(crate) struct Stream {
     arrivals: Arrivals,
-    wave: Wave,
+    pub(super) wave: Wave,
 }
 
 /// What shading writes to.
@@ -38,6 +39,8 @@ pub(super) struct Wave {
     pub(super) shadows: Shadows,
     /// The rays of the ground, to the key light and twice to the dome.
     pub(super) from_ground: [Shadows; 3],
+    /// Present in a pilot render.
+    pub(super) journal: Option<Vec<Entry>>,
 }
 
 impl Stream {
@@ -173,7 +176,7 @@ impl Wave {
     /// Takes a path to its next step, unless it loses at Russian roulette by the uniform number `u`.
     #[inline]
     pub(super) fn follow(&mut self, frame: &Frame, ray: Ray, path: Path, u: f32) {
-        let chance = frame.strategy.survival(splat(Vec3A::from(path.throughput)), path.eta_scale);
+        let chance = frame.strategy.survival(splat(Vec3A::from(path.throughput)), path.excess);
         if u < chance {
             let (throughput, sample) = (path.throughput / chance, path.sample.advanced());
             self.extend(frame, ray, Path { throughput, sample, ..path });
