@@ -94,6 +94,7 @@ impl Studio {
         Rig {
             lamps: Lamps::new(vec![lamp.softened(0.12 * offset.length(), size)]),
             reach: 0.3 * size,
+            is_tamed: true,
             backdrop: Some(Vec3A::splat(1.2)),
             ..Rig::under(dome)
         }

@@ -21,6 +21,8 @@ pub(crate) struct Rig<'a> {
     /// How far diffuse rays look before they take the dome's light. It is finite where a
     /// closed room has to be lit from nowhere.
     pub(crate) reach: f32,
+    /// Whether the highlights of its lamps are dimmed for the rays of wide lobes, which would find them as fireflies.
+    pub(crate) is_tamed: bool,
     /// What camera rays see in place of the dome and the suns.
     pub(crate) backdrop: Option<Vec3A>,
     /// How much darker that is in the picture's corners.
@@ -113,7 +115,7 @@ impl<'a> Rig<'a> {
     /// Nothing but a dome.
     pub(crate) fn under(dome: Dome<'a>) -> Rig<'a> {
         let (lamps, suns, reach) = (Lamps::default(), Vec::new(), f32::INFINITY);
-        Rig { lamps, suns, dome, windows: None, reach, backdrop: None, vignette: 0.0, ground: None }
+        Rig { lamps, suns, dome, windows: None, reach, is_tamed: false, backdrop: None, vignette: 0.0, ground: None }
     }
 
     /// The sky that the user gave, in a world with this `up` axis.

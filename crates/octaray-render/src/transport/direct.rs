@@ -1,5 +1,7 @@
 //! Shading vertices: their bounces, and one batch of shadow rays for each light.
 
+use std::f32::consts::FRAC_1_PI;
+
 use glam::Vec3A;
 use octaray_math::{Backend, Lanes, Mask, Octet, Vector};
 
@@ -12,7 +14,7 @@ use super::wave::Wave;
 use crate::bsdf::{Bounces, Rays};
 use crate::frame::Frame;
 use crate::guide::Step;
-use crate::lanes::{chosen, each_ray, largest, mask, positive, splat, vectors};
+use crate::lanes::{chosen, each_ray, largest, least, mask, positive, splat, vectors};
 use crate::light::Incident;
 use crate::sampler::Sample;
 use crate::warp::{luminance, luminances, mis};
@@ -62,7 +64,7 @@ impl Wave {
                 #[inline(always)]
                 |vertices, numbers| {
                     if let Some(light) = source.sample(frame, &vertices.at, numbers) {
-                        self.light(frame, vertices, &light, numbers[3]);
+                        self.light(frame, vertices, (source, &light), numbers[3]);
                     }
                 },
             );
@@ -170,7 +172,7 @@ impl Wave {
         &mut self,
         frame: &Frame,
         vertices: &Vertices<B>,
-        light: &Incident<F>,
+        (source, light): (Source, &Incident<F>),
         roulette: F,
     ) {
         let (Vertices { bsdfs, group, .. }, zero) = (vertices, F::splat(0.0));
@@ -186,6 +188,11 @@ impl Wave {
             if !frame.strategy.caustics && frame.world.lets_light_pass {
                 unrivalled = (own.x + own.y + own.z) / (value.x + value.y + value.z);
             }
+        }
+        if frame.rig.is_tamed && source.is_lamp() {
+            // No more than white paint gives, but for a ray that was aimed more narrowly than paint aims.
+            let most = (F::splat(1.0) + vertices.carried.density) * F::splat(FRAC_1_PI);
+            value = value * least(most / largest(value), F::splat(1.0));
         }
         let mut contribution = vertices.carried.throughput * light.weight * value;
         let mut lanes = vertices.live & (contribution.x + contribution.y + contribution.z).gt(zero);

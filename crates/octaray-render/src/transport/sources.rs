@@ -31,6 +31,11 @@ impl<'a> Source<'a> {
             .chain(frame.emitters().map(Source::Emitters))
     }
 
+    #[inline(always)]
+    pub(super) fn is_lamp(self) -> bool {
+        matches!(self, Source::Lamp(_) | Source::AnyLamp)
+    }
+
     /// Whether the rays that bounce on are stopped by the backs of faces, and so its own have to be.
     pub(super) fn is_behind_backs(self) -> bool {
         matches!(self, Source::Map | Source::Windows | Source::Emitters(_))
