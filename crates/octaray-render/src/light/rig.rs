@@ -58,18 +58,20 @@ impl Dome<'_> {
         matches!(self, Dome::Map { .. })
     }
 
-    /// The luminance of a map from unit directions, over the mean that level ground sees.
+    /// The luminance of a map from unit directions, over the mean that level ground sees, and the
+    /// density with which they are [sampled](Self::sample).
     #[inline(always)]
-    pub(crate) fn over_mean<F: Lanes>(&self, direction: Vector<F>) -> Option<F> {
+    pub(crate) fn over_mean<F: Lanes>(&self, direction: Vector<F>) -> Option<[F; 2]> {
         let Dome::Map { environment, .. } = self else { return None };
-        Some(luminances(self.seen(direction).0) * F::splat(PI / environment.on_ground()))
+        let (radiance, density) = self.seen(direction);
+        Some([luminances(radiance) * F::splat(PI / environment.on_ground), density])
     }
 
     /// The irradiance on level ground. That of a map is grey.
     pub(crate) fn on_ground(&self, up: Vec3A) -> Vec3A {
         match *self {
             Dome::Graded { base, slope, tint } => tint * PI * (base + slope.dot(up) * 2.0 / 3.0),
-            Dome::Map { environment, .. } => Vec3A::splat(environment.on_ground()),
+            Dome::Map { environment, .. } => Vec3A::splat(environment.on_ground),
         }
     }
 
@@ -91,17 +93,12 @@ impl Dome<'_> {
     /// Picks bright parts of a map: directions, their radiance and their density. Smooth domes are left
     /// to the surfaces' own rays.
     #[inline(always)]
-    pub(crate) fn sample<F: Lanes>(
-        &self,
-        u: F,
-        v: F,
-        for_ground: bool,
-    ) -> Option<(Vector<F>, Vector<F>, F)> {
+    pub(crate) fn sample<F: Lanes>(&self, u: F, v: F) -> Option<(Vector<F>, Vector<F>, F)> {
         let Dome::Map { environment, to_world } = self else { return None };
         let (direction, radiance, density) = F::apart(
             #[inline(always)]
-            || environment.sample(u, v, for_ground),
-        );
+            || environment.sample(u, v),
+        )?;
         Some((turned(to_world, direction), radiance, density))
     }
 }
@@ -115,7 +112,17 @@ impl<'a> Rig<'a> {
     /// Nothing but a dome.
     pub(crate) fn under(dome: Dome<'a>) -> Rig<'a> {
         let (lamps, suns, reach) = (Lamps::default(), Vec::new(), f32::INFINITY);
-        Rig { lamps, suns, dome, windows: None, reach, is_tamed: false, backdrop: None, vignette: 0.0, ground: None }
+        Rig {
+            lamps,
+            suns,
+            dome,
+            windows: None,
+            reach,
+            is_tamed: false,
+            backdrop: None,
+            vignette: 0.0,
+            ground: None,
+        }
     }
 
     /// The sky that the user gave, in a world with this `up` axis.
@@ -172,7 +179,7 @@ impl<'a> Rig<'a> {
     /// sample the dome, whose density is the sum of theirs.
     #[inline(always)]
     pub(crate) fn sample_map<F: Lanes>(&self, at: &Receiver<F>, u: F, v: F) -> Option<Incident<F>> {
-        let (direction, radiance, density) = self.dome.sample(u, v, false)?;
+        let (direction, radiance, density) = self.dome.sample(u, v)?;
         Some(from_dome(direction, radiance, density, self.through_windows(at, direction)))
     }
 

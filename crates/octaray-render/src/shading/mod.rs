@@ -23,7 +23,7 @@ pub(crate) use self::material::{Kind, Material, materials};
 pub(crate) use self::medium::Medium;
 pub(crate) use self::mesh::MeshShading;
 pub(crate) use self::point::SurfacePoint;
-pub(crate) use self::texture::on_globe;
+pub(crate) use self::texture::{globe_pixel, on_globe};
 
 /// The mask of planes.
 const ENDLESS: u32 = 1;

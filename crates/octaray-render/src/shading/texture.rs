@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use glam::{Vec2, Vec3, Vec4};
+use glam::{Vec2, Vec3, Vec3A, Vec4};
 use octaray_io::{Image, Pixels, Texture, Wrap, srgb_to_linear};
 use octaray_math::{Lanes, Vector};
 
@@ -44,39 +44,54 @@ pub(super) fn texel<F: Lanes>(
             *share = floor(*share + F::splat(0.5));
         }
     }
-    blend(image, &axes, is_color)
+    blend(&axes, |x, y| pixel(image, x, y, is_color))
 }
 
-/// The colour of a latitude-longitude image.
+/// The colour of a latitude-longitude image, and a value of its pixels that is interpolated alike.
 #[inline(always)]
-pub(crate) fn on_globe<F: Lanes>(image: &Image, u: F, v: F) -> Vector<F> {
+pub(crate) fn on_globe<F: Lanes>(
+    image: &Image,
+    u: F,
+    v: F,
+    value: impl Fn(usize, usize) -> f32,
+) -> (Vector<F>, F) {
     let axes =
         [Between::new(u, image.width, Wrap::Repeat), Between::new(v, image.height, Wrap::Clamp)];
-    let [r, g, b, _] = blend(image, &axes, true);
-    Vector::new(r, g, b)
+    let [r, g, b, value] =
+        blend(&axes, |x, y| Vec3A::from_vec4(pixel(image, x, y, true)).extend(value(x, y)));
+    (Vector::new(r, g, b), value)
+}
+
+#[inline]
+pub(crate) fn globe_pixel(image: &Image, [x, y]: [u32; 2]) -> Vec3A {
+    Vec3A::from_vec4(pixel(image, x as usize, y as usize, true))
 }
 
 static LINEAR: LazyLock<[f32; 256]> =
     LazyLock::new(|| std::array::from_fn(|byte| srgb_to_linear(byte as f64 / 255.0)));
 
+#[inline(always)]
+fn pixel(image: &Image, x: usize, y: usize, is_color: bool) -> Vec4 {
+    let at = y * image.width as usize + x;
+    match &image.pixels {
+        Pixels::Floats(pixels) => Vec3::from(pixels[at]).extend(1.0),
+        Pixels::Bytes(pixels) if is_color => {
+            let ([r, g, b, a], linear) = (pixels[at], &*LINEAR);
+            Vec3::from([r, g, b].map(|c| linear[usize::from(c)])).extend(f32::from(a) / 255.0)
+        }
+        Pixels::Bytes(pixels) => Vec4::from(pixels[at].map(f32::from)) / 255.0,
+    }
+}
+
 /// Interpolates between four pixels.
 #[inline(always)]
-fn blend<F: Lanes>(image: &Image, [x, y]: &[Between<F>; 2], is_color: bool) -> [F; 4] {
-    let (linear, width) = (&*LINEAR, image.width as usize);
+fn blend<F: Lanes>([x, y]: &[Between<F>; 2], pixel: impl Fn(usize, usize) -> Vec4) -> [F; 4] {
     by_lane(|lane| {
         let [left, right] = x.pixels.each_ref().map(|own| index(own, lane));
-        let [top, bottom] = y.pixels.each_ref().map(|own| index(own, lane) * width);
-        let places = [top + left, top + right, bottom + left, bottom + right];
-        let [a, b, c, d] = match &image.pixels {
-            Pixels::Floats(pixels) => places.map(|at| Vec3::from(pixels[at]).extend(1.0)),
-            Pixels::Bytes(pixels) if is_color => places.map(|at| {
-                let [r, g, b, a] = pixels[at];
-                Vec3::from([r, g, b].map(|c| linear[usize::from(c)])).extend(f32::from(a) / 255.0)
-            }),
-            Pixels::Bytes(pixels) => places.map(|at| Vec4::from(pixels[at].map(f32::from)) / 255.0),
-        };
+        let [top, bottom] = y.pixels.each_ref().map(|own| index(own, lane));
         let mix = |a: Vec4, b: Vec4, share: &F| a + (b - a) * share.lane(lane);
-        mix(mix(a, b, &x.share), mix(c, d, &x.share), &y.share)
+        let high = mix(pixel(left, top), pixel(right, top), &x.share);
+        mix(high, mix(pixel(left, bottom), pixel(right, bottom), &x.share), &y.share)
     })
 }
 
@@ -115,7 +130,9 @@ mod tests {
         let pixels = Pixels::Floats(vec![[0.0; 3], [1.0; 3], [2.0; 3], [3.0; 3]]);
         let image = Image { width: 4, height: 1, pixels };
         let at = |u, wrap| {
-            blend(&image, &[Between::new(u, 4, wrap), Between::new(0.5_f32, 1, wrap)], true)[0]
+            blend(&[Between::new(u, 4, wrap), Between::new(0.5_f32, 1, wrap)], |x, y| {
+                pixel(&image, x, y, true)
+            })[0]
         };
         assert_eq!(at(0.5, Wrap::Repeat), 1.5);
         assert_eq!([at(1.375, Wrap::Repeat), at(-0.125, Wrap::Repeat)], [1.0, 3.0]);

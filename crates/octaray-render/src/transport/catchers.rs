@@ -3,6 +3,8 @@
 //! Each gives up the shares of its light that its rays stand for, and gets back those whose rays get
 //! through. Shares have few bits, so that unshaded ground sums to no alpha at all.
 
+use std::f32::consts::FRAC_1_PI;
+
 use glam::{Vec3A, Vec4};
 use octaray_math::{Backend, Lanes, Mask, Octet, Rays, Vector, WithBackend};
 use rayon::prelude::*;
@@ -61,19 +63,23 @@ impl<F: Octet> Catchers<'_, F> {
             return taken;
         }
         let view = ground.view_of_scene(self.point);
+        let halved = if dome.is_map() { F::Mask::from_bits(0) } else { view.is_near };
         for (which, queue) in (0..).zip(to_dome) {
             if which == 1 && !dome.is_map() && !view.is_near.any() {
                 break;
             }
-            let [u, v, roulette, _] = Draw::Gather.of(self.sample.half(view.is_near, which));
-            let direction = match if which == 1 { dome.sample(u, v, true) } else { None } {
+            let [u, v, roulette, _] = Draw::Gather.of(self.sample.half(halved, which));
+            let direction = match if which == 1 { dome.sample(u, v) } else { None } {
                 Some((bright, ..)) => bright,
                 None => view.direction(u, v),
             };
             // A map's second ray goes by its light, and the two are weighed by the balance heuristic.
             let even = view.share(direction);
             let share = match dome.over_mean(direction) {
-                Some(bright) => positive(bright * even / (bright * even + F::splat(1.0))),
+                Some([bright, density]) => {
+                    let cosine = positive(direction.dot(splat(ground.up))) * F::splat(FRAC_1_PI);
+                    positive(bright * cosine / (density + cosine / even))
+                }
                 None => {
                     F::select(view.is_near, F::splat(0.5), if which == 0 { even } else { zero })
                 }
