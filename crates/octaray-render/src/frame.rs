@@ -74,7 +74,9 @@ impl Frame<'_> {
                 - off_center.abs()
                 - Vec2::from(self.settings.size.map(|side| 1.0 / side as f32));
             let share = (inward / FADE).clamp(Vec2::ZERO, Vec2::ONE);
-            return (share * share * (3.0 - 2.0 * share)).element_product();
+            // Shadows are long sideways, where a narrow fade alone would show as a straight edge.
+            let sideways = 1.0 - 0.7 * off_center.x * off_center.x;
+            return sideways * (share * share * (3.0 - 2.0 * share)).element_product();
         }
         1.0 - self.rig.vignette * off_center.length_squared() / 2.0
     }

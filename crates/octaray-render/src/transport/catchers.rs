@@ -23,7 +23,7 @@ const ROUNDER: f32 = 2048.0;
 const FAINT: f32 = 1.0 / 16.0;
 
 /// A picture with so many pixels gets a map of the ground's occlusion, with so many rays for a node.
-const LARGE: u32 = 1 << 17;
+const LARGE: u32 = 1 << 16;
 const NODE_RAYS: u32 = 256;
 
 /// One in each lane.
