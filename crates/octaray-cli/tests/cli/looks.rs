@@ -233,3 +233,45 @@ fn a_variant_is_chosen_by_name() {
     let pixels = folder.pixels(&format!("both.toml {HEAD_ON} --background 1,1,1"));
     assert!(pixels[0].z > 0.3 && is_red(&pixels[7]));
 }
+
+#[test]
+fn a_colour_paints_all_but_the_lights() {
+    let folder = Folder::new();
+    let albedo = |args: &str| {
+        folder.run(&format!("render {args} --size 9x9 --aov albedo -o o.exr"));
+        ["R", "G", "B"].map(|name| folder.channels("o.exr")[&format!("albedo.{name}")][40])
+    };
+    assert_eq!(albedo("cube.obj --color 0.25,0.5,1"), [0.25, 0.5, 1.0]);
+    assert_eq!(albedo("cube.obj --color #FF00ff"), [1.0, 0.0, 1.0]);
+    let ball = |kind: &str| {
+        format!(
+            "materials.own = {{ type = {kind} }}\nobjects = [{{ type = 'sphere', center = [0, 0, 0], radius = 1, material = 'own' }}]"
+        )
+    };
+    folder.write("glass.toml", ball("'glass', color = 0.5"));
+    folder.write("lamp.toml", ball("'emissive', radiance = 1"));
+    assert_eq!(albedo("glass.toml --color White"), [1.0; 3]);
+    assert_eq!(albedo("lamp.toml --color white"), [0.0; 3]);
+    for wrong in ["255,0,0", "#fff", "ff0000", "red", "0.5,0.5"] {
+        for flag in ["--color", "--backdrop"] {
+            folder.refuses(2, &format!("render {flag} {wrong}"), &[flag, "#rrggbb"]);
+        }
+    }
+}
+
+#[test]
+fn a_backdrop_and_transparency_replace_each_other() {
+    let folder = Folder::new();
+    let ball = "objects = [{ type = 'sphere', center = [0, 0, 0], radius = 1 }]";
+    folder.write("clear.toml", format!("render.transparent = true\n{ball}"));
+    folder.write("white.toml", format!("render.backdrop = 'white'\n{ball}"));
+    folder.write("both.toml", "render = { transparent = true, backdrop = 1 }");
+    assert_eq!(
+        folder.pixels("clear.toml --size 9x9 --backdrop 0,0.5,1")[0],
+        Vec4::new(0.0, 0.5, 1.0, 1.0)
+    );
+    assert_eq!(folder.pixels("white.toml --size 9x9")[0], Vec4::ONE);
+    assert_eq!(folder.pixels("white.toml --size 9x9 --transparent")[0], Vec4::ZERO);
+    folder.refuses(1, "render both.toml", &["both.toml", "backdrop"]);
+    folder.refuses(2, "render --backdrop white --transparent", &["--transparent"]);
+}

@@ -156,7 +156,8 @@ fn a_lane_does_not_depend_on_its_neighbours() {
             let mut u = [1.0 - others, 0.7, 0.3, 0.0].map(even);
             u[0].set_lane(0, which);
             let bounces = bsdfs.sample(Rays::Followed, u);
-            (bounces.direction.lane(0), bounces.weight.lane(0), bounces.density.lane(0))
+            let own = (bounces.direction.lane(0), bounces.weight.lane(0), bounces.density.lane(0));
+            Some(own).filter(|own| own.2 > 0.0)
         }))
     };
     for which in [0.01, 0.5, 0.97] {

@@ -18,7 +18,7 @@ use crate::world::World;
 
 /// The paths of one round, and the bounces that each takes.
 const PATHS: usize = 4096;
-const BOUNCES: u32 = 3;
+const BOUNCES: u32 = 4;
 /// Rounds go on until so many rays got out, or there have been so many.
 const ENOUGH: usize = 1500;
 const ROUNDS: u32 = 16;
@@ -46,8 +46,8 @@ struct Crowd {
     level: f32,
     corners: [Vec2; 2],
     rays: Vec<usize>,
-    /// What the rays on a unit of area come to at least.
-    density: f32,
+    /// It rises with the rays on a unit of area, and with their number.
+    merit: f32,
 }
 
 impl Windows {
@@ -65,7 +65,7 @@ impl Windows {
             crowds(&escapes, room, axis, sign, room.min[axis] + step * room.size()[axis])
         };
         let mut crowds: Vec<_> = (0..6 * PLANES).into_par_iter().flat_map_iter(sweep).collect();
-        crowds.sort_by(|a, b| b.density.total_cmp(&a.density));
+        crowds.sort_by(|a, b| b.merit.total_cmp(&a.merit));
 
         let (mut windows, mut is_served) = (Vec::new(), vec![false; escapes.len()]);
         for crowd in crowds {
@@ -114,7 +114,8 @@ fn explore(world: &World, camera: &[Ray]) -> Option<Findings> {
             let rays = Vec::from_iter(starts.iter().zip(0..).map(leave));
             let ends = trace(&rays)?;
             let missed = rays.iter().zip(&ends).filter(|(_, end)| end.is_none());
-            findings.escapes.extend(missed.map(|(ray, _)| ray));
+            // The first rays may all start from one spot, and crowd together there.
+            findings.escapes.extend(missed.filter(|_| bounce > 0).map(|(ray, _)| ray));
             starts = ends.into_iter().flatten().collect();
             if starts.len() as f32 <= (1.0 - OPEN) * rays.len() as f32 {
                 return None;
@@ -175,7 +176,7 @@ fn crowds(escapes: &[Ray], room: Aabb, axis: usize, sign: f32, level: f32) -> Ve
         let mut open = Vec::from_iter((owners[first] == usize::MAX).then_some(first));
         if !open.is_empty() {
             let corners = [Vec2::INFINITY, Vec2::NEG_INFINITY];
-            crowds.push(Crowd { axis, sign, level, corners, rays: Vec::new(), density: 0.0 });
+            crowds.push(Crowd { axis, sign, level, corners, rays: Vec::new(), merit: 0.0 });
         }
         while let Some(own) = open.pop() {
             if counts[own] >= least && owners[own] == usize::MAX {
@@ -199,8 +200,9 @@ fn crowds(escapes: &[Ray], room: Aabb, axis: usize, sign: f32, level: f32) -> Ve
         let ([low, high], count) = (crowd.corners, crowd.rays.len() as f32);
         let margin = (high - low) * (0.02 + 2.0 / count) + 0.02 * cell;
         crowd.corners = [low - margin, high + margin];
-        crowd.density =
-            (count - 2.0 * count.sqrt()) / (high - low + 2.0 * margin).element_product();
+        // A plane that cuts across a window is crowded too, but takes only some of its rays.
+        crowd.merit = (count - 2.0 * count.sqrt()) * count.sqrt()
+            / (high - low + 2.0 * margin).element_product();
     }
     crowds
 }

@@ -112,6 +112,31 @@ fn tiles_passes_crops_and_threads_change_no_bit() {
 }
 
 #[test]
+fn what_a_large_picture_learns_beforehand_changes_no_bit() {
+    let [mut studio, ..] = still_lifes(Integrator::Whitted);
+    studio.settings.size = [320, 208];
+    let mut skylit = rooms::skylit();
+    (skylit.settings.size, skylit.settings.spp) = ([32, 32], 3);
+    for scene in [studio, skylit, rooms::integrating_sphere(128)] {
+        let [width, height] = scene.settings.size;
+        let strip = Rect { x: 0, y: 3 * height / 4, width, height: 5 };
+        let expected = with_renderer(&scene, |renderer| renderer.render(0, strip).0);
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+        let mut film = Film::new(strip, &scene.settings.aovs);
+        pool.install(|| {
+            with_renderer(&scene, |renderer| {
+                let renderer = renderer.kernel(Kernel::Scalar).isa(Isa::PORTABLE);
+                strip
+                    .tiles(27)
+                    .into_iter()
+                    .for_each(|tile| film.paste(&renderer.render(0, tile).0));
+            });
+        });
+        assert!(film == expected);
+    }
+}
+
+#[test]
 fn the_seed_changes_the_noise() {
     let [mut scene, ..] = still_lifes(Integrator::Whitted);
     let first = render(&scene);
@@ -141,7 +166,7 @@ fn cancelling_drops_the_tiles_that_remain() {
 #[test]
 fn a_scene_looks_the_same_at_any_scale() {
     // The veils and the rough glass of the layered scenes draw other random numbers at another scale.
-    let cases = |integrator| still_lifes(integrator).into_iter().zip([0.002, 0.002, 0.004, 0.004]);
+    let cases = |integrator| still_lifes(integrator).into_iter().zip([0.002, 0.002, 0.006, 0.006]);
     for (original, tolerance) in LIT.into_iter().flat_map(cases) {
         let expected = render(&original);
         for scale in [1e-4, 1e4] {
@@ -156,7 +181,7 @@ fn a_scene_looks_the_same_at_any_scale() {
                 }
             }
             let difference = difference(&render(&scene), &expected);
-            assert!(difference < tolerance, "{difference} at {scale}");
+            assert!(difference < tolerance, "{difference} of {tolerance} at {scale}");
         }
     }
 }

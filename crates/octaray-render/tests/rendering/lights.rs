@@ -40,6 +40,29 @@ fn many_lights_add_up() {
 }
 
 #[test]
+fn a_tree_finds_the_few_of_many_lights_that_matter() {
+    // A row over the floor, most of it far away.
+    let offsets = || (-200..=200).map(|step| step as f32 / 2.0);
+    let expected: f32 = offsets().map(|x| 2.0 / (x * x + 4.0).powf(1.5)).sum::<f32>() / TAU;
+    let lamps =
+        offsets().map(|x| format!("{{ type = 'point', position = [{x}, 2, 0], intensity = 1 }}"));
+    let lamps = floor_with(&format!("lights = [{}]", Vec::from_iter(lamps).join(",")));
+    let radius = (0.1 / PI).sqrt();
+    let spheres = offsets().map(|x| format!("[{}, 200, 0, {radius}]", 100.0 * x));
+    let spheres = floor_under(&format!(
+        "type = 'spheres'\nspheres = [{}]",
+        Vec::from_iter(spheres).join(",")
+    ));
+    for (mut scene, expected) in [(lamps, expected), (spheres, expected / 1e4)] {
+        assert_radiance(&scene, expected);
+        // Choosing by power alone would leave over 1.
+        (scene.settings.size, scene.settings.spp) = ([16, 16], 16);
+        scene.settings.integrator = Integrator::Path;
+        assert!(grain(&render(&scene)) < 0.15, "{}", grain(&render(&scene)));
+    }
+}
+
+#[test]
 fn a_spot_light_is_a_point_light_inside_its_cone_only() {
     // The floor lies 36.9 degrees from the axis.
     let spot = |inner: f32, outer: f32| {
@@ -123,6 +146,27 @@ fn an_environment_map_is_oriented_and_sampled_rightly() {
              render.background = {{ file = 'sky.exr', rotation = {rotation} }}"
         );
         assert_radiance(&scene_in(folder.path(), &text), expected);
+    }
+}
+
+#[test]
+fn a_sun_of_one_pixel_gives_its_light_without_grain() {
+    let folder = tempfile::tempdir().unwrap();
+    // On the seam, and at the pole, where interpolation wraps and clamps.
+    for (column, row, most_grain) in [(0, 16, 0.01), (77, 0, 0.5)] {
+        let pixel = |x, y| <(f32, f32, f32)>::from([f32::from((x, y) == (column, row)); 3]);
+        exr::prelude::write_rgb_file(folder.path().join("sky.exr"), 128, 64, pixel).unwrap();
+        let steps = (0..6400).map(|step| (step as f32 + 0.5) / 100.0);
+        let irradiance = steps.map(|y| {
+            let (sin, cos) = (y * PI / 64.0).sin_cos();
+            (1.0 - (y.max(0.5) - 0.5 - row as f32).abs()).max(0.0) * sin * cos * PI / 6400.0 * TAU
+                / 128.0
+        });
+        let text = format!("{DOWN}\nrender.background = {{ file = 'sky.exr' }}\n{FLOOR}");
+        let mut scene = scene_in(folder.path(), &text);
+        assert_radiance(&scene, irradiance.sum::<f32>() / TAU);
+        (scene.settings.size, scene.settings.spp) = ([16, 16], 4);
+        assert!(grain(&render(&scene)) < most_grain, "{}", grain(&render(&scene)));
     }
 }
 

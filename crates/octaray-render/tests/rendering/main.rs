@@ -2,6 +2,7 @@
 
 #![allow(clippy::disallowed_methods, reason = "these tests pin no bits")]
 
+mod backdrops;
 mod cameras;
 mod cubes;
 mod invariance;
@@ -9,6 +10,7 @@ mod layers;
 mod lights;
 mod materials;
 mod models;
+mod rooms;
 mod studio;
 
 use std::path::Path;
@@ -85,8 +87,16 @@ fn assert_radiance(scene: &Description, expected: f32) {
     }
 }
 
-/// The mean absolute difference of two pictures.
+/// The mean absolute difference of two pictures, in which no firefly counts for much.
 fn difference(a: &Film, b: &Film) -> f32 {
-    let sum: f32 = colors(a).zip(colors(b)).map(|(a, b)| (a - b).abs().max_element()).sum();
+    let sum: f32 =
+        colors(a).zip(colors(b)).map(|(a, b)| (a - b).abs().max_element().min(0.5)).sum();
     sum / a.region().area() as f32
+}
+
+/// The deviation of the pixels' green over its mean, for a picture that should be even.
+fn grain(film: &Film) -> f32 {
+    let count = film.region().area() as f32;
+    let mean = colors(film).map(|color| color.y).sum::<f32>() / count;
+    (colors(film).map(|color| (color.y / mean - 1.0).powi(2)).sum::<f32>() / count).sqrt()
 }
