@@ -129,7 +129,9 @@ def mitsuba_scene(room: Room) -> Any:
         return mi.load_dict({"type": "twosided", "bsdf": {"type": "diffuse", "reflectance": share}})
 
     grey, (width, height) = diffuse(GREY), room.size
-    scene: dict[str, Any] = {f"part{i}": mesh(*own, bsdf=grey) for i, own in enumerate(room.parts())}
+    scene: dict[str, Any] = {
+        f"part{i}": mesh(*own, bsdf=grey) for i, own in enumerate(room.parts())
+    }
     if lamp := room.lamp:
         emitter = mi.load_dict({"type": "area", "radiance": float(lamp.radiance)})
         scene["lamp"] = mesh(*lamp.mesh(), bsdf=diffuse(0.0), emitter=emitter)

@@ -31,11 +31,7 @@ pub struct Renderer<'a> {
     /// Scales the world's lamps and suns.
     gain: f32,
     integrator: Box<dyn Integrator>,
-    /// The typical radiance of the first frame.
-    level: f32,
-    windows: Option<Windows>,
-    guide: Option<Guide>,
-    occlusion: Option<OcclusionMap>,
+    learnt: Learnt,
     /// Whether the user's own lights cast a shadow on a ground.
     has_ground: bool,
     depth_range: [f32; 2],
@@ -44,11 +40,22 @@ pub struct Renderer<'a> {
     isa: Isa,
 }
 
+/// What is found out from the first frame before any is rendered.
+#[derive(Default)]
+struct Learnt {
+    windows: Option<Windows>,
+    occlusion: Option<OcclusionMap>,
+    /// The typical radiance.
+    level: f32,
+    guide: Option<Guide>,
+}
+
 impl<'a> Renderer<'a> {
     /// A good side for [`Rect::tiles`].
     pub const TILE_SIDE: u32 = 32;
 
-    /// Checks the settings, places the camera and sets up the lights.
+    /// Checks the settings, places the camera and sets up the lights. That traces some rays, on the
+    /// current rayon pool.
     pub fn new(world: &'a World, camera: &Camera, settings: &Settings) -> Result<Self, Error> {
         camera.validate()?;
         settings.validate()?;
@@ -75,10 +82,7 @@ impl<'a> Renderer<'a> {
             },
             studio,
             integrator: integrator::choose(world, settings, &probe),
-            level: 0.0,
-            windows: None,
-            guide: None,
-            occlusion: None,
+            learnt: Learnt::default(),
             has_ground: settings.ground
                 && !(probe.enclosed || world.has_plane)
                 && (settings.backdrop.is_some() || world.is_bare && world.lights.has_map()),
@@ -87,24 +91,32 @@ impl<'a> Renderer<'a> {
             kernel: Kernel::default(),
             isa: Isa::default(),
         };
-        let Rig { dome, reach, .. } = renderer.frame(0).rig;
-        if renderer.integrator.shows_lights() && !dome.is_black() && reach == f32::INFINITY {
-            renderer.windows = Windows::find(world, &probe.rays, renderer.pose.up.as_vec3());
-        }
-        renderer.occlusion = transport::map_occlusion(&renderer.frame(0));
         if world.subject.is_trimmed && camera.eye.is_none() {
             let warning = "parts far from the rest are left out of the view; give an eye and a target to see them";
             renderer.warnings.push(warning.into());
         }
-        let (frame, integrator) = (renderer.frame(0), &*renderer.integrator);
-        let trial = integrator.shows_lights().then(|| Trial::new(&frame, integrator));
-        let warning = diagnosis::diagnose(&frame, &probe, trial.as_ref());
+        let trial = renderer.learn(&probe);
+        let warning = diagnosis::diagnose(&renderer.frame(0), &probe, trial.as_ref());
         renderer.warnings.extend(warning);
-        renderer.level = trial.map_or(0.0, |trial| trial.typical());
-        if probe.enclosed && renderer.integrator.strategy().interreflects() {
-            renderer.guide = transport::learn_guide(&renderer.frame(0));
-        }
         Ok(renderer)
+    }
+
+    /// Each step renders with what those before it have found.
+    fn learn(&mut self, probe: &Probe) -> Option<Trial> {
+        self.learnt.occlusion = transport::map_occlusion(&self.frame(0));
+        if !self.integrator.shows_lights() {
+            return None;
+        }
+        let Rig { dome, reach, .. } = self.frame(0).rig;
+        if !dome.is_black() && reach == f32::INFINITY {
+            self.learnt.windows = Windows::find(self.world, &probe.rays, self.pose.up.as_vec3());
+        }
+        let trial = Trial::new(&self.frame(0), &*self.integrator);
+        self.learnt.level = trial.typical();
+        if probe.enclosed && self.integrator.strategy().interreflects() {
+            self.learnt.guide = transport::learn_guide(&self.frame(0));
+        }
+        Some(trial)
     }
 
     /// Traces with this kernel.
@@ -135,7 +147,7 @@ impl<'a> Renderer<'a> {
         self.digest
     }
 
-    /// How to turn this renderer's films into 8-bit pictures.
+    /// How to turn this renderer's films into sRGB pictures.
     pub fn look(&self) -> Look {
         let Settings { exposure, tone_map, transparent, backdrop, integrator, .. } = self.settings;
         Look {
@@ -214,22 +226,13 @@ impl<'a> Renderer<'a> {
                 Rig { ground: ground.flatten(), ..rig }
             }
         };
-        let rig = self.integrator.rig(Rig { windows: self.windows.as_ref(), ..rig });
+        let Learnt { windows, occlusion, level, guide } = &self.learnt;
+        let rig = self.integrator.rig(Rig { windows: windows.as_ref(), ..rig });
         let query = world.scene().query().kernel(self.kernel).isa(isa).sequential();
-        let (strategy, occlusion) = (self.integrator.strategy(), self.occlusion.as_ref());
-        let faint = strategy.shadow_roulette * self.level;
-        Frame {
-            world,
-            settings,
-            strategy,
-            query,
-            isa,
-            view,
-            rig,
-            faint,
-            guide: self.guide.as_ref(),
-            occlusion,
-        }
+        let (strategy, occlusion, guide) =
+            (self.integrator.strategy(), occlusion.as_ref(), guide.as_ref());
+        let faint = strategy.shadow_roulette * level;
+        Frame { world, settings, strategy, query, isa, view, rig, faint, guide, occlusion }
     }
 }
 

@@ -56,8 +56,8 @@ impl<F: Lanes> Sample<F> {
     #[inline(always)]
     pub(crate) fn draw(self, dimension: u32) -> [F; 4] {
         let mut numbers = [[0.0; 8]; 4];
-        for lane in 0..F::WIDTH {
-            let seed = self.seed.lane(lane).to_bits().wrapping_add(dimension.wrapping_mul(GOLDEN));
+        for (lane, seed) in self.seed.lanes().iter().enumerate() {
+            let seed = seed.to_bits().wrapping_add(dimension.wrapping_mul(GOLDEN));
             let [x, y, z, w] = point(self.reversed.lane(lane).to_bits(), hash(seed));
             (numbers[0][lane], numbers[1][lane]) = (unit(x), unit(y));
             (numbers[2][lane], numbers[3][lane]) = (unit(z), unit(w));

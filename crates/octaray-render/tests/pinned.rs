@@ -9,7 +9,7 @@ use std::path::Path;
 
 use image::{Rgb, Rgb32FImage, RgbImage, Rgba, RgbaImage};
 use octaray_render::{Rect, Renderer, World};
-use octaray_scene::description::{Aov, Integrator};
+use octaray_scene::description::{Aov, Integrator, Settings};
 use octaray_scene::{BuildOptions, Description, scene_file};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -115,20 +115,26 @@ fn write_files(folder: &Path) {
     fs::write(folder.join("room.mtl"), floor).unwrap();
 }
 
-/// Renders the scene that `describe` makes from the files above, with each integrator.
+/// Renders the scene that `describe` makes from the files above, with each integrator. Of one that
+/// has a size, it renders a piece.
 #[track_caller]
 fn assert_pinned(describe: impl Fn(&Path) -> Description, pinned: &[(Integrator, u64)]) {
     let folder = tempfile::tempdir().unwrap();
     write_files(folder.path());
     let mut scene = describe(folder.path());
-    (scene.settings.size, scene.settings.spp) = ([48, 27], 4);
+    if scene.settings.size == Settings::default().size {
+        scene.settings.size = [48, 27];
+    }
+    let [width, height] = scene.settings.size;
+    let region = Rect { x: (width - 48) / 2, y: height - 27, width: 48, height: 27 };
+    scene.settings.spp = 4;
     scene.settings.aovs = Aov::ALL.to_vec();
     let world = World::build(&scene, &BuildOptions::default()).unwrap();
     let hash = |&(integrator, _): &(Integrator, u64)| {
         scene.settings.integrator = integrator;
         let renderer = Renderer::new(&world, &scene.camera, &scene.settings).unwrap();
         assert_eq!(renderer.warnings(), [""; 0]);
-        let film = renderer.render(0, Rect::whole(scene.settings.size)).0;
+        let film = renderer.render(0, region).0;
         let bytes: Vec<u8> = film.values().iter().flat_map(|value| value.to_le_bytes()).collect();
         (integrator, xxh3_64(&bytes))
     };
@@ -143,11 +149,11 @@ fn parsed(text: &str, folder: &Path) -> Description {
 #[test]
 fn a_still_life_in_the_studio() {
     let pinned = [
-        (Integrator::Whitted, 0x5e5f_9565_0955_8798),
-        (Integrator::Path, 0x1644_5ced_ef61_8c94),
-        (Integrator::Ao, 0x3812_7927_5db6_b5bc),
-        (Integrator::Normal, 0x26ff_d26e_43e9_dbd9),
-        (Integrator::Depth, 0x03a0_47a6_90cb_daa9),
+        (Integrator::Whitted, 0x82a0_a57e_291b_2fc3),
+        (Integrator::Path, 0x3707_1cc1_a941_0d5a),
+        (Integrator::Ao, 0xa14e_813f_0e4e_a5d3),
+        (Integrator::Normal, 0x5eb2_11b0_34f3_2b71),
+        (Integrator::Depth, 0xe9e7_8954_b14a_3c7f),
     ];
     assert_pinned(|folder| parsed(STILL_LIFE, folder), &pinned);
 }
@@ -155,16 +161,16 @@ fn a_still_life_in_the_studio() {
 #[test]
 fn a_still_life_under_every_kind_of_light() {
     let pinned =
-        [(Integrator::Whitted, 0x153a_9e86_ffce_d9d9), (Integrator::Path, 0xaa35_fb88_793e_f654)];
+        [(Integrator::Whitted, 0xa34a_1821_fa4e_b2c6), (Integrator::Path, 0xf5b4_0e96_394a_b87e)];
     assert_pinned(|folder| parsed(&format!("{STILL_LIFE}{LIGHTS}"), folder), &pinned);
 }
 
 #[test]
 fn a_bare_model_from_inside() {
     let pinned = [
-        (Integrator::Whitted, 0x56b0_25e8_5bf9_6cf7),
-        (Integrator::Path, 0xcc81_cb97_681c_848b),
-        (Integrator::Heat, 0xae00_8a0b_d7bf_122e),
+        (Integrator::Whitted, 0x1c97_1606_2b3e_60d6),
+        (Integrator::Path, 0x905c_9d4f_68c3_736e),
+        (Integrator::Heat, 0x6906_d26c_b322_86e3),
     ];
     let describe = |folder: &Path| {
         let mut scene = Description::of_model(folder.join("room.obj"));
@@ -178,11 +184,33 @@ fn a_bare_model_from_inside() {
 #[test]
 fn layered_materials() {
     let pinned =
-        [(Integrator::Whitted, 0xf6ae_6873_2f23_4c85), (Integrator::Path, 0x37c8_20ae_d2fe_8e53)];
+        [(Integrator::Whitted, 0xd7de_ff31_0457_c5a4), (Integrator::Path, 0x91a4_afcf_5519_8711)];
     let lights = "lights = [{ type = 'point', position = [2, 4, 3], intensity = 30 }]
         render.background = { file = 'sky.exr' }";
     assert_pinned(
         |folder| parsed(&format!("{lights}\n{}", cubes::write_heap(folder)), folder),
         &pinned,
     );
+}
+
+#[test]
+fn the_mapped_shadow_of_a_large_picture() {
+    let describe = |folder: &Path| {
+        let mut scene = parsed(STILL_LIFE, folder);
+        scene.settings.size = [320, 208];
+        scene
+    };
+    assert_pinned(describe, &[(Integrator::Whitted, 0x4aaa_5754_790a_c503)]);
+}
+
+#[test]
+fn a_guided_room_with_a_window() {
+    let room = "camera = { eye = [0.5, 0.5, 1.5], target = [0, 0.5, 0] }
+        render = { size = [160, 104], background = { file = 'sky.exr' } }
+        objects = [
+            { type = 'box', min = [-2, -1, -2], max = [2, 0, 2], instances = [[0, 0, 0], [0, 3, 0.4]] },
+            { type = 'box', min = [-3, 0, -2], max = [-2, 2, 2], instances = [[0, 0, 0], [5, 0, 0]] },
+            { type = 'box', min = [-2, 0, -3], max = [2, 2, -2], instances = [[0, 0, 0], [0, 0, 5]] },
+        ]";
+    assert_pinned(|folder| parsed(room, folder), &[(Integrator::Path, 0x8e09_7baf_a307_425d)]);
 }

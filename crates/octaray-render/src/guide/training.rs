@@ -23,6 +23,12 @@ pub(crate) struct Step {
     pub(crate) is_followed: bool,
 }
 
+impl Step {
+    pub(crate) fn new(point: Vec3, normal: Vec3, numbers: [f32; 2]) -> Step {
+        Step { point, normal, numbers, found: None, is_followed: false }
+    }
+}
+
 /// The cells along the room's longest side.
 const SIDE: f32 = 10.0;
 /// Each bin starts with so many rays that are worth its cell's mean.

@@ -1,4 +1,4 @@
-//! How much of the dome the scene hides from the ground, where that changes slowly.
+//! How much of its light the scene takes from the ground, where that changes slowly.
 //!
 //! One grid covers the whole ground, with its cells growing outwards. It takes fewer rays than the
 //! pixels of a large picture would, and leaves no grain. Where its values bend too sharply to be
@@ -38,7 +38,7 @@ fn cube<F: Lanes>(x: F) -> F {
 }
 
 impl OcclusionMap {
-    /// `occlusion` finds the hidden share of the dome's light at points of the ground.
+    /// `occlusion` finds the share of the light that is lost at points of the ground.
     pub(crate) fn new(
         ground: &Ground,
         occlusion: impl FnOnce(&[Vec3A]) -> Vec<f32>,

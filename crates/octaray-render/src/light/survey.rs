@@ -61,7 +61,7 @@ impl Windows {
 
         let sweep = |plane: usize| {
             let (axis, step) = (plane / PLANES / 2, (plane % PLANES) as f32 / (PLANES - 1) as f32);
-            let sign = if plane / PLANES % 2 == 0 { 1.0 } else { -1.0 };
+            let sign = if (plane / PLANES).is_multiple_of(2) { 1.0 } else { -1.0 };
             crowds(&escapes, room, axis, sign, room.min[axis] + step * room.size()[axis])
         };
         let mut crowds: Vec<_> = (0..6 * PLANES).into_par_iter().flat_map_iter(sweep).collect();

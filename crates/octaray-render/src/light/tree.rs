@@ -100,7 +100,7 @@ impl LightTree {
             let parent = self.parents[(link / LIGHT) as usize][(link & !LIGHT) as usize];
             link = parent / 2;
             let left = self.left_chance(&[link as usize; GROUP], at);
-            chance *= if parent % 2 == 0 { left } else { 1.0 - left };
+            chance *= if parent.is_multiple_of(2) { left } else { 1.0 - left };
         }
         positive(chance)
     }

@@ -9,10 +9,12 @@
 
 mod arrivals;
 mod batch;
+mod bounces;
 mod catchers;
 mod direct;
 mod features;
 mod glass;
+mod mapping;
 mod misses;
 mod occlusion;
 mod path;
@@ -20,6 +22,7 @@ mod pilot;
 mod plain;
 mod shadows;
 mod sources;
+mod stages;
 mod strategy;
 mod surfaces;
 mod ties;
@@ -29,8 +32,8 @@ mod vertices;
 mod wave;
 
 pub(crate) use batch::{Batch, Pixel};
-pub(crate) use catchers::map_occlusion;
 pub(crate) use features::Features;
+pub(crate) use mapping::map_occlusion;
 pub(crate) use pilot::learn_guide;
 pub(crate) use plain::partition;
 pub(crate) use strategy::Strategy;

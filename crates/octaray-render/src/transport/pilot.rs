@@ -2,10 +2,11 @@
 
 use std::sync::atomic::AtomicBool;
 
-use glam::Vec3A;
+use glam::{Vec3A, Vec4};
 use octaray_scene::description::Settings;
 use rayon::prelude::*;
 
+use super::path::Path;
 use super::{Batch, Pixel, Stream};
 use crate::frame::Frame;
 use crate::guide::{Guide, Step};
@@ -22,14 +23,32 @@ const SMALL: u32 = 1 << 14;
 
 /// A vertex, when its light has been added and its bounce is yet to be traced.
 pub(super) struct Entry {
-    pub(super) step: Step,
-    pub(super) slot: u16,
-    pub(super) depth: u16,
+    step: Step,
+    slot: u16,
+    depth: u16,
     /// The luminance of its sample so far, and of its bounce's throughput.
-    pub(super) so_far: f32,
-    pub(super) throughput: f32,
+    so_far: f32,
+    throughput: f32,
 }
 
+impl Entry {
+    pub(super) fn new(
+        step: Step,
+        &Path { slot, depth, .. }: &Path,
+        radiance: &[Vec4],
+        throughput: f32,
+    ) -> Entry {
+        Entry {
+            step,
+            slot,
+            depth,
+            so_far: luminance(Vec3A::from_vec4(radiance[usize::from(slot)])),
+            throughput,
+        }
+    }
+}
+
+/// `None` for a small picture.
 pub(crate) fn learn_guide(frame: &Frame) -> Option<Guide> {
     let [width, height] = frame.settings.size;
     let paths = f64::from(
