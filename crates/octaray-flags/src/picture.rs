@@ -1,6 +1,6 @@
 //! The flags that decide a picture. They override the scene file, and `submit` passes them on.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::value_parser;
@@ -116,10 +116,10 @@ struct Camera {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Light and surfaces")]
 struct Light {
-    /// Light the scene with this linear radiance from every direction
-    #[arg(long, value_name = "R,G,B", value_parser = point, conflicts_with = "environment")]
+    /// Light the scene with this linear radiance from every direction; see also --backdrop
+    #[arg(long, value_name = "R,G,B", value_parser = radiance, conflicts_with = "environment")]
     #[arg(allow_hyphen_values = true)]
-    background: Option<DVec3>,
+    background: Option<Vec3>,
     /// Light the scene with a latitude-longitude image (.hdr, .exr, .png or .jpg)
     #[arg(long, value_name = "FILE")]
     environment: Option<PathBuf>,
@@ -144,14 +144,6 @@ struct Light {
 }
 
 impl Picture {
-    /// The input, or else the built-in scene, with these flags applied.
-    pub fn describe(&self, input: Option<&Path>) -> Result<Description> {
-        let mut description =
-            input.map_or_else(|| Ok(Description::builtin()), Description::read)?;
-        self.apply(&mut description)?;
-        Ok(description)
-    }
-
     /// Changes a valid description by these flags.
     pub fn apply(&self, description: &mut Description) -> Result<()> {
         self.image.apply(&mut description.settings);
@@ -212,7 +204,7 @@ impl Camera {
 impl Light {
     fn apply(&self, description: &mut Description) -> Result<()> {
         let map = |file| Sky::Map { file, strength: 1.0, rotation: 0.0 };
-        set(&mut description.sky, self.background.map(|color| Sky::Constant(color.as_vec3())));
+        set(&mut description.sky, self.background.map(Sky::Constant));
         set(&mut description.sky, self.environment.clone().map(map));
         if let Some(Sky::Map { strength, rotation, .. }) = &mut description.sky {
             set(strength, narrow(self.environment_strength));
@@ -272,10 +264,12 @@ fn point(text: &str) -> Result<DVec3, String> {
     finite(text).map(DVec3::from)
 }
 
+fn radiance(text: &str) -> Result<Vec3, String> {
+    description::named_color(text).map_or_else(|| point(text).map(|own| own.as_vec3()), Ok)
+}
+
 fn color(text: &str) -> Result<Vec3, &'static str> {
-    let linear = || point(text).ok().map(|color| color.as_vec3());
-    let color = description::named_color(text).or_else(linear);
-    (color.filter(|color| *color == color.clamp(Vec3::ZERO, Vec3::ONE)))
+    (radiance(text).ok().filter(|color| *color == color.clamp(Vec3::ZERO, Vec3::ONE)))
         .ok_or("expected white, black, '#rrggbb' in quotes, or linear R,G,B from 0 to 1")
 }
 

@@ -107,9 +107,13 @@ impl<'a> Checkpoint<'a> {
             (_, Some((folder, own))) => {
                 (control.report)(Event::FurtherCheckpoint(folder, own.most))
             }
-            _ => {
-                self.stranger().iter().for_each(|own| (control.report)(Event::OtherCheckpoint(own)))
-            }
+            _ => match self.stranger() {
+                Some(folder) => (control.report)(Event::OtherCheckpoint(&folder)),
+                None if self.output.exists() && PartFile::peek(self.output).is_none() => {
+                    (control.report)(Event::NothingToResume(self.output));
+                }
+                None => {}
+            },
         }
         Ok(0)
     }

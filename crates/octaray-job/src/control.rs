@@ -43,6 +43,8 @@ pub enum Event<'a> {
     Restored(u64),
     /// The task goes on from this checkpoint or part.
     Resuming(&'a Path),
+    /// The task starts over, as this output is all that is left of an earlier render.
+    NothingToResume(&'a Path),
     /// The task starts over, although this folder holds a checkpoint that it could resume.
     NotResuming(&'a Path),
     /// The task leaves this checkpoint alone, which has up to so many samples: more than it needs.

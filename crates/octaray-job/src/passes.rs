@@ -170,6 +170,8 @@ impl Cost {
     fn step(self, seconds: f64, tiles_per_thread: f64, had: u32, left: u32) -> u32 {
         let mean = self.sum / f64::from(self.tiles.max(1));
         let fit = seconds / (mean * tiles_per_thread).max(self.slowest_tile);
+        // A stop leaves some tiles a pass ahead, which should not show.
+        let left = if had == 0 { left } else { left.min(EFFICIENT_STEP.max(3 * had)) };
         if f64::from(left) <= 2.0 * fit {
             return left;
         }
@@ -204,6 +206,14 @@ mod tests {
         assert_eq!(cost(1e-4, 3e-4).step(FIRST_PASS, 460.0, 0, 16), 16);
         assert_eq!(cost(1e-4, 3e-4).step(FIRST_PASS, 460.0, 0, 4096), 21);
         assert_eq!(cost(0.02, 0.03).step(FIRST_PASS, 460.0, 0, 4096), 1);
+    }
+
+    #[test]
+    fn quick_passes_keep_the_tiles_close_together() {
+        assert_eq!(
+            [1, 17, 999].map(|had| cost(1e-6, 1e-6).step(PASS, 40.0, had, 4096)),
+            [16, 51, 2997]
+        );
     }
 
     #[test]

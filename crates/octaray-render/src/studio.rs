@@ -47,7 +47,7 @@ impl Studio {
         };
         let mut rig = rig.with(&world.lights, gain);
         rig.ground = self.ground(world, view, &rig);
-        rig
+        Rig { vignette: if rig.ground.is_some() { 0.2 } else { 0.0 }, ..rig }
     }
 
     /// The ground, unless there is none or the camera is under it.
@@ -77,7 +77,7 @@ impl Studio {
         Rig {
             suns: vec![key, rim],
             backdrop: Some(BACKDROP),
-            vignette: if self.ground { 0.2 } else { 0.0 },
+            gathers_twice: false,
             ..Rig::under(dome)
         }
     }

@@ -111,20 +111,20 @@ pub(crate) fn luminance(color: Vec3A) -> f32 {
     color.dot(LUMINANCE)
 }
 
-/// An index for each lane, in proportion to its weights, and its chance. That is NaN if all are zero.
+/// An index for each lane, in proportion to its weights, and their sum.
 #[inline(always)]
 pub(crate) fn pick<F: Lanes>(weights: &[F], u: F) -> ([usize; GROUP], F) {
     let zero = F::splat(0.0);
-    let (mut total, mut sum, mut picked, mut own) = (zero, zero, zero, zero);
+    let (mut total, mut sum, mut picked) = (zero, zero, zero);
     for &weight in weights {
         total = total + weight;
     }
     for (number, &weight) in (0..).zip(weights) {
         let is_reached = sum.le(u * total) & weight.gt(zero);
         picked = F::select(is_reached, F::splat_bits(number), picked);
-        (own, sum) = (F::select(is_reached, weight, own), sum + weight);
+        sum = sum + weight;
     }
-    (std::array::from_fn(|lane| index(&picked, lane)), own / total)
+    (std::array::from_fn(|lane| index(&picked, lane)), total)
 }
 
 /// Chooses indices in proportion to weights.

@@ -37,6 +37,11 @@ impl<'a> Progress<'a> {
                 self.bar.reset_eta();
             }
             Event::Resuming(path) => note(format!("Resuming from {}", path.display())),
+            Event::NothingToResume(path) => note(format!(
+                "Starting over: {} is a finished picture, which cannot take more samples. One that \
+                 is rendered with --shard 1/1 can",
+                path.display()
+            )),
             Event::NotResuming(folder) => {
                 warn(format!("starting over; --resume would continue from {}", folder.display()));
             }

@@ -1,6 +1,7 @@
 //! The render of one input.
 
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use anyhow::Result;
 use octaray_job::{Control, Destination, Ending, Finish, Task};
@@ -48,7 +49,9 @@ impl Session<'_> {
         let options @ Options { timed, tracing, .. } = &self.args.options;
         let world = input::world(&description, tracing.building.quality, console)?;
         inputs.extend(output::loaded_inputs(&world.assembly().report));
+        let start = Instant::now();
         let renderer = options.renderer(&description, &world, console)?;
+        let prepare_seconds = start.elapsed().as_secs_f64();
         let job = options.job(&renderer)?;
         output::create_folder(&path)?;
         let task = Task::new(&job, self.destination(&path), &inputs)?;
@@ -80,7 +83,7 @@ impl Session<'_> {
         let (loaded, settings) = (&world.assembly().report, &description.settings);
         let (rays, seconds) = (outcome.rays, outcome.render_seconds);
         console.note(format_args!(
-            "Wrote {}: {}, {} in {} ({}; {}, {}, {}) after {} to load and build",
+            "Wrote {}: {}, {} in {} ({}; {}, {}, {}) after {} to load and prepare",
             output::summary(&files),
             units::samples(&(spp..=spp)),
             units::count(rays, "ray"),
@@ -89,7 +92,7 @@ impl Session<'_> {
             tracing.kernel,
             tracing.isa,
             units::count(self.threads as u64, "thread"),
-            units::time(loaded.load_seconds + loaded.build_seconds),
+            units::time(loaded.load_seconds + loaded.build_seconds + prepare_seconds),
         ));
         Ok(json!({
             "outputs": output::names(&files),
@@ -105,6 +108,7 @@ impl Session<'_> {
             "threads": self.threads,
             "load_seconds": loaded.load_seconds,
             "build_seconds": loaded.build_seconds,
+            "prepare_seconds": prepare_seconds,
             "render_seconds": seconds,
         }))
     }

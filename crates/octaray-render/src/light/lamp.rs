@@ -4,11 +4,12 @@ use std::f32::consts::PI;
 
 use glam::{Vec3, Vec3A, Vec4};
 use octaray::Aabb;
+use octaray_math::hash::{hash, unit};
 use octaray_math::{Lanes, Mask, Vector};
 
 use super::tree::{Cluster, LightTree};
 use super::{Incident, Receiver};
-use crate::lanes::{GROUP, by_lane, pairs, positive, saturate, splat};
+use crate::lanes::{GROUP, by_lane, least, pairs, positive, saturate, splat};
 use crate::warp::{self, luminance, luminances, pick};
 
 /// A point or spot light.
@@ -91,8 +92,11 @@ impl Lamp {
     }
 }
 
-/// Up to this many lamps are all weighed to pick one. A tree only estimates, but takes few steps.
-const WEIGHED: usize = 32;
+/// Up to this many lamps are all weighed to pick one.
+const WEIGHED: usize = 128;
+/// Of more, a tree proposes so many, as it only estimates (Talbot and others, "Importance Resampling
+/// for Global Illumination", 2005).
+const CANDIDATES: usize = 4;
 
 /// The lamps of a frame.
 #[derive(Default)]
@@ -110,23 +114,43 @@ impl Lamps {
     /// Picks one for each lane, by the irradiance that it would give.
     #[inline(always)]
     pub(crate) fn pick<F: Lanes>(&self, at: &Receiver<F>, [u, v, which, _]: [F; 4]) -> Incident<F> {
-        let (picked, chance) = match &self.tree {
-            Some(tree) => tree.choose(at, which),
-            None => self.weigh(at, [u, v], which),
-        };
-        let light = Lamp::shine(|lane| &self.all[picked[lane]], at.origin, [u, v]);
-        Incident { weight: light.weight * positive(F::splat(1.0) / chance), ..light }
-    }
-
-    #[inline(always)]
-    fn weigh<F: Lanes>(&self, at: &Receiver<F>, place: [F; 2], which: F) -> ([usize; GROUP], F) {
         let mut levels = [F::splat(0.0); WEIGHED];
-        for (level, lamp) in levels.iter_mut().zip(&self.all) {
-            let light = Lamp::shine(|_| lamp, at.origin, place);
-            let slant = at.slant(light.direction, F::splat(0.0), F::splat(1.0));
-            *level = positive(luminances(light.weight) * slant);
+        let (mut candidates, mut last) = ([[0; GROUP]; CANDIDATES], which);
+        let count = if let Some(tree) = &self.tree {
+            let part = F::splat(1.0 / CANDIDATES as f32);
+            for (step, own) in candidates.iter_mut().enumerate() {
+                let chance;
+                (*own, chance) = tree.choose(
+                    at,
+                    least((which + F::splat(step as f32)) * part, F::splat(1.0_f32.next_down())),
+                );
+                let level = at.level(&Lamp::shine(|lane| &self.all[own[lane]], at.origin, [u, v]));
+                levels[step] = positive(level * part / chance);
+            }
+            last.lanes_mut().iter_mut().for_each(|lane| *lane = unit(hash(lane.to_bits())));
+            CANDIDATES
+        } else {
+            for (level, lamp) in levels.iter_mut().zip(&self.all) {
+                *level = at.level(&Lamp::shine(|_| lamp, at.origin, [u, v]));
+            }
+            self.all.len()
+        };
+        let (mut picked, total) = pick(&levels[..count], last);
+        if self.tree.is_some() {
+            picked.iter_mut().enumerate().for_each(|(lane, own)| *own = candidates[*own][lane]);
         }
-        pick(&levels[..self.all.len()], which)
+        let light = Lamp::shine(|lane| &self.all[picked[lane]], at.origin, [u, v]);
+        Incident { weight: light.weight * positive(total / at.level(&light)), ..light }
+    }
+}
+
+impl<F: Lanes> Receiver<F> {
+    /// The luminance of the irradiance that a lamp gives.
+    #[inline(always)]
+    fn level(&self, light: &Incident<F>) -> F {
+        positive(
+            luminances(light.weight) * self.slant(light.direction, F::splat(0.0), F::splat(1.0)),
+        )
     }
 }
 

@@ -18,6 +18,9 @@ const NODES: usize = CELLS + 1;
 /// The greatest second difference that is interpolated, for a share of the light that is left. The error is about an eighth of it.
 const BEND: f32 = 0.03;
 
+/// A shadow whose channels differ by more than this, as they do behind glass, is left to rays too.
+const TINT: f32 = 0.004;
+
 pub(crate) struct OcclusionMap {
     center: Vec3A,
     /// From offsets to coordinates in which the scene's radius is 1.
@@ -41,7 +44,7 @@ impl OcclusionMap {
     /// `occlusion` finds the share of the light that is lost at points of the ground.
     pub(crate) fn new(
         ground: &Ground,
-        occlusion: impl FnOnce(&[Vec3A]) -> Vec<f32>,
+        occlusion: impl FnOnce(&[Vec3A]) -> Vec<Vec3A>,
     ) -> OcclusionMap {
         let center = one(&ground.onto::<f32>(splat(ground.center)), 0);
         let axes = basis::<f32>(splat(ground.up)).map(|axis| one(&axis, 0));
@@ -52,7 +55,8 @@ impl OcclusionMap {
             [x * scale, y * scale]
         }));
         let point = |&[x, y]: &[f32; 2]| center + (axes[0] * x + axes[1] * y) * ground.radius;
-        let values = occlusion(&Vec::from_iter(places.iter().map(point)));
+        let colors = occlusion(&Vec::from_iter(places.iter().map(point)));
+        let values = Vec::from_iter(colors.iter().map(|color| color.y.max(0.0)));
 
         let around = |step: usize| step.saturating_sub(1)..(step + 2).min(NODES);
         let bends = |node: usize| {
@@ -61,7 +65,8 @@ impl OcclusionMap {
             let bend = |step: usize| {
                 (values[node - step] + values[node + step] - 2.0 * values[node]).abs()
             };
-            is_inner && bend(1).max(bend(NODES)) > BEND * (1.1 - values[node])
+            let is_tinted = colors[node].max_element() - colors[node].min_element() > TINT;
+            is_tinted || is_inner && bend(1).max(bend(NODES)) > BEND * (1.1 - values[node])
         };
         let nodes = Vec::from_iter(places.iter().enumerate().map(|(node, &[x, y])| {
             let is_rough =

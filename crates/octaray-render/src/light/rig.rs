@@ -21,6 +21,8 @@ pub(crate) struct Rig<'a> {
     /// How far diffuse rays look before they take the dome's light. It is finite where a
     /// closed room has to be lit from nowhere.
     pub(crate) reach: f32,
+    /// Whether a first hit, whose noise shows most, looks for the dome with two rays.
+    pub(crate) gathers_twice: bool,
     /// Whether the highlights of its lamps are dimmed for the rays of wide lobes, which would find them as fireflies.
     pub(crate) is_tamed: bool,
     /// What camera rays see in place of the dome and the suns.
@@ -118,6 +120,7 @@ impl<'a> Rig<'a> {
             dome,
             windows: None,
             reach,
+            gathers_twice: true,
             is_tamed: false,
             backdrop: None,
             vignette: 0.0,

@@ -114,10 +114,10 @@ impl Wave {
 }
 
 impl<F: Lanes, B: Backend<F8 = F>> Vertices<'_, B> {
-    /// Where the dome is the main light, the first hit has two gathering rays, since its noise shows most.
+    /// The lanes that have two gathering rays.
     #[inline(always)]
     pub(super) fn gather_twice(&self, frame: &Frame) -> F::Mask {
-        match frame.emitters().is_none() && frame.rig.suns.is_empty() {
+        match frame.emitters().is_none() && frame.rig.gathers_twice {
             true => mask::<F>(|lane| self.group.paths[lane].depth == 0),
             false => F::Mask::from_bits(0),
         }

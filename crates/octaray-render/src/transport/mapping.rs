@@ -39,11 +39,11 @@ struct Nodes<'a> {
 }
 
 impl WithBackend for Nodes<'_> {
-    type Output = Vec<f32>;
+    type Output = Vec<Vec3A>;
 
     /// All take the same numbers, so that their errors change slowly too.
     #[inline(always)]
-    fn run<B: Backend>(self) -> Vec<f32> {
+    fn run<B: Backend>(self) -> Vec<Vec3A> {
         let Nodes { frame, ground, points, buffers: (tracer, queues) } = self;
         let (mut open, one) = (vec![Vec4::ZERO; points.len()], B::F8::splat(1.0));
         for (slot, &point) in (0..).zip(points) {
@@ -62,10 +62,10 @@ impl WithBackend for Nodes<'_> {
                     let (direction, share) = (sun.shine(u, v).direction, Lanes::splat(share));
                     sent = sent + catchers.send(&mut queues[1], direction, share, f32::INFINITY);
                 }
-                open[usize::from(slot)].w -= sent.lanes().iter().sum::<f32>();
+                open[usize::from(slot)] -= sent.lanes().iter().sum::<f32>();
             }
         }
         queues.iter_mut().for_each(|queue| tracer.flush(frame, queue, false, &mut open));
-        open.into_iter().map(|own| (-own.w / NODE_RAYS as f32).max(0.0)).collect()
+        open.into_iter().map(|own| -Vec3A::from_vec4(own) / NODE_RAYS as f32).collect()
     }
 }

@@ -17,7 +17,7 @@ const SAMPLES: u32 = 4;
 const PIXELS: usize = 2048;
 
 /// There is one path for each pixel of the picture, within these limits.
-const PATHS: [u32; 2] = [1 << 16, 1 << 18];
+const PATHS: [u32; 2] = [1 << 16, 1 << 17];
 /// A picture with fewer pixels than this would spend too much of its time on them.
 const SMALL: u32 = 1 << 14;
 
