@@ -47,6 +47,8 @@ impl Studio {
         };
         let mut rig = rig.with(&world.lights, gain);
         rig.ground = self.ground(world, view, &rig);
+        // Under the suns, the dome's grain shows only on something as even as a plane.
+        rig.gathers_twice = self.room.is_some() || world.has_plane;
         Rig { vignette: if rig.ground.is_some() { 0.2 } else { 0.0 }, ..rig }
     }
 
@@ -74,12 +76,7 @@ impl Studio {
         let rim = Sun::new(towards(0.75, 0.50, -0.65), COOL * 1.3 * strength, 0.28);
         let slope = (towards(0.45, 0.8, 0.4) * 0.16).into();
         let dome = Dome::Graded { base: 0.24, slope, tint: COOL.into() };
-        Rig {
-            suns: vec![key, rim],
-            backdrop: Some(BACKDROP),
-            gathers_twice: false,
-            ..Rig::under(dome)
-        }
+        Rig { suns: vec![key, rim], backdrop: Some(BACKDROP), ..Rig::under(dome) }
     }
 
     /// A lamp near the camera, and a dome that walls block only from close by.
