@@ -87,27 +87,27 @@ impl<'a> Worker<'a> {
         samples: Range<u32>,
         sums: &mut [DVec4],
     ) -> Option<()> {
-        let (frame, cancel, count) = (self.frame, self.cancel, samples.len() as f64);
-        let [plain, busy] = partition(frame, pixels);
-        let [plain_pixels, busy_pixels] =
-            [&plain, &busy].map(|own| Vec::from_iter(own.iter().map(|&index| pixels[index])));
-        self.values.clear();
-        let centers = Batch { pixels: &plain_pixels, samples: 0..1, is_central: true, cancel };
-        self.integrator.sample(frame, &mut self.stream, &centers, &mut self.values)?;
-        for (&index, value) in plain.iter().zip(self.values.chunks(1)) {
-            // Such sums are exact, and so the same in any steps.
-            sums[index] += sum(DVec4::ZERO, value) * count;
+        let frame = self.frame;
+        for (part, is_central) in partition(frame, pixels).into_iter().zip([true, false]) {
+            let pixels = Vec::from_iter(part.iter().map(|&index| pixels[index]));
+            let traced = if is_central { 0..1 } else { samples.clone() };
+            let all = Batch { pixels: &pixels, samples: traced, is_central, cancel: self.cancel };
+            in_batches(&all, |first, batch| {
+                self.values.clear();
+                self.integrator.sample(frame, &mut self.stream, batch, &mut self.values)?;
+                for (&index, values) in
+                    part[first..].iter().zip(self.values.chunks(batch.samples.len()))
+                {
+                    sums[index] = match is_central {
+                        // Such sums are exact, and so the same in any steps.
+                        true => sums[index] + sum(DVec4::ZERO, values) * samples.len() as f64,
+                        false => sum(sums[index], values),
+                    };
+                }
+                Some(())
+            })?;
         }
-        in_batches(&busy_pixels, samples, cancel, |first, batch| {
-            self.values.clear();
-            self.integrator.sample(frame, &mut self.stream, batch, &mut self.values)?;
-            for (&index, values) in
-                busy[first..].iter().zip(self.values.chunks(batch.samples.len()))
-            {
-                sums[index] = sum(sums[index], values);
-            }
-            Some(())
-        })
+        Some(())
     }
 
     /// The AOVs that are means.
@@ -130,7 +130,9 @@ impl<'a> Worker<'a> {
                 sum
             }))
         });
-        in_batches(pixels, samples.clone(), self.cancel, |first, batch| {
+        let all =
+            Batch { pixels, samples: samples.clone(), is_central: false, cancel: self.cancel };
+        in_batches(&all, |first, batch| {
             self.features.find(self.frame, &mut self.stream, batch)?;
             for (sums, values) in
                 sums.iter_mut().zip([&self.features.normals, &self.features.albedos])
@@ -175,13 +177,10 @@ impl<'a> Worker<'a> {
     }
 }
 
-/// Calls `work` with each batch and its first pixel, so that every pixel gets its samples in order.
-fn in_batches(
-    pixels: &[Pixel],
-    samples: Range<u32>,
-    cancel: &AtomicBool,
-    mut work: impl FnMut(usize, &Batch) -> Option<()>,
-) -> Option<()> {
+/// Cuts a batch into those that have few enough slots, and calls `work` with each and its first pixel.
+/// Every pixel gets its samples in order.
+fn in_batches(all: &Batch, mut work: impl FnMut(usize, &Batch) -> Option<()>) -> Option<()> {
+    let Batch { pixels, samples, cancel, .. } = all;
     for start in samples.clone().step_by(Batch::SLOTS) {
         let samples = start..samples.end.min(start + Batch::SLOTS as u32);
         let batches = pixels.len().div_ceil(Batch::SLOTS / samples.len());
@@ -190,10 +189,7 @@ fn in_batches(
             if cancel.load(Ordering::Relaxed) {
                 return None;
             }
-            work(
-                index * size,
-                &Batch { pixels, samples: samples.clone(), is_central: false, cancel },
-            )?;
+            work(index * size, &Batch { pixels, samples: samples.clone(), ..*all })?;
         }
     }
     Some(())

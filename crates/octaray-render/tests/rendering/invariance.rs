@@ -137,6 +137,21 @@ fn what_a_large_picture_learns_beforehand_changes_no_bit() {
 }
 
 #[test]
+fn a_tile_may_be_as_large_as_the_picture() {
+    let [mut scene, ..] = still_lifes(Integrator::Whitted);
+    (scene.settings.size, scene.settings.spp, scene.settings.ground) = ([400, 300], 1, false);
+    scene.camera.zoom = Some(0.2);
+    let (whole, aovs) = (Rect::whole(scene.settings.size), &scene.settings.aovs);
+    let film = Mutex::new(Film::new(whole, aovs));
+    let blank = |index| (index == 0).then(|| Tile { film: Film::with_sums(whole, aovs), spp: 0 });
+    let paste = |_, tile: Tile| film.lock().unwrap().paste(&tile.film);
+    with_renderer(&scene, |renderer| {
+        renderer.refine(0, 1, &AtomicBool::new(false), &blank, &paste)
+    });
+    assert!(film.into_inner().unwrap() == render(&scene));
+}
+
+#[test]
 fn the_seed_changes_the_noise() {
     let [mut scene, ..] = still_lifes(Integrator::Whitted);
     let first = render(&scene);
