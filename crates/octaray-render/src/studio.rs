@@ -54,7 +54,7 @@ impl Studio {
 
     /// The ground, unless there is none or the camera is under it.
     fn ground(&self, world: &World, view: &View, rig: &Rig) -> Option<Ground> {
-        let ground = Ground::new(world, self.up, view.eye, rig).filter(|_| self.ground)?;
+        let ground = self.ground.then(|| Ground::new(world, self.up, view.eye, rig))??;
         let suns: Vec3A = rig.suns.iter().map(|sun| sun.on_ground(ground.up)).sum();
         let albedo = (BACKDROP * PI / (rig.dome.on_ground(ground.up) + suns)).min(Vec3A::ONE);
         let (key, floor) = (

@@ -8,7 +8,7 @@ use octaray_scene::description::Aov;
 
 use crate::film::{Film, LEAST_SAMPLE, Rect, join, split};
 use crate::frame::Frame;
-use crate::integrator::Integrator;
+use crate::integrator::{Integrator, Stored};
 use crate::transport::{Batch, Features, Pixel, Stream, partition};
 
 /// Renders tiles of one frame on one thread.
@@ -41,9 +41,7 @@ impl<'a> Worker<'a> {
         let pixels = self.pixels(in_blocks(film.region()));
         let (places, integrator) = (film.summed(None), self.integrator);
         let restore = |pixel: &Pixel| {
-            let values = film.pixel_mut(pixel.place);
-            let stored = [0, 1, 2, 3].map(|channel| places[channel].map(|place| values[place]));
-            integrator.restore(stored, samples.start)
+            integrator.restore(read(film.pixel_mut(pixel.place), &places), samples.start)
         };
         let mut sums = match samples.start {
             0 => vec![DVec4::ZERO; pixels.len()],
@@ -122,13 +120,8 @@ impl<'a> Worker<'a> {
             return Some(());
         }
         let mut sums = places.each_ref().map(|places| {
-            Vec::from_iter(pixels.iter().map(|pixel| {
-                let (values, mut sum) = (film.pixel_mut(pixel.place), DVec4::ZERO);
-                for (channel, own) in places.iter().enumerate() {
-                    sum[channel] = join(own.map(|place| values[place]), samples.start);
-                }
-                sum
-            }))
+            let stored = pixels.iter().map(|pixel| read(film.pixel_mut(pixel.place), places));
+            Vec::from_iter(stored.map(|own| DVec4::from(own.map(|own| join(own, samples.start)))))
         });
         let all =
             Batch { pixels, samples: samples.clone(), is_central: false, cancel: self.cancel };
@@ -201,7 +194,14 @@ fn sum(start: DVec4, values: &[Vec4]) -> DVec4 {
     values.iter().fold(start, |sum, &value| sum + kept(value).as_dvec4())
 }
 
-fn write(values: &mut [f32], places: &[[usize; 2]], stored: [[f32; 2]; 4]) {
+/// Channels that have no place are zero.
+fn read(values: &[f32], places: &[[usize; 2]]) -> Stored {
+    std::array::from_fn(|channel| {
+        places.get(channel).map_or([0.0; 2], |own| own.map(|place| values[place]))
+    })
+}
+
+fn write(values: &mut [f32], places: &[[usize; 2]], stored: Stored) {
     for (&[mean, remainder], own) in places.iter().zip(stored) {
         [values[mean], values[remainder]] = own;
     }

@@ -1,7 +1,7 @@
 //! The rays of a wave once they are traced, sorted into groups that are shaded alike.
 
 use glam::Vec3;
-use octaray::Ray;
+use octaray::{Hit, Ray};
 use octaray_math::{Lanes, Mask, Rays, Vector};
 
 use super::path::{Path, Paths, Role};
@@ -53,7 +53,7 @@ pub(super) struct Group<'a> {
     pub(super) rays: [&'a Ray; GROUP],
     /// What they hit, unless they missed, and their places in that.
     pub(super) found: Option<&'a Found>,
-    pub(super) places: [u32; GROUP],
+    places: [u32; GROUP],
     count: u32,
 }
 
@@ -147,6 +147,17 @@ impl<'a> Group<'a> {
     pub(super) fn in_lanes<F: Lanes>(&self) -> Rays<F> {
         let [x, y, z, i, j, k, tmin, tmax] = columns(|lane| bytemuck::cast(*self.rays[lane]));
         Rays { origin: Vector::new(x, y, z), direction: Vector::new(i, j, k), tmin, tmax }
+    }
+
+    #[inline(always)]
+    pub(super) fn hit(&self, lane: usize) -> Hit {
+        self.found.map_or(Hit::MISS, |found| found.hits[self.places[lane] as usize])
+    }
+
+    /// The index of refraction of another solid that a ray leaves at its hit.
+    #[inline]
+    pub(super) fn left(&self, lane: usize) -> Option<f32> {
+        *self.found?.left.get(self.places[lane] as usize)?
     }
 
     #[inline(always)]

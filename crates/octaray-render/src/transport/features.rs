@@ -3,7 +3,7 @@
 use glam::{Vec3, Vec3A, Vec4};
 use octaray_math::{Backend, Lanes, Vector, WithBackend};
 
-use super::arrivals::{Arrivals, Bin, Group};
+use super::arrivals::{Arrivals, Group};
 use super::wave::Wave;
 use super::{Batch, Stream};
 use crate::frame::Frame;
@@ -59,10 +59,10 @@ impl WithBackend for Record<'_> {
     #[inline(always)]
     fn run<B: Backend>(self) {
         let (Record { features, wave, frame, arrivals }, none) = (self, splat(Vec3A::ZERO));
-        for (bin, members) in arrivals.bins() {
+        for (_, members) in arrivals.bins() {
             for group in members {
                 let rays = group.in_lanes::<B::F8>();
-                if let (Bin::Hit, Some(points)) = (bin, group.points(&frame.world.shading)) {
+                if let Some(points) = group.points(&frame.world.shading) {
                     let at = Interaction::new(Points::new(&points), -rays.direction);
                     let is_specular = matches!(at.points.material.kind, Kind::Mirror | Kind::Glass);
                     match features.are_guides && frame.strategy.materials && is_specular {

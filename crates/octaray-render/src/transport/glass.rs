@@ -117,19 +117,13 @@ impl<'a> Arrival<'a> {
     pub(super) fn new<F: Lanes>(group: &Group<'a>, at: &Interaction<'a, F>, lane: usize) -> Self {
         Arrival {
             ray: group.rays[lane],
-            hit: group.found.map_or(Hit::MISS, |found| found.hits[group.places[lane] as usize]),
+            hit: group.hit(lane),
             point: &at.points.each[lane],
             path: group.paths[lane],
-            left: Arrival::left(group, lane),
+            left: group.left(lane),
             geometric: one(&at.geometric, lane),
             normal: one(&at.normal, lane),
         }
-    }
-
-    /// The index of refraction of another solid that the ray leaves here.
-    #[inline]
-    pub(super) fn left(group: &Group, lane: usize) -> Option<f32> {
-        *group.found?.left.get(group.places[lane] as usize)?
     }
 
     fn reflected(&self, normal: Vec3A) -> Ray {

@@ -35,6 +35,18 @@ impl Frame<'_> {
     }
 }
 
+impl Sight {
+    /// Gathering rays have the ground in their [surroundings](Frame::surroundings) instead.
+    #[inline(always)]
+    fn sees(self, ground: &Ground) -> bool {
+        match self {
+            Sight::Camera | Sight::Refracted => true,
+            Sight::Bounced => ground.floor.is_some(),
+            Sight::Gathering => false,
+        }
+    }
+}
+
 impl Wave {
     /// Leaves the points of a ground that scatters light among the `vertices`.
     #[inline(always)]
@@ -90,9 +102,7 @@ impl Wave {
         };
         let mut left = F::splat(1.0);
         if let Some(ground) = &frame.rig.ground
-            && (ground.floor.is_some() && sight != Sight::Gathering
-                || is_backdrop
-                || sight == Sight::Camera)
+            && sight.sees(ground)
             && let (meets, distance) = ground.distance(origin, direction)
             && (live & meets).any()
         {

@@ -150,7 +150,7 @@ fn origins<F: Lanes>(at: &Interaction<F>, is_behind: bool) -> Vector<F> {
 
 #[inline(always)]
 fn glass_of<F: Lanes>(group: &Group, at: &Interaction<F>) -> Glass<F> {
-    let [outside, ..] = by_lane(|lane| Vec4::splat(Arrival::left(group, lane).unwrap_or(1.0)));
+    let [outside, ..] = by_lane(|lane| Vec4::splat(group.left(lane).unwrap_or(1.0)));
     at.glass(at.side, outside)
 }
 
@@ -178,7 +178,7 @@ fn own_light<F: Lanes>(frame: &Frame, group: &Group, at: &Interaction<F>) -> Vec
 
 /// `None` if light sampling could not have found the point.
 fn emission_weight(frame: &Frame, group: &Group, point: &SurfacePoint, lane: usize) -> Option<f32> {
-    let (path, hit) = (group.paths[lane], &group.found?.hits[group.places[lane] as usize]);
+    let (path, hit) = (group.paths[lane], &group.hit(lane));
     let emitters = frame.emitters().filter(|_| !path.is_sharp())?;
     let from = Receiver {
         origin: Vector::splat(group.rays[lane].origin),
