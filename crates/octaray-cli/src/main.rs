@@ -19,6 +19,7 @@ mod shell;
 mod submit;
 mod trace;
 mod units;
+mod view;
 
 use std::process::ExitCode;
 
@@ -30,6 +31,7 @@ use crate::console::Console;
 const EXAMPLES: &str = "\
 Examples:
   octaray render bunny.ply -o bunny.png
+  octaray view bunny.ply
   octaray trace bunny.ply rays.npy -o hits.npz
   octaray nearest bunny.ply points.npy -o distances.npz
   octaray info bunny.ply
@@ -37,7 +39,7 @@ Examples:
 
 `octaray COMMAND --help` has the flags of a command, and more examples.";
 
-/// Exact SIMD ray tracing: render meshes, trace rays and benchmark kernels.
+/// Exact SIMD ray tracing: render and view meshes, trace rays and benchmark kernels.
 #[derive(Parser)]
 #[command(name = "octaray", version, max_term_width = 100, after_help = EXAMPLES)]
 #[command(args_override_self = true)]
@@ -52,6 +54,8 @@ struct Cli {
 enum Command {
     /// Render pictures or turntables
     Render(render::Args),
+    /// Turn and fly through a mesh or scene in the browser
+    View(view::Args),
     /// Find where rays hit a mesh or scene
     Trace(trace::Args),
     /// Find how far points are from a mesh or scene, and whether they are inside
@@ -71,16 +75,16 @@ enum Command {
 fn main() -> ExitCode {
     let matches = Cli::command().get_matches();
     let Cli { command, console } = Cli::from_arg_matches(&matches).unwrap_or_else(|e| e.exit());
+    let own = matches.subcommand().map_or(&matches, |(_, own)| own);
     let outcome = match command {
         Command::Render(args) => render::run(&args, &console),
+        Command::View(args) => view::run(&args, own, &console),
         Command::Trace(args) => trace::run(&args, &console),
         Command::Nearest(args) => nearest::run(&args, &console),
         Command::Info(args) => info::run(&args, &console),
         Command::Bench(args) => bench::run(&args, &console),
         Command::Merge(args) => merge::run(&args, &console),
-        Command::Submit(args) => {
-            submit::run(&args, matches.subcommand().map_or(&matches, |(_, own)| own), &console)
-        }
+        Command::Submit(args) => submit::run(&args, own, &console),
         Command::Completions(args) => completions::run(&args, &console),
     };
     match outcome.map_err(anyhow::Error::downcast::<clap::Error>) {

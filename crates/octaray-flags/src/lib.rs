@@ -9,7 +9,7 @@ mod picture;
 mod time;
 mod values;
 
-pub use picture::{Image, Picture};
+pub use picture::{Image, Picture, Shot};
 pub use time::{Timed, duration};
 pub use values::{
     Building, Tracing, finite, isa, kernel, numbers, quality, real, start_threads, thread_count,

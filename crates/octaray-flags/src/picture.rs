@@ -8,16 +8,30 @@ use octaray::glam::{DVec3, Vec3};
 use octaray_render::Rect;
 use octaray_scene::Description;
 use octaray_scene::description::{
-    self, Aov, Integrator, Invalid, Material, Projection, Section, Settings, Sky, Texture, ToneMap,
+    self, Aov, Integrator, Invalid, Material, Projection, Section, SectionPlane, Settings, Sky,
+    Texture, ToneMap,
 };
 
 use crate::values::{finite, numbers, one_of, real, usage};
+
+/// `None` takes away the plane of a scene file.
+type Cut = Option<SectionPlane>;
 
 #[derive(clap::Args)]
 #[allow(missing_docs, reason = "clap would show them")]
 pub struct Picture {
     #[command(flatten)]
     pub image: Image,
+    #[command(flatten)]
+    shot: Shot,
+}
+
+// Those that `view` takes too.
+#[derive(clap::Args)]
+#[allow(missing_docs, reason = "clap would show them")]
+pub struct Shot {
+    #[command(flatten)]
+    look: Look,
     #[command(flatten)]
     camera: Camera,
     #[command(flatten)]
@@ -31,6 +45,23 @@ pub struct Image {
     /// Width and height in pixels [default: 1280x720]
     #[arg(long, value_name = "WxH", value_parser = size)]
     size: Option<[u32; 2]>,
+    /// Also record these layers: as channels of an EXR, or as files beside other pictures
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', value_parser = one_of::<Aov>(&Aov::ALL.map(Aov::name)), ignore_case = true)]
+    aov: Vec<Aov>,
+    /// Render only these pixels, counted from the top left
+    #[arg(long, value_name = "X,Y,W,H", value_parser = crop)]
+    pub crop: Option<Rect>,
+    /// Circle the scene in this many frames: numbered files, or one .gif or .apng
+    #[arg(long, value_name = "FRAMES")]
+    pub turntable: Option<u32>,
+    /// Frames a second in a .gif or .apng
+    #[arg(long, value_name = "N", default_value = "25", value_parser = value_parser!(u32).range(1..=100))]
+    pub fps: u32,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Picture")]
+struct Look {
     /// Samples for each pixel [default: 16]
     #[arg(long, value_name = "N")]
     spp: Option<u32>,
@@ -58,18 +89,6 @@ pub struct Image {
     /// Show this colour behind the scene, whatever lights it: white, black, '#rrggbb' or linear R,G,B
     #[arg(long, value_name = "COLOR", value_parser = color, conflicts_with = "transparent")]
     backdrop: Option<Vec3>,
-    /// Also record these layers: as channels of an EXR, or as files beside other pictures
-    #[arg(long, value_name = "NAME,...", value_delimiter = ',', value_parser = one_of::<Aov>(&Aov::ALL.map(Aov::name)), ignore_case = true)]
-    aov: Vec<Aov>,
-    /// Render only these pixels, counted from the top left
-    #[arg(long, value_name = "X,Y,W,H", value_parser = crop)]
-    pub crop: Option<Rect>,
-    /// Circle the scene in this many frames: numbered files, or one .gif or .apng
-    #[arg(long, value_name = "FRAMES")]
-    pub turntable: Option<u32>,
-    /// Frames a second in a .gif or .apng
-    #[arg(long, value_name = "N", default_value = "25", value_parser = value_parser!(u32).range(1..=100))]
-    pub fps: u32,
 }
 
 #[derive(clap::Args)]
@@ -111,6 +130,10 @@ struct Camera {
     /// A glTF model's camera, by name or number from 0, or `auto` for none [default: the first]
     #[arg(long, value_name = "NAME")]
     camera: Option<String>,
+    /// Cut away what lies beyond a plane: y=2 what is above that, -y=2 what is below, or a point and a
+    /// normal as X,Y,Z,NX,NY,NZ
+    #[arg(long, value_name = "PLANE", value_parser = section, allow_hyphen_values = true)]
+    section: Option<Cut>,
 }
 
 #[derive(clap::Args)]
@@ -146,7 +169,21 @@ struct Light {
 impl Picture {
     /// Changes a valid description by these flags.
     pub fn apply(&self, description: &mut Description) -> Result<()> {
-        self.image.apply(&mut description.settings);
+        let (Image { size, aov, turntable, .. }, settings) =
+            (&self.image, &mut description.settings);
+        set(&mut settings.size, *size);
+        set(&mut settings.frames, *turntable);
+        if !aov.is_empty() {
+            settings.aovs.clone_from(aov);
+        }
+        self.shot.apply(description)
+    }
+}
+
+impl Shot {
+    /// Changes a valid description by these flags.
+    pub fn apply(&self, description: &mut Description) -> Result<()> {
+        self.look.apply(&mut description.settings);
         self.camera.apply(&mut description.camera);
         self.light.apply(description)?;
         description.validate().map_err(|invalid| usage(blame(&invalid)))
@@ -163,9 +200,8 @@ fn blame(Invalid { section, key, message, .. }: &Invalid) -> String {
     message.replace(&format!("`{key}`"), &format!("--{flag}")).replace("`eye`", "--eye")
 }
 
-impl Image {
+impl Look {
     fn apply(&self, settings: &mut Settings) {
-        set(&mut settings.size, self.size);
         set(&mut settings.spp, self.spp);
         set(&mut settings.seed, self.seed);
         set(&mut settings.integrator, self.integrator);
@@ -173,12 +209,8 @@ impl Image {
         set(&mut settings.ao_distance, narrow(self.ao_distance));
         set(&mut settings.exposure, narrow(self.exposure));
         set(&mut settings.tone_map, self.tone_map);
-        set(&mut settings.frames, self.turntable);
         if self.transparent || self.backdrop.is_some() {
             (settings.transparent, settings.backdrop) = (self.transparent, self.backdrop);
-        }
-        if !self.aov.is_empty() {
-            settings.aovs.clone_from(&self.aov);
         }
     }
 }
@@ -198,6 +230,7 @@ impl Camera {
         set(&mut camera.aperture, self.aperture);
         set(&mut camera.focus, self.focus);
         set(&mut camera.name, self.camera.clone());
+        set(&mut camera.section, self.section);
     }
 }
 
@@ -285,4 +318,18 @@ fn axis(text: &str) -> Result<DVec3, String> {
             point(other).map_err(|_| "expected x, y, z, -x, -y, -z, or a direction X,Y,Z".into())
         }
     }
+}
+
+fn section(text: &str) -> Result<Cut, &'static str> {
+    let plane = match text.split_once('=') {
+        None if text.trim().eq_ignore_ascii_case("none") => return Ok(None),
+        None => finite(text).ok().map(|[x, y, z, i, j, k]| ([x, y, z].into(), [i, j, k].into())),
+        Some((name, level)) => (axis(name).ok().filter(|_| !name.contains(',')))
+            .zip(real(level).ok())
+            .map(|(normal, level)| (normal.abs() * level, normal)),
+    };
+    let (point, normal) = plane.ok_or(
+        "expected an axis and a level such as y=2 or -y=2, a point and a normal as X,Y,Z,NX,NY,NZ, or none",
+    )?;
+    Ok(Some(SectionPlane { point, normal }))
 }

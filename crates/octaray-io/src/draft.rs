@@ -56,7 +56,7 @@ impl Draft {
         mesh.wide_positions.shrink_to_fit();
         mesh.triangles.shrink_to_fit();
 
-        let instances = vec![Instance { mesh: 0, transform: DAffine3::IDENTITY }];
+        let instances = vec![Instance { mesh: 0, transform: DAffine3::IDENTITY, name: None }];
         Ok(Model { meshes: vec![mesh], instances, materials, ..Model::empty(format) })
     }
 }

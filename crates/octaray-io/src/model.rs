@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use glam::{DAffine3, DVec3, Vec3};
 
@@ -110,12 +111,14 @@ impl fmt::Display for Format {
 }
 
 /// One placement of a mesh.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Instance {
     /// An index into [`Model::meshes`].
     pub mesh: usize,
     /// From the mesh to the model. It is finite and invertible, and may mirror.
     pub transform: DAffine3,
+    /// That of its glTF node or 3MF object.
+    pub name: Option<Arc<str>>,
 }
 
 /// A viewpoint stored in the file.

@@ -3,7 +3,8 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use octaray::{Isa, Kernel};
+use glam::{DVec3, Vec2};
+use octaray::{Hit, Isa, Kernel};
 use octaray_scene::Digest;
 use rayon::prelude::*;
 
@@ -14,6 +15,7 @@ use crate::integrator::{self, Integrator};
 use crate::light::{Ground, OcclusionMap, Rig, Windows};
 use crate::studio::Studio;
 use crate::tile::Worker;
+use crate::transport::{Pixel, Stream};
 use crate::trial::Trial;
 use crate::{Error, Film, Look, Rect, Tile, World, diagnosis, transport};
 use octaray_scene::description::{self, Camera, Settings};
@@ -25,8 +27,9 @@ use octaray_scene::description::{self, Camera, Settings};
 pub struct Renderer<'a> {
     world: &'a World,
     settings: Settings,
-    digest: u128,
+    camera: Camera,
     pose: Pose,
+    probe: Probe,
     studio: Option<Studio>,
     /// Scales the world's lamps and suns.
     gain: f32,
@@ -57,6 +60,13 @@ impl<'a> Renderer<'a> {
     /// Checks the settings, places the camera and sets up the lights. That traces some rays, on the
     /// current rayon pool.
     pub fn new(world: &'a World, camera: &Camera, settings: &Settings) -> Result<Self, Error> {
+        let renderer = Renderer::draft(world, camera, settings)?.learn(&AtomicBool::new(false));
+        Ok(renderer.expect("nothing cancels it"))
+    }
+
+    /// The quick part of [`new`](Self::new), for a camera that moves. Its pictures are noisier until it
+    /// has [learnt](Self::learn).
+    pub fn draft(world: &'a World, camera: &Camera, settings: &Settings) -> Result<Self, Error> {
         camera.validate()?;
         settings.validate()?;
         let mut settings = settings.clone();
@@ -67,14 +77,10 @@ impl<'a> Renderer<'a> {
         let probe = Probe::new(world, &pose.view(0.0, settings.size));
         let studio = (world.lights.wants_studio(world.emitters.is_some()))
             .then(|| Studio::new(world, &probe, pose.up.as_vec3(), settings.ground));
-        // A heat map alone shows the tree, which depends on the quality of the build.
-        let is_heat = settings.integrator == description::Integrator::Heat;
-        let tree = is_heat.then(|| world.scene().stats()).map(|tree| (tree.nodes, tree.references));
         let mut renderer = Renderer {
             world,
             settings: settings.clone(),
-            digest: ((world.digest, tree), (camera, &Settings { spp: 1, ..settings.clone() }))
-                .digest(),
+            camera: camera.clone(),
             pose,
             gain: match studio {
                 Some(_) => Studio::gain(world, &probe),
@@ -86,7 +92,8 @@ impl<'a> Renderer<'a> {
             has_ground: settings.ground
                 && !(probe.enclosed || world.has_plane)
                 && (settings.backdrop.is_some() || world.is_bare && world.lights.has_map()),
-            depth_range: depth_range(world, &pose, settings),
+            depth_range: depth_range(world, &pose, &probe, settings),
+            probe,
             warnings: Vec::new(),
             kernel: Kernel::default(),
             isa: Isa::default(),
@@ -95,28 +102,33 @@ impl<'a> Renderer<'a> {
             let warning = "parts far from the rest are left out of the view; give an eye and a target to see them";
             renderer.warnings.push(warning.into());
         }
-        let trial = renderer.learn(&probe);
-        let warning = diagnosis::diagnose(&renderer.frame(0), &probe, trial.as_ref());
-        renderer.warnings.extend(warning);
         Ok(renderer)
     }
 
-    /// Each step renders with what those before it have found.
-    fn learn(&mut self, probe: &Probe) -> Option<Trial> {
-        self.learnt.occlusion = transport::map_occlusion(&self.frame(0));
-        if !self.integrator.shows_lights() {
-            return None;
-        }
-        let Rig { dome, reach, .. } = self.frame(0).rig;
+    /// The rest of [`new`](Self::new), unless `cancel` is set meanwhile: trial renders that find the
+    /// ground's shadow, a room's windows and where its light comes from.
+    pub fn learn(mut self, cancel: &AtomicBool) -> Option<Self> {
+        // Each step renders with what those before it have found.
+        self.learnt = Learnt::default();
+        self.learnt.occlusion = transport::map_occlusion(&self.frame(0), cancel);
+        let trial = self.integrator.shows_lights().then(|| self.learn_light(cancel));
+        let warning = diagnosis::diagnose(&self.frame(0), &self.probe, trial.as_ref());
+        self.warnings.extend(warning);
+        (!cancel.load(Ordering::Relaxed)).then_some(self)
+    }
+
+    fn learn_light(&mut self, cancel: &AtomicBool) -> Trial {
+        let Frame { rig: Rig { dome, reach, .. }, view, .. } = self.frame(0);
         if !dome.is_black() && reach == f32::INFINITY {
-            self.learnt.windows = Windows::find(self.world, &probe.rays, self.pose.up.as_vec3());
+            let (rays, up) = (&self.probe.rays, self.pose.up.as_vec3());
+            self.learnt.windows = Windows::find(self.world, rays, up, view.section, cancel);
         }
-        let trial = Trial::new(&self.frame(0), &*self.integrator);
+        let trial = Trial::new(&self.frame(0), &*self.integrator, cancel);
         self.learnt.level = trial.typical();
-        if probe.enclosed && self.integrator.strategy().interreflects() {
-            self.learnt.guide = transport::learn_guide(&self.frame(0));
+        if self.probe.enclosed && self.integrator.strategy().interreflects() {
+            self.learnt.guide = transport::learn_guide(&self.frame(0), cancel);
         }
-        Some(trial)
+        trial
     }
 
     /// Traces with this kernel.
@@ -144,7 +156,24 @@ impl<'a> Renderer<'a> {
     /// A hash of the data that decides the pixels, within one release. Paths, the kernel, the
     /// instruction set and the number of samples are not in it.
     pub fn digest(&self) -> u128 {
-        self.digest
+        let Renderer { world, camera, settings, .. } = self;
+        // A heat map alone shows the tree, which depends on the quality of the build.
+        let is_heat = settings.integrator == description::Integrator::Heat;
+        let tree = is_heat.then(|| world.scene().stats()).map(|tree| (tree.nodes, tree.references));
+        ((world.digest, tree), (camera, &Settings { spp: 1, ..settings.clone() })).digest()
+    }
+
+    /// The eye, target, up axis and lens that were given or chosen.
+    pub fn camera(&self) -> Camera {
+        self.pose.describe(self.world.assembly().origin)
+    }
+
+    /// What the centre of a pixel of the first frame shows, and where that is in the user's coordinates.
+    pub fn pick(&self, pixel: [u32; 2]) -> Option<(Hit, DVec3)> {
+        let frame = self.frame(0);
+        let (hit, _) = Stream::default().centers(&frame, &[Pixel::new(&frame, pixel)])[0]?;
+        let ray = frame.view.central_ray(Vec2::from(pixel.map(|own| own as f32 + 0.5)));
+        Some((hit, self.world.assembly().widen(self.world.scene().surface(&ray, &hit).position)))
     }
 
     /// How to turn this renderer's films into sRGB pictures.
@@ -237,11 +266,11 @@ impl<'a> Renderer<'a> {
 }
 
 /// The nearest and nearly the farthest distance in view, over the whole turn of a turntable.
-fn depth_range(world: &World, pose: &Pose, settings: &Settings) -> [f32; 2] {
+fn depth_range(world: &World, pose: &Pose, first: &Probe, settings: &Settings) -> [f32; 2] {
     let steps = settings.frames.min(8);
-    let ranges = (0..steps).filter_map(|step| {
-        let view = pose.view(f64::from(step) / f64::from(steps), settings.size);
-        let distances = Probe::new(world, &view).distances;
+    let view = |step: u32| pose.view(f64::from(step) / f64::from(steps), settings.size);
+    let others = Vec::from_iter((1..steps).map(|step| Probe::new(world, &view(step))));
+    let ranges = others.iter().chain([first]).filter_map(|Probe { distances, .. }| {
         // An endless plane must not set the scale.
         let far =
             distances.get(distances.len() * 99 / 100)?.min(4.0 * distances[distances.len() / 2]);

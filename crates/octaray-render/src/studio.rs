@@ -82,7 +82,7 @@ impl Studio {
     /// A lamp near the camera, and a dome that walls block only from close by.
     fn indoors(&self, world: &World, view: &View, size: f32, strength: f32) -> Rig<'static> {
         let offset = (view.forward * 0.25 + view.up * 0.3 - view.right * 0.2) * size;
-        let blocked = world.scene().closest_hit(&Ray::new(view.eye, offset));
+        let blocked = world.scene().closest_hit(&view.section.clipped(Ray::new(view.eye, offset)));
         let offset = offset * blocked.map_or(1.0, |hit| (hit.t * 0.55).min(1.0));
         let intensity = DAYLIGHT * (4.2 * strength * size * size);
         let lamp = Lamp::new((view.eye + offset).into(), intensity);

@@ -14,11 +14,11 @@ const SPP: u32 = 4;
 pub(crate) struct Trial(Vec<f32>);
 
 impl Trial {
-    pub(crate) fn new(frame: &Frame, integrator: &dyn Integrator) -> Trial {
+    pub(crate) fn new(frame: &Frame, integrator: &dyn Integrator, cancel: &AtomicBool) -> Trial {
         let along = |step: u32, side: u32| (2 * step + 1) * side / (2 * SIDE);
-        let ([width, height], cancel) = (frame.settings.size, AtomicBool::new(false));
+        let [width, height] = frame.settings.size;
         let pixels = (0..SIDE * SIDE).map(|i| [along(i % SIDE, width), along(i / SIDE, height)]);
-        let sums = Worker::new(frame, integrator, &cancel).sums(pixels, SPP);
+        let sums = Worker::new(frame, integrator, cancel).sums(pixels, SPP);
         let level = |sum: glam::DVec4| (sum.truncate().max_element() / f64::from(SPP)) as f32;
         let mut levels = Vec::from_iter(sums.into_iter().map(level));
         levels.sort_unstable_by(f32::total_cmp);

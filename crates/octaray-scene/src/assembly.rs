@@ -10,6 +10,7 @@ use rayon::prelude::*;
 
 use crate::contents::{Built, Contents, Detail, Form, Instance, Layout, Prototype};
 use crate::description::Invalid;
+use crate::names::Names;
 use crate::{
     BuildOptions, Description, Error, Rays, Report, Stage, rays, require_memory, scene_file,
 };
@@ -44,6 +45,7 @@ pub struct Assembly {
     core: Region,
     /// The user's number for each object of the scene. Empty if they are the same.
     numbers: Vec<u32>,
+    names: Names,
 }
 
 impl Assembly {
@@ -116,6 +118,11 @@ impl Assembly {
         self.numbers.get(object as usize).copied().unwrap_or(object)
     }
 
+    /// The name of the glTF node or 3MF object that the `object` of a hit is, or else of its file.
+    pub fn name(&self, object: u32) -> Option<&str> {
+        self.names.of(object as usize).filter(|_| (object as usize) < self.report.objects)
+    }
+
     /// The error of a query, with the user's number for the object that it names.
     pub fn renumber(&self, mut error: octaray::Error) -> octaray::Error {
         if let octaray::Error::Unsupported { object, .. } = &mut error {
@@ -181,8 +188,8 @@ impl Layout<'_> {
             true => self.instances().map(|instance| instance.number).collect(),
             false => Vec::new(),
         };
-        let Layout { origin, core, mut report, .. } = self;
+        let Layout { origin, core, mut report, names, .. } = self;
         report.build_seconds += start.elapsed().as_secs_f64();
-        Ok(Assembly { scene, origin, core, report, numbers })
+        Ok(Assembly { scene, origin, core, report, numbers, names })
     }
 }

@@ -8,7 +8,8 @@ use xxhash_rust::xxh3::Xxh3;
 
 use crate::contents::{Appearance, Contents, Form, Instance};
 use crate::description::{
-    Aov, Camera, Integrator, Light, Material, Projection, Settings, Sky, Texture, ToneMap,
+    Aov, Camera, Integrator, Light, Material, Projection, SectionPlane, Settings, Sky, Texture,
+    ToneMap,
 };
 
 /// Data with a hash of its values. File names and where the data lies in memory play no part.
@@ -117,7 +118,11 @@ by!(Vec2, Vec3, DVec3 => |value| value.to_array());
 by!(Affine2, DAffine3 => |value| Bulk(&value.to_cols_array()));
 by!(Aov, Integrator, Projection, ToneMap => |value| value.name());
 
-by_fields!(Camera: eye, target, up, fov, projection, height, aperture, focus, azimuth, elevation, zoom, name);
+by_fields!(
+    Camera: eye, target, up, fov, projection, height, aperture, focus, azimuth, elevation, zoom, name,
+    section
+);
+by_fields!(SectionPlane: point, normal);
 by_fields!(
     Settings: size, spp, seed, integrator, max_depth, ao_distance, exposure, tone_map, transparent,
     backdrop, ground, aovs, frames

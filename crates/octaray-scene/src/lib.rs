@@ -26,6 +26,7 @@ pub mod description;
 mod digest;
 mod error;
 mod generate;
+mod names;
 mod options;
 mod rays;
 mod report;

@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, path};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use clap::parser::ValueSource;
-use clap::{ArgMatches, Args as _, value_parser};
+use clap::{ArgMatches, value_parser};
 use octaray_job::{Destination, Error, Shard};
 use serde_json::json;
 
@@ -16,7 +15,7 @@ use self::sbatch::{Batch, Failure, text};
 use crate::console::Console;
 use crate::finishing::Finishing;
 use crate::render::{self, Options};
-use crate::shell::words;
+use crate::shell::{self, words};
 use crate::{flags, input, output, units};
 
 /// Slurm's default MaxArraySize is 1001, and the indices of tasks lie below it.
@@ -174,7 +173,9 @@ impl<'a> Plan<'a> {
             input: args.input.as_ref().map(|input| text(path::absolute(input)?)).transpose()?,
             folder: format!("{output}.parts"),
             output,
-            flags: render_flags(matches)?,
+            flags: (shell::typed_flags::<Options>(matches).into_iter())
+                .map(|(name, value)| text(shell::flag(&name, value)))
+                .collect::<Result<_>>()?,
         })
     }
 
@@ -255,25 +256,4 @@ impl<'a> Plan<'a> {
         options.extend(fixed.iter().chain(&["--parsable"]).map(|&option| option.into()));
         options
     }
-}
-
-/// The render flags as the user typed them.
-fn render_flags(matches: &ArgMatches) -> Result<Vec<String>> {
-    let mut flags = Vec::new();
-    for flag in Options::augment_args(clap::Command::new("render")).get_arguments() {
-        let id = flag.get_id().as_str();
-        let (Some(name), Some(ValueSource::CommandLine)) =
-            (flag.get_long(), matches.value_source(id))
-        else {
-            continue;
-        };
-        if flag.get_action().takes_values() {
-            for value in matches.get_raw(id).into_iter().flatten() {
-                flags.push(format!("--{name}={}", text(value)?));
-            }
-        } else {
-            flags.push(format!("--{name}"));
-        }
-    }
-    Ok(flags)
 }

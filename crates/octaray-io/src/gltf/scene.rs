@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_4, PI};
+use std::sync::Arc;
 
 use glam::{DAffine3, DVec3, Vec3};
 
@@ -27,9 +28,6 @@ struct Shape {
     skin: Option<(Whole, bool)>,
 }
 
-/// An index into the shapes, and a transform to the world.
-type Use = (usize, DAffine3);
-
 pub(super) fn build(store: &Store, loader: &mut Loader) -> Parsed<Model> {
     let document = store.document;
     let placed = nodes::flatten(document)?;
@@ -52,7 +50,7 @@ pub(super) fn build(store: &Store, loader: &mut Loader) -> Parsed<Model> {
             .map_err(|fault| fault.within(format!("mesh {}", shape.mesh.0)))?;
         meshes.push(Some(mesh).filter(|mesh| !mesh.triangles.is_empty()));
     }
-    uses.retain(|&(shape, _)| meshes[shape].is_some());
+    uses.retain(|&Instance { mesh: shape, .. }| meshes[shape].is_some());
     if uses.is_empty() {
         let holds = if shapes.is_empty() {
             "its scene holds no meshes"
@@ -91,11 +89,14 @@ pub(super) fn build(store: &Store, loader: &mut Loader) -> Parsed<Model> {
 }
 
 /// The distinct shapes in the order of their first use, and each placement of one.
-fn mesh_uses(store: &Store, placed: &[Placed]) -> Parsed<(Vec<Shape>, Vec<Use>)> {
+fn mesh_uses(store: &Store, placed: &[Placed]) -> Parsed<(Vec<Shape>, Vec<Instance>)> {
     let (document, origin) = (store.document, nodes::origin(store.document));
     // A library of meshes, with nothing to say where they stand.
     if document.nodes.is_empty() {
-        let each = |index| (Shape { mesh: Whole(index), ..Shape::default() }, (index, origin));
+        let each = |mesh| {
+            let shape = Shape { mesh: Whole(mesh), ..Shape::default() };
+            (shape, Instance { mesh, transform: origin, name: None })
+        };
         return Ok((0..document.meshes.len()).map(each).unzip());
     }
     let with_mesh = || {
@@ -132,8 +133,13 @@ fn mesh_uses(store: &Store, placed: &[Placed]) -> Parsed<(Vec<Shape>, Vec<Use>)>
             shapes.push(shape.clone());
             shapes.len() - 1
         });
-        let copies = copies(index)?;
-        uses.extend((0..copies.count).map(|copy| (shape, world * copies.transform(copy))));
+        let (copies, name) = (copies(index)?, node.name.as_deref().map(Arc::from));
+        let transforms = (0..copies.count).map(|copy| world * copies.transform(copy));
+        uses.extend(transforms.map(|transform| Instance {
+            mesh: shape,
+            transform,
+            name: name.clone(),
+        }));
     }
     Ok((shapes, uses))
 }
@@ -142,11 +148,11 @@ fn place_meshes(
     model: &mut Model,
     shapes: &[Shape],
     mut waiting: Vec<Option<Mesh>>,
-    uses: Vec<Use>,
+    uses: Vec<Instance>,
     store: &Store,
 ) -> Parsed<()> {
     let mut indices: Vec<Option<usize>> = vec![None; waiting.len()];
-    for (index, transform) in uses {
+    for Instance { mesh: index, transform, name } in uses {
         if !transform.as_affine3a().is_finite() {
             return Err(invalid(format!(
                 "mesh {} is placed by a transform that is not finite",
@@ -156,15 +162,17 @@ fn place_meshes(
         if is_invertible(&transform) {
             let mesh = *indices[index].get_or_insert(model.meshes.len());
             model.meshes.extend(waiting[index].take());
-            model.instances.push(Instance { mesh, transform });
+            model.instances.push(Instance { mesh, transform, name });
         } else if let Some(mesh) =
             waiting[index].as_ref().or(indices[index].map(|placed| &model.meshes[placed]))
         {
             store.spend(mesh.vertices() + mesh.triangles.len() + 4, 48)?;
             let flat = flattened(mesh, &transform);
-            model
-                .instances
-                .push(Instance { mesh: model.meshes.len(), transform: DAffine3::IDENTITY });
+            model.instances.push(Instance {
+                mesh: model.meshes.len(),
+                transform: DAffine3::IDENTITY,
+                name,
+            });
             model.meshes.push(flat);
         }
     }

@@ -1,6 +1,7 @@
 //! The objects of the root model, and of the parts that it names.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use glam::DAffine3;
@@ -32,6 +33,7 @@ pub(super) struct Placement {
 
 #[derive(Default)]
 pub(super) struct Object {
+    pub(super) name: Option<Arc<str>>,
     /// An index into [`Objects::meshes`].
     pub(super) mesh: Option<usize>,
     pub(super) components: Vec<Placement>,
@@ -179,6 +181,7 @@ impl Reader<'_> {
         self.open = Some(Open {
             id,
             object: Object {
+                name: Some(tag.text("name")?).filter(|name| !name.is_empty()).map(Arc::from),
                 extruder: settings.map_or(0, |own| own.extruder),
                 ..Object::default()
             },

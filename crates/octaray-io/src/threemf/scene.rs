@@ -1,5 +1,7 @@
 //! From the build and its components to a model's instances.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 use glam::DAffine3;
 
@@ -141,15 +143,26 @@ impl Walk<'_> {
             let own = [placement.extruder, object.extruder].into_iter().find(|&own| own > 0);
             let extruder = own.unwrap_or(extruder);
             if let Some(mesh) = object.mesh {
-                self.place_mesh(mesh, world, self.materials.filament(extruder))
-                    .map_err(|fault| fault.within(format!("object {}", placement.object.id)))?;
+                self.place_mesh(
+                    mesh,
+                    world,
+                    self.materials.filament(extruder),
+                    object.name.clone(),
+                )
+                .map_err(|fault| fault.within(format!("object {}", placement.object.id)))?;
             }
             self.place(&object.components, world, extruder)?;
         }
         Ok(())
     }
 
-    fn place_mesh(&mut self, mesh: usize, world: DAffine3, filament: Option<Look>) -> Parsed<()> {
+    fn place_mesh(
+        &mut self,
+        mesh: usize,
+        world: DAffine3,
+        filament: Option<Look>,
+        name: Option<Arc<str>>,
+    ) -> Parsed<()> {
         if !world.as_affine3a().is_finite() {
             return Err(invalid("it is placed by a transform that is not finite"));
         }
@@ -158,7 +171,7 @@ impl Walk<'_> {
             true => (*self.shared.entry((mesh, filament)).or_insert(next), world, None),
             false => (next, DAffine3::IDENTITY, Some(world)),
         };
-        self.instances.push(Instance { mesh: version, transform });
+        self.instances.push(Instance { mesh: version, transform, name });
         if version < next {
             return Ok(());
         }

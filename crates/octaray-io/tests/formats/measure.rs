@@ -37,7 +37,7 @@ fn instances_close_each_other() {
     let mut model = parse("a.obj", cube([0.0; 3], 3));
     assert_eq!(model.open_edges(), 6);
     let transform = Affine3A::from_translation(Vec3::ONE) * Affine3A::from_scale(Vec3::NEG_ONE);
-    model.instances.push(Instance { mesh: 0, transform: transform.as_daffine3() });
+    model.instances.push(Instance { mesh: 0, transform: transform.as_daffine3(), name: None });
     assert_eq!(model.open_edges(), 0);
 }
 
@@ -54,7 +54,7 @@ fn instances_measure_as_their_triangles_do() {
             Quat::from_scaled_axis(vector() * 3.0),
             vector(),
         );
-        model.instances.push(Instance { mesh: 0, transform: transform.as_daffine3() });
+        model.instances.push(Instance { mesh: 0, transform: transform.as_daffine3(), name: None });
     }
     let triangles: Vec<_> =
         corners(&model).into_iter().map(|triangle| triangle.map(DVec3::from)).collect();

@@ -4,7 +4,7 @@ use glam::{DVec2, DVec3};
 use octaray::Ray;
 use octaray_io::Format;
 
-use super::{Lens, Pose, probe};
+use super::{Lens, Pose, Section, probe};
 use crate::vector::{horizon, rotation};
 use crate::{Error, World};
 use octaray_scene::description::{Camera, Projection, Settings};
@@ -27,6 +27,7 @@ struct Framing<'a> {
     radius: f64,
     aspect: f64,
     turntable: bool,
+    section: Section,
 }
 
 impl Pose {
@@ -39,7 +40,9 @@ impl Pose {
             (min.midpoint(max), min.distance(max) / 2.0)
         };
         let aspect = f64::from(settings.size[0]) / f64::from(settings.size[1]);
-        let framing = Framing { world, center, radius, aspect, turntable: settings.frames > 1 };
+        let section = Section::new(camera.section, world.assembly().origin);
+        let framing =
+            Framing { world, center, radius, aspect, turntable: settings.frames > 1, section };
         let is_for_print =
             matches!(world.assembly().report.format, Some(Format::Stl | Format::ThreeMf));
         let up = camera.up.map_or(if is_for_print { DVec3::Z } else { DVec3::Y }, DVec3::normalize);
@@ -57,7 +60,7 @@ impl Pose {
         pose.aperture = camera.aperture;
         let ahead = Ray::new(pose.eye.as_vec3(), pose.forward.as_vec3())
             .with_range(pose.near as f32, f32::INFINITY);
-        let seen = world.scene().closest_hit(&ahead).map(|hit| f64::from(hit.t));
+        let seen = world.scene().closest_hit(&section.clipped(ahead)).map(|hit| f64::from(hit.t));
         pose.focus = camera.focus.or(seen.filter(|&t| t > 0.0)).unwrap_or(pose.focus);
         if !pose.eye.as_vec3().is_finite() {
             return Err(Error::Camera("the camera is too far away for 32-bit numbers".into()));
@@ -150,9 +153,11 @@ impl Framing<'_> {
             focus: eye.distance(target),
             near: 0.0,
             subject: (self.center, self.radius),
+            section: self.section,
         };
         let fov = camera.fov.unwrap_or_else(|| {
-            let indoors = self.world.is_bare && probe::is_enclosed(self.world, pose.eye.as_vec3a());
+            let indoors = self.world.is_bare
+                && probe::is_enclosed(self.world, pose.eye.as_vec3a(), self.section);
             if indoors { INDOOR_FOV } else { PLACED_FOV }
         });
         pose.lens = match (camera.projection.unwrap_or_default(), camera.height) {
@@ -214,6 +219,7 @@ impl Framing<'_> {
             focus: distance.abs(),
             near: 0.0,
             subject: (self.center, self.radius),
+            section: self.section,
         }
     }
 }

@@ -2,12 +2,15 @@
 
 mod framing;
 mod probe;
+mod section;
 
 use glam::{DVec3, Vec2, Vec3A};
 use octaray::{Hit, Ray};
 use octaray_math::{Lanes, Rays};
+use octaray_scene::description::{Camera, Projection};
 
 pub(crate) use probe::Probe;
+pub(crate) use section::Section;
 
 use crate::lanes::splat;
 use crate::vector::rotation;
@@ -34,6 +37,7 @@ pub(crate) struct Pose {
     near: f64,
     /// The centre and the radius of the subject.
     subject: (DVec3, f64),
+    section: Section,
 }
 
 #[derive(Clone, Copy)]
@@ -50,6 +54,7 @@ pub(crate) struct View {
     pub(crate) forward: Vec3A,
     pub(crate) right: Vec3A,
     pub(crate) up: Vec3A,
+    pub(crate) section: Section,
     /// How far ahead of the eye the rays have their origins, and the middle of those. Rounding a
     /// ray from a distant eye would swing it off its target. Its `tmin` still reaches back.
     advance: f32,
@@ -66,6 +71,27 @@ pub(crate) struct View {
 }
 
 impl Pose {
+    /// Its eye, target, up axis and lens, in coordinates that have not had `origin` subtracted.
+    pub(crate) fn describe(&self, origin: DVec3) -> Camera {
+        let distance = (self.pivot - self.eye).dot(self.forward);
+        let (projection, fov, height) = match self.lens {
+            Lens::Perspective(tan) => {
+                (Projection::Perspective, Some(2.0 * libm::atan(tan).to_degrees()), None)
+            }
+            Lens::Orthographic(half) => (Projection::Orthographic, None, Some(2.0 * half)),
+        };
+        let distance = if distance > 0.0 { distance } else { self.subject.1 };
+        Camera {
+            eye: Some(origin + self.eye),
+            target: Some(origin + self.eye + self.forward * distance),
+            up: Some(self.up),
+            projection: Some(projection),
+            fov,
+            height,
+            ..Camera::default()
+        }
+    }
+
     /// The view after the model has made this share of a turn, anticlockwise from above.
     pub(crate) fn view(&self, turns: f64, [width, height]: [u32; 2]) -> View {
         let turn = rotation(self.up, -360.0 * turns);
@@ -78,6 +104,7 @@ impl Pose {
         let advance = if ahead > FAR * radius && is_narrow { ahead } else { 0.0 };
         View {
             eye: eye.as_vec3a(),
+            section: self.section,
             advance: advance as f32,
             near: (self.near - advance) as f32,
             start: if advance > 0.0 { eye + advance * forward } else { eye }.as_vec3a(),

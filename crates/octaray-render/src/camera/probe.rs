@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3A};
 use octaray::Ray;
 
-use super::View;
+use super::{Section, View};
 use crate::warp::cone;
 use crate::world::World;
 
@@ -25,7 +25,7 @@ impl Probe {
     pub(crate) fn new(world: &World, view: &View) -> Probe {
         let rays: Vec<Ray> = (0..SIDE * SIDE)
             .map(|i| Vec2::new((i % SIDE) as f32 + 0.5, (i / SIDE) as f32 + 0.5) / SIDE as f32)
-            .map(|share| view.central_ray(share * view.center * 2.0))
+            .map(|share| view.section.clipped(view.central_ray(share * view.center * 2.0)))
             .collect();
         let scene = world.scene();
         let (mut points, mut distances) = (Vec::new(), Vec::new());
@@ -37,7 +37,7 @@ impl Probe {
             distances.push(view.distance(ray, &hit));
         }
         distances.sort_by(f32::total_cmp);
-        Probe { rays, points, distances, enclosed: is_enclosed(world, view.eye) }
+        Probe { rays, points, distances, enclosed: is_enclosed(world, view.eye, view.section) }
     }
 
     /// The distance within which most of the view lies.
@@ -50,13 +50,14 @@ impl Probe {
 }
 
 /// Whether well over half of all directions from a point are blocked, which a floor alone cannot do.
-pub(super) fn is_enclosed(world: &World, point: Vec3A) -> bool {
+pub(super) fn is_enclosed(world: &World, point: Vec3A, section: Section) -> bool {
     // A Fibonacci lattice.
     const RAYS: usize = 610;
     const STRIDE: usize = 377;
     let share = |i: usize| (i as f32 + 0.5) / RAYS as f32;
     let rays: Vec<Ray> = (0..RAYS)
         .map(|i| Ray::new(point, cone(Vec3A::Y, 2.0, share(i), share(i * STRIDE % RAYS))))
+        .map(|ray| section.clipped(ray))
         .collect();
     let blocked = world.scene().any_hits(&rays).into_iter().filter(|&hit| hit).count();
     blocked * 10 > RAYS * 7

@@ -3,6 +3,8 @@
 //! Such rays crowd together where they leave. So planes are swept through the room along its axes, and
 //! the places where the rays cross one most densely become windows.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use glam::{Mat3A, Vec2, Vec3, Vec3A};
 use octaray::{Aabb, Candidate, Hit, Ray, Surface};
 use octaray_math::hash::hash;
@@ -10,6 +12,7 @@ use rayon::prelude::*;
 
 use super::Windows;
 use super::windows::{MOST, Window};
+use crate::camera::Section;
 use crate::lanes::{one, splat};
 use crate::sampler::Sample;
 use crate::vector::{bulk, cross, horizon};
@@ -52,8 +55,14 @@ struct Crowd {
 
 impl Windows {
     /// Looks from the hits of these camera rays. `None` out of doors, and in a room without windows.
-    pub(crate) fn find(world: &World, camera: &[Ray], up: Vec3) -> Option<Windows> {
-        let Findings { escapes, points } = explore(world, camera)?;
+    pub(crate) fn find(
+        world: &World,
+        camera: &[Ray],
+        up: Vec3,
+        section: Section,
+        cancel: &AtomicBool,
+    ) -> Option<Windows> {
+        let Findings { escapes, points } = explore(world, camera, section, cancel)?;
         let to_room = axes(&points, up).transpose();
         let room = bulk(points.iter().map(|point| Vec3::from(to_room * point.0)).collect())?;
         let local = |ray: &Ray| Ray::new(to_room * ray.origin, to_room * ray.direction);
@@ -83,7 +92,12 @@ impl Windows {
 }
 
 /// Bounces paths about as if all were white, but for glass and cut-outs, which they pass.
-fn explore(world: &World, camera: &[Ray]) -> Option<Findings> {
+fn explore(
+    world: &World,
+    camera: &[Ray],
+    section: Section,
+    cancel: &AtomicBool,
+) -> Option<Findings> {
     let is_wall = |candidate: &Candidate| {
         let material = world.shading.material_of_hit(&candidate.hit);
         material.transmission == 0.0 && !material.has_alpha()
@@ -109,7 +123,7 @@ fn explore(world: &World, camera: &[Ray]) -> Option<Findings> {
             let leave = |(&(origin, normal), index): (&(Vec3A, Vec3A), u32)| {
                 let [index, seed] = [index, hash(round)].map(f32::from_bits);
                 let [u, v, ..] = Sample::new(index, seed).draw(bounce);
-                Ray::new(origin, one(&cosines(splat(normal), u, v), 0))
+                section.clipped(Ray::new(origin, one(&cosines(splat(normal), u, v), 0)))
             };
             let rays = Vec::from_iter(starts.iter().zip(0..).map(leave));
             let ends = trace(&rays)?;
@@ -117,7 +131,8 @@ fn explore(world: &World, camera: &[Ray]) -> Option<Findings> {
             // The first rays may all start from one spot, and crowd together there.
             findings.escapes.extend(missed.filter(|_| bounce > 0).map(|(ray, _)| ray));
             starts = ends.into_iter().flatten().collect();
-            if starts.len() as f32 <= (1.0 - OPEN) * rays.len() as f32 {
+            let is_open = starts.len() as f32 <= (1.0 - OPEN) * rays.len() as f32;
+            if is_open || cancel.load(Ordering::Relaxed) {
                 return None;
             }
             if round == 0 {

@@ -57,6 +57,7 @@ impl Batch<'_> {
     pub(crate) fn rays(&self, frame: &Frame) -> Vec<Ray> {
         let mut all = Paths::default();
         self.start(frame, 0..self.slots(), &mut all);
+        frame.view.section.clip(&mut all.rays);
         all.rays
     }
 

@@ -1,5 +1,7 @@
 //! Tracing the nodes of an [`OcclusionMap`].
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use glam::{Vec3A, Vec4};
 use octaray_math::{Backend, Lanes, Mask, Vector, WithBackend};
 use rayon::prelude::*;
@@ -18,12 +20,16 @@ const LARGE: u32 = 1 << 16;
 const NODE_RAYS: u32 = 256;
 
 /// The map for a frame whose ground catches the shadow of an even dome, if it is worth its rays.
-pub(crate) fn map_occlusion(frame: &Frame) -> Option<OcclusionMap> {
+pub(crate) fn map_occlusion(frame: &Frame, cancel: &AtomicBool) -> Option<OcclusionMap> {
     let (ground, [width, height]) = (frame.rig.ground.as_ref()?, frame.settings.size);
     let of_points = |points: &[Vec3A]| {
-        let chunks = points.par_chunks(16).map_init(Default::default, |buffers, points| {
-            frame.isa.run(Nodes { frame, ground, points, buffers })
-        });
+        let chunks =
+            points.par_chunks(16).map_init(Default::default, |buffers, points| {
+                match cancel.load(Ordering::Relaxed) {
+                    true => vec![Vec3A::ZERO; points.len()],
+                    false => frame.isa.run(Nodes { frame, ground, points, buffers }),
+                }
+            });
         chunks.flatten_iter().collect()
     };
     let is_even = ground.dome_share > 0.0 && !frame.rig.dome.is_map();

@@ -48,6 +48,7 @@ impl Tracer {
 
     /// Finds which shadow rays are blocked, and dims the others.
     fn shade(&mut self, frame: &Frame, shadows: &mut Shadows, pass: Pass) {
+        frame.view.section.clip(&mut shadows.rays);
         self.blocked.resize(shadows.rays.len(), false);
         in_runs(0..self.blocked.len(), |run| self.occlude(frame, shadows, pass, run));
     }

@@ -49,7 +49,7 @@ impl Entry {
 }
 
 /// `None` for a small picture.
-pub(crate) fn learn_guide(frame: &Frame) -> Option<Guide> {
+pub(crate) fn learn_guide(frame: &Frame, cancel: &AtomicBool) -> Option<Guide> {
     let [width, height] = frame.settings.size;
     let paths = f64::from(
         Some(width * height).filter(|&pixels| pixels >= SMALL)?.clamp(PATHS[0], PATHS[1]),
@@ -64,17 +64,21 @@ pub(crate) fn learn_guide(frame: &Frame) -> Option<Guide> {
     );
     let batches = pixels
         .par_chunks(PIXELS)
-        .map_init(Stream::default, |stream, pixels| steps(frame, stream, pixels));
-    Guide::learn(&batches.collect::<Vec<_>>().concat())
+        .map_init(Stream::default, |stream, pixels| steps(frame, stream, pixels, cancel));
+    Guide::learn(&batches.collect::<Option<Vec<_>>>()?.concat())
 }
 
-fn steps(frame: &Frame, stream: &mut Stream, pixels: &[Pixel]) -> Vec<Step> {
+fn steps(
+    frame: &Frame,
+    stream: &mut Stream,
+    pixels: &[Pixel],
+    cancel: &AtomicBool,
+) -> Option<Vec<Step>> {
     // No picture has these samples, so the guide does not depend on those that it guides.
-    let (samples, cancel) =
-        (Settings::MAX_SPP..Settings::MAX_SPP + SAMPLES, &AtomicBool::new(false));
+    let samples = Settings::MAX_SPP..Settings::MAX_SPP + SAMPLES;
     let mut radiance = Vec::new();
     stream.wave.journal = Some(Vec::new());
-    stream.light(frame, &Batch { pixels, samples, is_central: false, cancel }, &mut radiance);
+    stream.light(frame, &Batch { pixels, samples, is_central: false, cancel }, &mut radiance)?;
     let mut entries = stream.wave.journal.take().unwrap_or_default();
     entries.sort_by_key(|entry| entry.slot);
     let step = |(at, entry): (usize, &Entry)| {
@@ -84,5 +88,5 @@ fn steps(frame: &Frame, stream: &mut Stream, pixels: &[Pixel]) -> Vec<Step> {
             .filter(|found| found.is_finite() && entry.throughput > 0.0);
         Step { found, is_followed: entries.get(at + 1).is_some_and(is_next), ..entry.step }
     };
-    entries.iter().enumerate().map(step).collect()
+    Some(entries.iter().enumerate().map(step).collect())
 }

@@ -74,7 +74,16 @@ impl<'a> Source<'a> {
             Source::AnyLamp => Some(rig.lamps.pick(at, numbers)),
             Source::Map => rig.sample_map(at, u, v),
             Source::Windows => rig.sample_windows(at, numbers),
-            Source::Emitters(emitters) => emitters.sample(&frame.world.shading, at, numbers),
+            Source::Emitters(emitters) => {
+                let mut light = emitters.sample(&frame.world.shading, at, numbers)?;
+                // What is cut away shines on as a lamp does, which no ray can hit.
+                if let Some(source) = light.source
+                    && let Some(is_cut) = frame.view.section.hides(source)
+                {
+                    light.density = F::select(is_cut, F::splat(f32::INFINITY), light.density);
+                }
+                Some(light)
+            }
         }
     }
 }

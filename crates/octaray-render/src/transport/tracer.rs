@@ -71,6 +71,7 @@ impl Tracer {
     pub(super) fn find(&mut self, frame: &Frame, all: &mut Paths, fresh: usize, found: &mut Found) {
         let (count, mut each) = (all.rays.len(), std::mem::take(&mut self.hits));
         self.count += count as u64;
+        frame.view.section.clip(&mut all.rays);
         each.resize(count, Hit::MISS);
         for rays in [0..fresh, fresh..count] {
             veils::in_runs(rays, |run| self.closest(frame, all, &mut each, run));

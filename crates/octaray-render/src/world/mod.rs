@@ -2,7 +2,7 @@
 
 mod subject;
 
-use octaray::Scene;
+use octaray::{Aabb, Scene};
 use octaray_io::Camera;
 use octaray_scene::contents::{Contents, Detail, Form};
 use octaray_scene::{Assembly, BuildOptions, Description, Digest};
@@ -95,6 +95,12 @@ impl World {
     /// The geometry, and what building it took.
     pub fn assembly(&self) -> &Assembly {
         &self.assembly
+    }
+
+    /// The box that a camera frames, in the traced scene's coordinates. It leaves out planes, and parts
+    /// so far off that the rest would be too small to see.
+    pub fn bounds(&self) -> Aabb {
+        self.subject.bounds
     }
 
     #[inline]

@@ -6,6 +6,7 @@ use glam::{DAffine3, DVec3};
 use octaray_io::Region;
 
 use crate::description::Shape;
+use crate::names::Names;
 use crate::{Description, Report};
 
 /// The instances of a scene. They are worked out on demand, as there can be millions.
@@ -17,6 +18,7 @@ pub struct Layout<'a> {
     pub(super) objects: Vec<Range<usize>>,
     /// For each prototype, what has been subtracted from its coordinates.
     pub(super) anchors: Vec<DVec3>,
+    pub(crate) names: Names,
     pub(crate) origin: DVec3,
     pub(crate) core: Region,
     pub(crate) report: Report,

@@ -54,6 +54,7 @@ pub(super) fn all<'a>(
         description,
         nodes: Vec::new(),
         objects: Vec::new(),
+        names: Default::default(),
         anchors: Vec::new(),
         origin: DVec3::ZERO,
         core: Default::default(),
@@ -161,6 +162,7 @@ impl Reader<'_> {
             shape => Wide::Shape(shape),
         };
         self.layout.nodes.push((self.sources.len(), DAffine3::IDENTITY));
+        self.layout.names.of_nodes.push(None);
         self.sources.push(Source { geometry, object });
         Ok(())
     }
@@ -171,6 +173,10 @@ impl Reader<'_> {
             (appearance.materials.len() as u32, appearance.images.len());
         let nodes = model.instances.iter();
         layout.nodes.extend(nodes.map(|node| (sources.len() + node.mesh, node.transform)));
+        let file = model.files.first().and_then(|file| file.file_name());
+        let file = file.map(|name| Arc::from(name.to_string_lossy()));
+        let own = model.instances.into_iter().map(|node| node.name.filter(|name| !name.is_empty()));
+        layout.names.of_nodes.extend(own.map(|name| name.or_else(|| file.clone())));
         for mut mesh in model.meshes {
             // Saturating leaves `NO_MATERIAL` as it is.
             mesh.materials
@@ -202,6 +208,7 @@ impl Reader<'_> {
     /// Gives an object its nodes, and counts its instances.
     fn place(&mut self, object: &Object, nodes: Range<usize>) {
         let (report, copies) = (&mut self.layout.report, object.copies.len());
+        self.layout.names.objects.push((report.objects, nodes.clone()));
         report.objects = report.objects.saturating_add(copies.saturating_mul(nodes.len()));
         let sources =
             self.layout.nodes[nodes.clone()].iter().map(|&(index, _)| &self.sources[index]);

@@ -31,6 +31,17 @@ pub struct Camera {
     /// A camera of a bare glTF model, by name or by number from 0, or `"auto"` for none.
     /// By default the first is used, unless an eye, target, azimuth or elevation is given.
     pub name: Option<String>,
+    /// Cuts a part of the scene away.
+    pub section: Option<SectionPlane>,
+}
+
+/// What lies beyond this plane is not seen and casts no shadow. Lights there still shine.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SectionPlane {
+    /// Any point of the plane.
+    pub point: DVec3,
+    /// Towards the side that is cut away, of any length but zero.
+    pub normal: DVec3,
 }
 
 octaray::named_choices! {

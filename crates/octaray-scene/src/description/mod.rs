@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use glam::{DVec3, Vec3};
 use octaray_io::Mesh;
 
-pub use camera::{Camera, Projection};
+pub use camera::{Camera, Projection, SectionPlane};
 pub use material::{Material, Texture, named_color};
 pub use object::{Generator, Object, Shape};
 pub use settings::{Aov, Integrator, Settings, ToneMap};

@@ -161,6 +161,10 @@ impl Camera {
         for (key, value) in [("height", self.height), ("focus", self.focus), ("zoom", self.zoom)] {
             at.positive(key, value.unwrap_or(1.0))?;
         }
+        if let Some(plane) = self.section {
+            at.point("section", plane.point)?;
+            at.direction("section", plane.normal)?;
+        }
         at.not_negative("aperture", self.aperture)
     }
 }

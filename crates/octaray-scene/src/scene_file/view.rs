@@ -4,7 +4,9 @@ use super::error::Checked;
 use super::table::Table;
 use super::value::Value;
 use super::{lights, materials};
-use crate::description::{Aov, Camera, Integrator, Projection, Settings, Sky, ToneMap};
+use crate::description::{
+    Aov, Camera, Integrator, Projection, SectionPlane, Settings, Sky, ToneMap,
+};
 
 pub(super) fn camera(table: &Table) -> Checked<Camera> {
     Ok(Camera {
@@ -21,6 +23,14 @@ pub(super) fn camera(table: &Table) -> Checked<Camera> {
         elevation: table.optional("elevation", Value::number)?,
         zoom: table.optional("zoom", Value::number)?,
         name: None,
+        section: table.optional("section", |v| v.table(section))?,
+    })
+}
+
+fn section(table: &Table) -> Checked<SectionPlane> {
+    Ok(SectionPlane {
+        point: table.required("point", Value::vector)?,
+        normal: table.required("normal", Value::vector)?,
     })
 }
 
