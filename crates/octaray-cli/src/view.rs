@@ -45,13 +45,13 @@ struct Shared {
 
 pub(crate) fn run(args: &Args, matches: &ArgMatches, console: &Console) -> Result<()> {
     let (Shared { shot, tracing }, input) = (&args.shared, args.input.as_deref());
+    tracing.building.start_threads()?;
     let mut description = input.map_or_else(|| Ok(Description::builtin()), Description::read)?;
     let filed = (description.camera.clone(), description.settings.clone());
     shot.apply(&mut description)?;
     let port = args.port.unwrap_or(0);
     let server = Server::bind(port)
         .with_context(|| format!("cannot listen on port {port}; choose another with --port"))?;
-    tracing.building.start_threads()?;
     let world = Box::leak(Box::new(input::world(&description, tracing.building.quality, console)?));
     let Description { camera, settings, .. } = description;
     // A wrong camera is reported here, and not in the page.

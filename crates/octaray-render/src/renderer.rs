@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use crate::camera::{Pose, Probe};
 use crate::frame::Frame;
 use crate::guide::Guide;
-use crate::integrator::{self, Integrator};
+use crate::integrator::{self, Integrator, Sketch};
 use crate::light::{Ground, OcclusionMap, Rig, Windows};
 use crate::studio::Studio;
 use crate::tile::Worker;
@@ -34,6 +34,8 @@ pub struct Renderer<'a> {
     /// Scales the world's lamps and suns.
     gain: f32,
     integrator: Box<dyn Integrator>,
+    /// Takes over from that once the renderer has learnt.
+    successor: Option<Box<dyn Integrator>>,
     learnt: Learnt,
     /// Whether the user's own lights cast a shadow on a ground.
     has_ground: bool,
@@ -64,8 +66,8 @@ impl<'a> Renderer<'a> {
         Ok(renderer.expect("nothing cancels it"))
     }
 
-    /// The quick part of [`new`](Self::new), for a camera that moves. Its pictures are noisier until it
-    /// has [learnt](Self::learn).
+    /// The quick part of [`new`](Self::new), for a camera that moves. Until it has
+    /// [learnt](Self::learn), its pictures are noisier, or in the studio under `whitted` have no shadows.
     pub fn draft(world: &'a World, camera: &Camera, settings: &Settings) -> Result<Self, Error> {
         camera.validate()?;
         settings.validate()?;
@@ -77,6 +79,12 @@ impl<'a> Renderer<'a> {
         let probe = Probe::new(world, &pose.view(0.0, settings.size));
         let studio = (world.lights.wants_studio(world.emitters.is_some()))
             .then(|| Studio::new(world, &probe, pose.up.as_vec3(), settings.ground));
+        let chosen = integrator::choose(world, settings, &probe);
+        let (integrator, successor): (Box<dyn Integrator>, _) = match (&studio, settings.integrator)
+        {
+            (Some(_), description::Integrator::Whitted) => (Box::new(Sketch), Some(chosen)),
+            _ => (chosen, None),
+        };
         let mut renderer = Renderer {
             world,
             settings: settings.clone(),
@@ -87,7 +95,8 @@ impl<'a> Renderer<'a> {
                 None => world.lights.gain(&probe.points),
             },
             studio,
-            integrator: integrator::choose(world, settings, &probe),
+            integrator,
+            successor,
             learnt: Learnt::default(),
             has_ground: settings.ground
                 && !(probe.enclosed || world.has_plane)
@@ -108,6 +117,7 @@ impl<'a> Renderer<'a> {
     /// The rest of [`new`](Self::new), unless `cancel` is set meanwhile: trial renders that find the
     /// ground's shadow, a room's windows and where its light comes from.
     pub fn learn(mut self, cancel: &AtomicBool) -> Option<Self> {
+        self.integrator = self.successor.take().unwrap_or(self.integrator);
         // Each step renders with what those before it have found.
         self.learnt = Learnt::default();
         self.learnt.occlusion = transport::map_occlusion(&self.frame(0), cancel);

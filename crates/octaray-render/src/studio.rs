@@ -46,6 +46,10 @@ impl Studio {
             None => self.outdoors(view, strength),
         };
         let mut rig = rig.with(&world.lights, gain);
+        // The dome has to reach into what is cut open.
+        if view.section.cuts() && !world.subject.bounds.is_empty() {
+            rig.reach = rig.reach.min(0.06 * world.subject.bounds.size().length());
+        }
         rig.ground = self.ground(world, view, &rig);
         // Under the suns, the dome's grain shows only on something as even as a plane.
         rig.gathers_twice = self.room.is_some() || world.has_plane;

@@ -19,3 +19,19 @@ impl Names {
         self.of_nodes[nodes.start + (object - first).checked_rem(nodes.len())?].as_deref()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_copy_of_a_model_has_its_names() {
+        // Two copies of a model with two nodes, an object without copies, a shape, and the model again.
+        let names = Names {
+            of_nodes: vec![Some("lid".into()), Some("pot".into()), None],
+            objects: vec![(0, 0..2), (4, 0..0), (4, 2..3), (5, 0..2)],
+        };
+        let found = [0, 1, 2, 3, 4, 5, 6].map(|object| names.of(object).unwrap_or("none"));
+        assert_eq!(found, ["lid", "pot", "lid", "pot", "none", "lid", "pot"]);
+    }
+}

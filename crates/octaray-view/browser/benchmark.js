@@ -20,8 +20,9 @@ function instrument() {
   const send = fetch;
   Object.assign(window, { log });
   addEventListener(
-    "pointermove",
-    (event) => event.buttons && moves.push({ time: event.timeStamp, serial: Infinity }),
+    "pointerrawupdate",
+    (event) =>
+      event instanceof PointerEvent && event.buttons && moves.push({ time: event.timeStamp, serial: Infinity }),
     true,
   );
   window.fetch = (path, options) => {

@@ -34,7 +34,7 @@ const GLIDE_MS = 200;
  */
 export function isForScene({ target, code, ctrlKey, metaKey, altKey }) {
   if (ctrlKey || metaKey || altKey) return false;
-  const controls = code.startsWith("Key") ? "[type=number], textarea" : "input, select, textarea";
+  const controls = code.startsWith("Key") ? "[type=number]" : "input, select, textarea";
   return !(target instanceof Element && target.matches(controls));
 }
 

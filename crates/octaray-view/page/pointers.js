@@ -38,7 +38,9 @@ export function followPointers(stage, gestures) {
     mayClick = held.size === 1 && event.button === 0;
   });
 
-  stage.addEventListener("pointermove", (event) => {
+  // Plain moves wait for the browser's next frame, and a draft could be traced meanwhile.
+  const moves = /** @type {"pointermove"} */ ("onpointerrawupdate" in stage ? "pointerrawupdate" : "pointermove");
+  stage.addEventListener(moves, (event) => {
     const [from, to] = [held.get(event.pointerId), place(event)];
     const slip = event.pointerType === "touch" ? 2 * SLIP : SLIP;
     if (!from || pixelsApart(from, to) <= (mayClick ? slip : 0)) return;

@@ -11,7 +11,7 @@ use crate::view::View;
 
 /// The seconds for a draft. A move may have to wait for the one under way, and then for its own, and
 /// the browser needs time too.
-const BUDGET: f64 = 0.015;
+const BUDGET: f64 = 0.013;
 /// The pixels of the first draft, and the fewest of any.
 const FIRST: f64 = 40_000.0;
 const FEWEST: f64 = 2_000.0;

@@ -61,3 +61,20 @@ impl Gate {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_ticket_leads_to_the_page_once_and_nowhere_else() {
+        let gate = Gate::new().unwrap();
+        let is_refused = |path: String| {
+            let request = Request::get(path).header(HOST, "localhost").body(()).unwrap();
+            matches!(gate.judge(&request), Verdict::Refused(_))
+        };
+        let ticket = &gate.ticket;
+        let paths = [format!("/{ticket}/scene"), format!("/{ticket}"), format!("/{ticket}")];
+        assert_eq!(paths.map(is_refused), [true, false, true]);
+    }
+}

@@ -20,3 +20,5 @@ mod submit;
 mod trace;
 mod unfinished;
 mod usage;
+mod view;
+mod viewer;

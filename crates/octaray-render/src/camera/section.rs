@@ -30,6 +30,10 @@ impl Section {
         }))
     }
 
+    pub(crate) fn cuts(&self) -> bool {
+        self.0.is_some()
+    }
+
     #[inline]
     pub(crate) fn clip(&self, rays: &mut [Ray]) {
         let Some(Plane { normal, level }) = self.0 else { return };

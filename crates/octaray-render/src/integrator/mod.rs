@@ -5,11 +5,13 @@ mod depth;
 mod heat;
 mod normal;
 mod path;
+mod sketch;
 mod whitted;
 
 use glam::{DVec4, Vec3A, Vec4};
 use octaray_scene::description::{self, Settings};
 
+pub(crate) use self::sketch::Sketch;
 use crate::camera::Probe;
 use crate::film::{join, split};
 use crate::frame::Frame;

@@ -21,6 +21,7 @@ mod path;
 mod pilot;
 mod plain;
 mod shadows;
+mod sketch;
 mod sources;
 mod stages;
 mod strategy;

@@ -5,12 +5,14 @@
 mod backdrops;
 mod cameras;
 mod cubes;
+mod drafts;
 mod invariance;
 mod layers;
 mod lights;
 mod materials;
 mod models;
 mod rooms;
+mod sections;
 mod studio;
 
 use std::path::Path;
