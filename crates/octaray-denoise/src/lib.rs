@@ -1,13 +1,6 @@
 //! Denoising through Intel Open Image Denoise 2, which is loaded at run time if it is installed.
 //!
-//! ```no_run
-//! use octaray_denoise::{Denoiser, Guides, Picture};
-//!
-//! let mut values = vec![1.0; 64 * 64 * 4];
-//! let picture = Picture { values: &mut values, width: 64, channels: 4 };
-//! Denoiser::load()?.denoise(picture, Guides::default(), 1)?;
-//! # Ok::<(), octaray_denoise::Error>(())
-//! ```
+//! This crate is internal: any release may change its API. `octaray-job` has its `Denoiser`.
 
 mod flat;
 #[allow(unsafe_code)]

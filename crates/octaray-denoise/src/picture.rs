@@ -33,6 +33,7 @@ pub struct Guides<'a> {
 
 impl Denoiser {
     /// The most memory that denoising a picture of this size takes, besides it and its guides.
+    #[doc(hidden)]
     pub fn bytes(size: [usize; 2]) -> u64 {
         let pixels = padded(size).iter().product::<usize>() as u64;
         let scratch = (2048 * pixels).min((SCRATCH_MEBIBYTES as u64) << 20);
@@ -46,6 +47,7 @@ impl Denoiser {
     ///
     /// # Panics
     /// If the picture is no rectangle of pixels with four channels or more, or a guide has another size.
+    #[doc(hidden)]
     pub fn denoise(&self, picture: Picture, guides: Guides, threads: usize) -> Result<(), Error> {
         let Picture { values, width, channels } = picture;
         let size = [width, values.len() / channels / width];

@@ -46,6 +46,7 @@ mod threemf;
 mod transform;
 
 pub use self::image::{Image, Pixels, read_image};
+#[doc(hidden)]
 pub use color::srgb_to_linear;
 pub use error::{Error, ErrorKind, Place};
 pub use input::read_text;
@@ -58,4 +59,5 @@ pub use npy::{
     Column, Element, Npz, PointArray, RayArray, Rows, read_points, read_rays, write_rays,
 };
 pub use output::{Output, Outputs};
+#[doc(hidden)]
 pub use region::Region;

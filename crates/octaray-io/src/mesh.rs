@@ -51,6 +51,7 @@ impl Mesh {
     }
 
     /// The regions of up to `count` triangles with an area, from all over the list.
+    #[doc(hidden)]
     pub fn samples(&self, count: usize) -> impl Iterator<Item = Region> {
         let region = |triangle: &[u32; 3]| {
             let [a, b, c] = triangle.map(|vertex| self.position(vertex));
@@ -62,6 +63,7 @@ impl Mesh {
     }
 
     /// Subtracts `origin` from the positions in f64, and rounds them to f32.
+    #[doc(hidden)]
     pub fn narrow(&mut self, origin: DVec3) {
         const BLOCK: usize = 1 << 21;
         if origin == DVec3::ZERO && self.wide_positions.is_empty() {

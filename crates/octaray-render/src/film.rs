@@ -120,6 +120,7 @@ impl Film {
     }
 
     /// Whether it was made [with sums](Film::with_sums).
+    #[doc(hidden)]
     pub fn has_sums(&self) -> bool {
         self.has_sums
     }

@@ -45,6 +45,7 @@ mod world;
 
 pub use error::Error;
 pub use film::{Channel, Film, Rect, Tile};
+#[doc(hidden)]
 pub use heat::HeatScale;
 pub use look::Look;
 pub use renderer::Renderer;

@@ -43,6 +43,7 @@ impl Look {
     }
 
     /// Lays a film over the backdrop, if there is one, for those who want linear values.
+    #[doc(hidden)]
     pub fn flatten(&self, film: &mut Film) {
         let Some(backdrop) = self.backdrop else { return };
         let stride = film.channels().len();

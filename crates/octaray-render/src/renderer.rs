@@ -165,6 +165,7 @@ impl<'a> Renderer<'a> {
 
     /// A hash of the data that decides the pixels, within one release. Paths, the kernel, the
     /// instruction set and the number of samples are not in it.
+    #[doc(hidden)]
     pub fn digest(&self) -> u128 {
         let Renderer { world, camera, settings, .. } = self;
         // A heat map alone shows the tree, which depends on the quality of the build.
@@ -248,6 +249,7 @@ impl<'a> Renderer<'a> {
 
     /// What guides a denoiser for a picture of `spp` samples, in a tile of a frame: a film whose AOVs
     /// are the normal and the albedo of what shows sharply, also in mirrors and through glass.
+    #[doc(hidden)]
     pub fn guides(&self, frame: u32, tile: Rect, spp: u32) -> Film {
         let (frame, cancel) = (self.frame(frame), AtomicBool::new(false));
         Worker::new(&frame, &*self.integrator, &cancel).guides(tile, spp.clamp(1, 16))

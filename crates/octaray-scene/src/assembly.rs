@@ -61,6 +61,7 @@ impl Assembly {
     ///
     /// The first call builds a tree that can deform. On its result, the next only refits a copy of that.
     /// Hits are those of [`build`](Self::build).
+    #[doc(hidden)]
     pub fn moved(&self, description: &Description) -> Result<Assembly, Error> {
         let Contents { prototypes, layout, .. } =
             Contents::load(description, Detail::Geometry, &BuildOptions::default())?;
@@ -96,6 +97,7 @@ impl Assembly {
     }
 
     /// The same on the calling thread, after those that `rays` already has.
+    #[doc(hidden)]
     pub fn append_rays(&self, given: &[[f64; 8]], rays: &mut Rays) {
         rays.append(given, self.origin, self.core);
     }
@@ -107,6 +109,7 @@ impl Assembly {
     }
 
     /// A warning if these points were saved too coarsely for a scene so far from zero.
+    #[doc(hidden)]
     pub fn coarseness(&self, points: &PointArray) -> Option<String> {
         rays::coarseness("points", points, self.origin)
     }
@@ -124,6 +127,7 @@ impl Assembly {
     }
 
     /// The error of a query, with the user's number for the object that it names.
+    #[doc(hidden)]
     pub fn renumber(&self, mut error: octaray::Error) -> octaray::Error {
         if let octaray::Error::Unsupported { object, .. } = &mut error {
             *object = self.object(*object);

@@ -21,6 +21,7 @@
 #![forbid(unsafe_code)]
 
 mod assembly;
+#[doc(hidden)]
 pub mod contents;
 pub mod description;
 mod digest;
@@ -34,8 +35,11 @@ pub mod scene_file;
 
 pub use assembly::{Assembly, load};
 pub use description::Description;
+#[doc(hidden)]
 pub use digest::Digest;
-pub use error::{Error, require_memory};
+pub use error::Error;
+#[doc(hidden)]
+pub use error::require_memory;
 pub use octaray_io::{Mesh, PointArray, RayArray};
 pub use options::{BuildOptions, Stage};
 pub use rays::Rays;

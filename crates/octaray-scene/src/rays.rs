@@ -50,12 +50,14 @@ impl Rays {
     }
 
     /// Removes all, and keeps the memory.
+    #[doc(hidden)]
     pub fn clear(&mut self) {
         self.rays.clear();
         self.starts.clear();
     }
 
     /// Whether any origin may have been moved, so that [`t`](Self::t) matters.
+    #[doc(hidden)]
     pub fn are_moved(&self) -> bool {
         !self.starts.is_empty()
     }

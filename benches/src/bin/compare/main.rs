@@ -18,6 +18,7 @@ mod parts;
 mod race;
 mod tables;
 
+use std::ffi::CString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -29,7 +30,7 @@ use octaray_bench::{Machine, Mesh, RaySet};
 use crate::cases::{Case, Content, Input};
 use crate::clock::Clock;
 use crate::contenders::{COMPARISONS, Contender, Tree};
-use crate::embree::{Embree, Threads};
+use crate::embree::Embree;
 use crate::race::Race;
 use crate::tables::Results;
 
@@ -54,6 +55,9 @@ struct Args {
     /// The folder that holds Embree 4.4's lib/
     #[arg(long, env = "EMBREE_PREFIX", value_name = "DIR")]
     embree: Option<PathBuf>,
+    /// The settings of Embree's device for tracing, such as max_isa=avx2
+    #[arg(long, value_name = "TEXT", default_value = "", conflicts_with = "write")]
+    embree_settings: CString,
     /// Change the defaults to `--contenders embree --cases meshes --rays standard --rounds 3`
     #[arg(long)]
     quick: bool,
@@ -162,8 +166,11 @@ fn main() -> Result<()> {
     if args.wants(&args.cases, Kind::Motion, Kind::Meshes) {
         timings = motion::measure(&inputs[0], args.embree.as_deref(), args.clock())?;
     }
-    let embree =
-        args.embree.as_deref().map(|prefix| Embree::load(prefix, Threads::All)).transpose()?;
+    let embree = args
+        .embree
+        .as_deref()
+        .map(|prefix| Embree::load(prefix, &args.embree_settings))
+        .transpose()?;
     if embree.is_none() {
         eprintln!("Embree is left out. To include it, {}.", embree::HOW_TO_GET);
     }

@@ -8,7 +8,7 @@ use octaray_bench::{Interval, Mesh, RaySet, Workload, interleave};
 
 use crate::cases::{self, Input};
 use crate::clock::Clock;
-use crate::embree::{self, Deforming, Embree, Threads};
+use crate::embree::{self, Deforming, Embree};
 use crate::lidar::{self, Frame, Scan, Sensor, Street};
 
 /// These are short, so they get more rounds than the ray sets.
@@ -30,7 +30,7 @@ pub(crate) struct Timing {
 pub(crate) fn measure(input: &Input, embree: Option<&Path>, clock: Clock) -> Result<Vec<Timing>> {
     eprintln!("Timing moving scenes");
     rayon::ThreadPoolBuilder::new().num_threads(1).build()?.install(|| {
-        let embree = embree.map(|prefix| Embree::load(prefix, Threads::One)).transpose()?;
+        let embree = embree.map(|prefix| Embree::load(prefix, c"threads=1")).transpose()?;
         on_this_thread(input, embree.as_ref(), clock)
     })
 }

@@ -19,8 +19,8 @@ pub(crate) struct Results<'a> {
 }
 
 impl Results<'_> {
-    /// With `fold`, the tables of the lesser comparisons are hidden until a reader opens them.
-    pub(crate) fn markdown(&self, fold: bool) -> String {
+    /// A `brief` one has only the summary of the lesser comparisons.
+    pub(crate) fn markdown(&self, brief: bool) -> String {
         let mut blocks = Vec::new();
         if !self.outcomes.is_empty() {
             let measured = |pair: &&Comparison| self.outcomes.iter().any(|case| has(case, pair));
@@ -29,11 +29,8 @@ impl Results<'_> {
                 .partition(|pair| matches!(pair.contender, Contender::Embree | Contender::Welded));
             blocks.extend(headline.iter().map(|pair| self.by_case(pair)));
             if !rest.is_empty() {
-                let details = rest.iter().map(|pair| self.by_case(pair));
                 blocks.extend(self.summary());
-                blocks.extend(fold.then(|| "<details><summary>Case by case</summary>".into()));
-                blocks.extend(details);
-                blocks.extend(fold.then(|| "</details>".into()));
+                blocks.extend(rest.iter().filter(|_| !brief).map(|pair| self.by_case(pair)));
             }
             blocks.extend([self.costs(), self.agreement()]);
         }

@@ -63,6 +63,7 @@ impl<const N: usize> Rows<N> {
     }
 
     /// Whether the numbers were float32.
+    #[doc(hidden)]
     pub fn is_f32(&self) -> bool {
         self.scalar == Scalar::F32
     }

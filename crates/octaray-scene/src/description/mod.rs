@@ -15,7 +15,9 @@ use glam::{DVec3, Vec3};
 use octaray_io::Mesh;
 
 pub use camera::{Camera, Projection, SectionPlane};
-pub use material::{Material, Texture, named_color};
+#[doc(hidden)]
+pub use material::named_color;
+pub use material::{Material, Texture};
 pub use object::{Generator, Object, Shape};
 pub use settings::{Aov, Integrator, Settings, ToneMap};
 pub use validate::{Invalid, Section};

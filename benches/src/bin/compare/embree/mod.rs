@@ -9,7 +9,7 @@ mod scene;
 mod trace;
 
 use std::cell::RefCell;
-use std::ffi::c_void;
+use std::ffi::{CStr, c_void};
 use std::path::Path;
 use std::ptr;
 use std::sync::atomic::{AtomicIsize, Ordering};
@@ -47,13 +47,7 @@ extern "C" fn monitor(_: *mut c_void, bytes: isize, _: bool) -> bool {
     true
 }
 
-/// How many threads build.
-pub(crate) enum Threads {
-    One,
-    All,
-}
-
-/// The library, with one device that is otherwise on its default settings.
+/// The library, with one device.
 pub(crate) struct Embree {
     api: Api,
     device: Handle,
@@ -61,16 +55,12 @@ pub(crate) struct Embree {
 }
 
 impl Embree {
-    pub(crate) fn load(prefix: &Path, threads: Threads) -> Result<Embree> {
+    pub(crate) fn load(prefix: &Path, settings: &CStr) -> Result<Embree> {
         let folders = ["lib", "lib64", "bin", "Library/bin", "."];
         let path = (folders.iter().map(|folder| prefix.join(folder).join(LIBRARY)))
             .find(|path| path.is_file())
             .with_context(|| format!("{} has no lib/{LIBRARY}; {HOW_TO_GET}", prefix.display()))?;
         let api = Api::load(&path).with_context(|| format!("cannot load {}", path.display()))?;
-        let settings = match threads {
-            Threads::One => c"threads=1",
-            Threads::All => c"",
-        };
         // SAFETY: the settings are a C string.
         let device = unsafe { (api.new_device)(settings.as_ptr()) };
         ensure!(!device.is_null(), "Embree cannot start on this machine");
