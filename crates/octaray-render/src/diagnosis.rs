@@ -34,6 +34,10 @@ pub(crate) fn diagnose(frame: &Frame, probe: &Probe, trial: Option<&Trial>) -> O
         "the camera is inside a closed shape that the sky cannot reach; move it out, or put a light \
          inside"
             .into()
+    } else if has_emitters && frame.view.section.cuts() {
+        "no light reaches what the camera sees; an emissive plane or implicit surface gives none where \
+         the section cuts it away"
+            .into()
     } else if has_emitters {
         "no light reaches what the camera sees; an emissive surface shines only on the side of its \
          normal, so check which way it faces"
@@ -57,6 +61,8 @@ fn unseen(frame: &Frame) -> Option<String> {
         "every triangle of the scene has no area or a coordinate that is not finite".into()
     } else if bounds.is_empty() {
         "the camera does not face the scene's planes".into()
+    } else if view.section.cuts() {
+        "the section plane leaves nothing in view; move it, or cut away its other side".into()
     } else {
         let offset = bounds.center() - Vec3::from(view.eye);
         let problem = if offset.dot(view.forward.into()) < 0.0 {

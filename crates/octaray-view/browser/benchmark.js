@@ -59,6 +59,8 @@ const [viewer, browser] = [await startViewer(process.argv.slice(2)), await launc
 try {
   const page = await browser.newPage({ viewport: { width: 1280, height: 720 } });
   await page.goto(viewer.url);
+  await page.click("#name");
+  await page.waitForSelector("#timing:has-text('1280 × 720')");
   await finished(page);
   console.log(`still picture: ${await page.textContent("#timing")}`);
   await page.evaluate(instrument);

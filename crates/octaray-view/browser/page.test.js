@@ -14,7 +14,9 @@ import { OCTARAY, finished, launchBrowser, startViewer } from "./harness.js";
 
 const NODE = "<img src=x onerror=alert(1)>";
 const FILE = "<b>it's $(a) cube.gltf";
-const SIZE = { width: 900, height: 600 };
+/** The open panel leaves 900 pixels to the picture. */
+const PANEL = 273;
+const SIZE = { width: PANEL + 900, height: 600 };
 /** The front face fills the middle 300 pixels. */
 const HEAD_ON = ["--eye=0.5,0.5,4", "--target=0.5,0.5,0.5", "--view-height=2"];
 
@@ -77,7 +79,6 @@ async function drag(page, [x, y], button = "left") {
 }
 
 async function command(page) {
-  await page.evaluate(() => document.getElementById("panel").setAttribute("open", ""));
   await page.click("#copy");
   await page.waitForSelector("#notice:has-text('copied')");
   return page.evaluate(() => navigator.clipboard.readText());
@@ -115,24 +116,24 @@ test("after a drag, another kernel and a reload, the command gives the page's pi
   const rendered = pixels(readFileSync(join(folder, "view.png")));
   const [download] = await Promise.all([page.waitForEvent("download"), page.click("#save")]);
   assert.ok(rendered.equals(pixels(readFileSync(await download.path()))), "the saved picture differs");
-  await page.evaluate(() => document.querySelectorAll(".card").forEach((card) => (card.hidden = true)));
-  assert.ok(rendered.equals(pixels(await page.screenshot())), "the picture on show differs");
+  await page.evaluate(() => document.querySelectorAll("footer, #compass").forEach((own) => own.remove()));
+  assert.ok(rendered.equals(pixels(await page.locator("#stage").screenshot())), "the picture on show differs");
 });
 
 test("clicks pick and measure, a double click pivots, and names stay text", async (t) => {
   const { page } = await open(t, HEAD_ON);
-  await page.mouse.click(540, 360);
+  await page.mouse.click(PANEL + 540, 360);
   await page.waitForSelector("#picked");
   assert.deepEqual([await page.textContent("#object"), await page.textContent("#primitive")], ["0", "2"]);
   assertNear(await numbers(page, "#position"), [0.8, 0.3, 1]);
-  await page.mouse.click(420, 270);
+  await page.mouse.click(PANEL + 420, 270);
   await page.waitForSelector("#primitive:text-is('3')");
   assertNear(await numbers(page, "#distance"), [0.5]);
 
   assert.deepEqual([await page.textContent("#name"), await page.textContent("#object-name")], [FILE, NODE]);
   assert.equal(await page.locator("img, b").count(), 0);
 
-  await change(page, () => page.mouse.dblclick(510, 210));
+  await change(page, () => page.mouse.dblclick(PANEL + 510, 210));
   assertNear(await flag(page, "target"), [0.7, 0.8, 1]);
   assertNear(await numbers(page, "#distance"), [0.5]);
 });
@@ -141,7 +142,7 @@ test("the mouse pans and zooms at the pointer, and keys fly", async (t) => {
   const { page } = await open(t, HEAD_ON);
   await change(page, () => drag(page, [60, -30], "right"));
   assertNear(await flag(page, "target"), [0.3, 0.4, 0.5]);
-  await page.mouse.move(450 + 150, 300);
+  await page.mouse.move(PANEL + 600, 300);
   await change(page, () => page.mouse.wheel(0, -200));
   const [[height], [x]] = [await flag(page, "view-height"), await flag(page, "target")];
   assert.ok(height < 1.8);
@@ -153,6 +154,25 @@ test("the mouse pans and zooms at the pointer, and keys fly", async (t) => {
   const flown = await flag(page, "eye");
   assertNear(flown, eye.slice(0, 2));
   assert.ok(flown[2] < eye[2] - 0.005);
+});
+
+test("the wheel closes in on the surface, and does not pass it", async (t) => {
+  const { page } = await open(t, HEAD_ON.slice(0, 2));
+  await page.mouse.move(PANEL + 450, 300);
+  await change(page, () => page.mouse.wheel(0, -10));
+  await page.waitForFunction(() => JSON.parse(decodeURIComponent(location.hash.slice(1))).target[2] > 0.99);
+  await change(page, async () => {
+    for (let notch = 0; notch < 8; notch += 1) await page.mouse.wheel(0, -600);
+  });
+  assertNear(await flag(page, "eye"), [0.5, 0.5, 1.02], 0.019);
+});
+
+test("a lost request is made again, and Save waits for the present view", async (t) => {
+  const { page } = await open(t);
+  await page.route("**/draft", (route) => route.abort(), { times: 1 });
+  await page.fill("#exposure", "-100");
+  const [download] = await Promise.all([page.waitForEvent("download"), page.click("#save")]);
+  assert.deepEqual([...PNG.sync.read(readFileSync(await download.path())).data.subarray(0, 3)], [0, 0, 0]);
 });
 
 test("it steps inside, frames all, and stands the scene on another axis", async (t) => {
@@ -169,7 +189,10 @@ test("it steps inside, frames all, and stands the scene on another axis", async 
   assert.ok((await flag(page, "eye")).some((value) => Math.abs(value - 0.5) > 0.5));
   await change(page, () => page.selectOption("#up", "−Z"));
   assert.match(await command(page), /--up=-z/);
+  await change(page, () => page.selectOption("#from", "+X"));
+  assertNear((await flag(page, "eye")).slice(1), [0.5, 0.5], 0);
   await change(page, () => page.click("#reset"));
+  await page.waitForFunction(() => document.getElementById("up").value === "+Y");
   assert.equal(await command(page), start);
 });
 
@@ -188,9 +211,10 @@ test("on a phone it fits, and fingers turn, pinch and pick", async (t) => {
   assertNear(await numbers(page, "#position"), [0.75, 0.5, 1]);
   await change(page, () => touch([120, 200], [100, 220], [80, 240]));
   await change(page, () => touch([160], [180], [200]));
+  assert.match(await page.textContent("#timing"), /^640 × 960/);
+  await change(page, () => page.tap("#name"));
   assertNear(await flag(page, "view-height"), [1], 0.02);
   assert.ok((await flag(page, "eye"))[0] < 0);
-  assert.match(await command(page), /--size=640x960/);
   for (const id of ["#panel", "#picked", "#status"]) {
     const { x, y, width, height } = await page.locator(id).boundingBox();
     assert.ok(x >= 0 && y >= 0 && x + width <= 320 && y + height <= 480, id);

@@ -20,13 +20,21 @@ const STEEPEST = Math.PI / 2 - 1e-3;
 /** The share of the picture that a framed box fills. */
 const FILL = 0.92;
 
+/** The least and the greatest height of a view, in sizes of the scene. */
+const CLOSEST = 1e-6;
+const FARTHEST = 1e3;
+
+/**
+ * The renderer's rule, by which it also turns a picture that looks straight down.
+ * @type {(up: Vector) => Vector}
+ */
+const front = (up) => (Math.abs(up[2]) > 0.9 ? [0, -Math.sign(up[2]), 0] : [0, 0, 1]);
+
 /** @param {Pose} pose */
 export function axes({ eye, target, up }) {
   const forward = normalize(subtract(target, eye));
   const side = cross(forward, up);
-  /** @type {Vector} */
-  const spare = Math.abs(up[0]) < 0.9 ? [1, 0, 0] : [0, 1, 0];
-  const right = normalize(Math.hypot(...side) > 1e-6 ? side : add(spare, up, -dot(spare, up)));
+  const right = normalize(Math.hypot(...side) > 1e-6 ? side : cross(up, front(up)));
   return { forward, right, top: cross(right, forward) };
 }
 
@@ -70,14 +78,26 @@ export function turn(pose, [yaw, pitch], aroundTarget) {
   return aroundTarget ? { ...pose, eye: subtract(pose.target, sight) } : { ...pose, target: add(pose.eye, sight) };
 }
 
+/** @type {(pose: Pose, side: Vector) => Pose} */
+export const lookFrom = (pose, side) => ({ ...pose, eye: add(pose.target, side, reach(pose)) });
+
+/**
+ * Looks from the front, a little to the right and above, with this axis up.
+ * @type {(pose: Pose, up: Vector) => Pose}
+ */
+export const stand = (pose, up) => turn(lookFrom({ ...pose, up }, front(up)), [-0.44, -0.35], true);
+
 /**
  * Multiplies the height of the view, and keeps what a place shows there.
  * @param {Pose} pose
  * @param {Place} place
- * @param {number} factor
+ * @param {number} wanted
+ * @param {number} extent The size of the scene, which limits the factor.
  * @returns {Pose}
  */
-export function zoom(pose, place, factor) {
+export function zoom(pose, place, wanted, extent) {
+  const share = (2 * halfHeight(pose)) / extent;
+  const factor = clamp(wanted, Math.min(CLOSEST / share, 1), Math.max(FARTHEST / share, 1));
   const moved = shift(pose, scale(offset(pose, place), 1 - factor));
   if (pose.height !== null) return { ...moved, height: pose.height * factor };
   return { ...moved, eye: mix(moved.target, moved.eye, factor) };

@@ -16,13 +16,33 @@ export const box = (/** @type {string} */ id) => element(id, HTMLElement);
 export const input = (/** @type {string} */ id) => element(id, HTMLInputElement);
 export const select = (/** @type {string} */ id) => element(id, HTMLSelectElement);
 
+/** Where the picture is. It is kept, as asking for it would lay the page out at every move. */
+export let stage = box("stage").getBoundingClientRect();
+
+/** @param {() => void} listener */
+export function onResize(listener) {
+  const measure = () => {
+    stage = box("stage").getBoundingClientRect();
+    listener();
+  };
+  new ResizeObserver(measure).observe(box("stage"));
+  // Zooming can change the screen's pixels alone.
+  addEventListener("resize", measure);
+}
+
+/** @param {boolean} isOpen */
+export function openPanel(isOpen) {
+  element("panel", HTMLDetailsElement).open = isOpen;
+  stage = box("stage").getBoundingClientRect();
+}
+
 /**
  * Whatever a file has named, it shows as text.
  * @param {string} id
  * @param {string} text
  */
 export function write(id, text) {
-  box(id).textContent = text;
+  if (box(id).textContent !== text) box(id).textContent = text;
 }
 
 /**
@@ -42,6 +62,7 @@ export function notify(message) {
  */
 export function onNumber(field, change) {
   field.addEventListener("input", () => field.checkValidity() && change(field.valueAsNumber));
+  field.addEventListener("change", () => field.reportValidity());
 }
 
 /**

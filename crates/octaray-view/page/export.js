@@ -7,40 +7,56 @@ import { box, element, notify, write } from "./dom.js";
 const command = element("command", HTMLTextAreaElement);
 
 export class Export {
-  /** @type {Frame | undefined} */
+  /**
+   * The latest frame of the present view.
+   * @type {Frame | undefined}
+   */
   #frame;
+  /** What the user has asked for, and has to wait for a frame. */
   #isSaving = false;
+  #isCopying = false;
   #name;
 
   /** @param {string} input The name of the file on show. */
   constructor(input) {
     this.#name = `${input.replace(/\.gz$/i, "").replace(/\.\w+$/, "")}.png`;
-    box("save").addEventListener("click", () => this.#save(true));
-    box("copy").addEventListener("click", async () => {
-      command.hidden = false;
-      command.value = this.#frame?.caption.command ?? "";
-      command.select();
-      await navigator.clipboard.writeText(command.value).then(
-        () => notify("The command is copied."),
-        () => notify("The browser refuses the clipboard. Copy the selected command yourself."),
-      );
+    box("save").addEventListener("click", () => {
+      this.#isSaving = true;
+      this.follow(this.#frame);
+    });
+    box("copy").addEventListener("click", () => {
+      this.#isCopying = true;
+      this.follow(this.#frame);
     });
   }
 
-  /** @param {Frame} frame */
-  follow(frame) {
-    this.#frame = frame;
-    if (!command.hidden && command.value !== frame.caption.command) command.value = frame.caption.command;
-    // A move takes back the wish to save.
-    if (this.#isSaving) this.#save(frame.caption.progress > 0);
+  /** For a change of view, which also takes back the wish to save. */
+  forget() {
+    [this.#isSaving, command.hidden] = [false, true];
+    this.follow(undefined);
   }
 
-  /** @param {boolean} isWanted */
-  #save(isWanted) {
-    const picture = this.#frame?.caption.progress === 1 ? this.#frame.picture : undefined;
-    this.#isSaving = isWanted && !picture;
+  /** @param {Frame | undefined} frame */
+  follow(frame) {
+    this.#frame = frame;
+    if (frame && this.#isCopying) this.#copy(frame.caption.command);
+    if (frame?.caption.progress === 1 && this.#isSaving) this.#save(frame.picture);
     write("save", this.#isSaving ? "Saving when done" : "Save picture");
-    if (!picture) return;
+  }
+
+  /** @param {string} text */
+  #copy(text) {
+    [this.#isCopying, command.hidden, command.value] = [false, false, text];
+    command.select();
+    navigator.clipboard.writeText(text).then(
+      () => notify("The command is copied."),
+      () => notify("The browser refuses the clipboard. Copy the selected command yourself."),
+    );
+  }
+
+  /** @param {Blob} picture */
+  #save(picture) {
+    this.#isSaving = false;
     const link = Object.assign(document.createElement("a"), {
       href: URL.createObjectURL(picture),
       download: this.#name,

@@ -34,7 +34,7 @@ const GLIDE_MS = 200;
  */
 export function isForScene({ target, code, ctrlKey, metaKey, altKey }) {
   if (ctrlKey || metaKey || altKey) return false;
-  const controls = code.startsWith("Key") ? "[type=number]" : "input, select, textarea";
+  const controls = code.startsWith("Key") || code === "Escape" ? "[type=number]" : "input, select";
   return !(target instanceof Element && target.matches(controls));
 }
 
@@ -99,7 +99,12 @@ export class Flight {
       this.#store.change(
         state.height === null
           ? shift(state, scale(add(across, forward, z), speed * seconds))
-          : zoom(shift(state, scale(across, (state.height * seconds) / 2)), [0, 0], Math.exp(-z * seconds)),
+          : zoom(
+              shift(state, scale(across, (state.height * seconds) / 2)),
+              [0, 0],
+              Math.exp(-z * seconds),
+              this.#store.extent,
+            ),
       );
       return true;
     });

@@ -1,7 +1,7 @@
 // Asking for frames and drawing them: drafts while the view changes, and then its refinement.
 
 import { element, notify } from "./dom.js";
-import { Refusal, send } from "./server.js";
+import { RETRY_MS, Refusal, send } from "./server.js";
 
 /** @import { View } from "./store.js" */
 /**
@@ -38,7 +38,6 @@ export class Frames {
   #due = 0;
   #spacing = SPACING_MS;
   #timer = 0;
-  #hasFailed = false;
   #onFrame;
 
   /** @param {(frame: Frame) => void} onFrame */
@@ -50,14 +49,8 @@ export class Frames {
   show(view) {
     this.#view = view;
     this.#serial += 1;
-    this.#hasFailed = false;
     document.body.dataset.state = "moving";
     this.#pump();
-  }
-
-  /** Starts over if a request was lost. */
-  recover() {
-    if (this.#hasFailed && this.#view) this.show(this.#view);
   }
 
   #pump() {
@@ -70,7 +63,11 @@ export class Frames {
     }
     this.#asked = this.#serial;
     this.#due = performance.now() + this.#spacing;
-    this.#draft(this.#serial, this.#view).catch((error) => this.#fail(error));
+    const [serial, view] = [this.#serial, this.#view];
+    this.#draft(serial, view).catch((error) => {
+      if (error instanceof Refusal) notify(error);
+      else setTimeout(() => serial === this.#serial && this.show(view), RETRY_MS);
+    });
   }
 
   /**
@@ -140,11 +137,5 @@ export class Frames {
       caption,
       picture: new Blob([bytes.subarray(end + 1)], { type: caption.progress === 1 ? "image/png" : "image/jpeg" }),
     };
-  }
-
-  /** @param {unknown} error */
-  #fail(error) {
-    if (error instanceof Refusal) notify(error);
-    else this.#hasFailed = true;
   }
 }

@@ -1,10 +1,11 @@
 // Starts the page, and connects its parts.
 
-import { box, notify } from "./dom.js";
+import { showCompass } from "./compass.js";
+import { box, notify, onResize, openPanel } from "./dom.js";
 import { Export } from "./export.js";
 import { Flight } from "./flight.js";
 import { Frames } from "./frames.js";
-import { connectNavigation, firstState } from "./navigation.js";
+import { connectNavigation, firstPose } from "./navigation.js";
 import { connectPanel, showStatus } from "./panel.js";
 import { Picks } from "./picks.js";
 import { connectSection } from "./section.js";
@@ -14,28 +15,32 @@ import { Store, keptState } from "./store.js";
 async function start() {
   /** @type {import("./server.js").Scene} */
   const scene = await ask("scene");
-  const store = new Store(scene, keptState(scene) ?? (await firstState(scene)));
+  openPanel(innerWidth >= 800 && innerHeight >= 500);
+  const store = new Store(scene, keptState(scene) ?? { ...(await firstPose(scene)), ...scene.settings });
   const [flight, picks, exporter] = [new Flight(store), new Picks(store.extent), new Export(scene.name)];
+  let view = store.view();
   const frames = new Frames((frame) => {
     flight.depth = frame.caption.depth;
     picks.follow(frame.view);
-    exporter.follow(frame);
+    if (frame.view === view) exporter.follow(frame);
+    showCompass(frame.view);
     showStatus(frame);
     if (frame.caption.warnings.length > 0) notify(frame.caption.warnings.join(". "));
   });
+  frames.show(view);
   store.subscribe(() => {
+    if (JSON.stringify(store.view()) === JSON.stringify(view)) return;
+    view = store.view();
     if (!box("notice").hidden) notify("");
-    frames.show(store.view());
+    exporter.forget();
+    frames.show(view);
   });
   connectPanel(store);
   connectSection(store);
   connectNavigation(store, flight, picks);
-  addEventListener("resize", () => store.change());
+  onResize(() => store.change());
   addEventListener("hashchange", () => store.change(keptState(scene)));
-  await watch((isThere) => {
-    box("gone").hidden = isThere;
-    if (isThere) frames.recover();
-  });
+  await watch((isThere) => (box("gone").hidden = isThere));
 }
 
 start().catch(notify);

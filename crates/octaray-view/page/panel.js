@@ -2,7 +2,7 @@
 
 import { project } from "./camera.js";
 import { element, input, onNumber, select, showNumber, write } from "./dom.js";
-import { AXES, axisName } from "./vector.js";
+import { AXES, axisName, normalize, rounded, subtract } from "./vector.js";
 
 /** @import { Frame } from "./frames.js" */
 /** @import { Store } from "./store.js" */
@@ -21,7 +21,7 @@ const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number 
 
 /** @param {Store} store */
 export function connectPanel(store) {
-  const { name, triangles, objects, choices } = store.scene;
+  const { name, triangles, objects, bounds, choices } = store.scene;
   document.title = `${name} – Octaray`;
   write("name", name);
   write(
@@ -30,9 +30,9 @@ export function connectPanel(store) {
       .filter(Boolean)
       .join(", "),
   );
-  element("panel", HTMLDetailsElement).open = innerWidth >= 800 && innerHeight >= 500;
+  write("size", rounded(subtract(bounds[1], bounds[0]), 100 * store.extent).join(" × "));
 
-  select("up").append(...[...AXES.keys()].map((axis) => new Option(axis)));
+  for (const key of ["up", "from"]) select(key).append(...[...AXES.keys()].map((axis) => new Option(axis)));
   for (const key of LISTS) select(key).append(...choices[key].map((own) => new Option(LABELS[own] ?? own, own)));
   for (const key of [...LISTS, "mode"])
     select(key).addEventListener("change", () => store.change({ [key]: select(key).value }));
@@ -46,6 +46,7 @@ export function connectPanel(store) {
     for (const key of NUMBERS) showNumber(input(key), Number(state[key].toPrecision(key === "fov" ? 3 : 9)));
     select("mode").value = state.mode;
     select("up").value = axisName(state.up) ?? "other";
+    select("from").value = axisName(rounded(normalize(subtract(state.eye, state.target)), 1)) ?? "other";
     projection.value = state.height === null ? "perspective" : "orthographic";
     input("fov").disabled = state.height !== null;
   });

@@ -1,7 +1,7 @@
 // The last two points that were clicked: what they are, how far apart, and where they show.
 
 import { locate, reach } from "./camera.js";
-import { box, element, write } from "./dom.js";
+import { box, element, stage, write } from "./dom.js";
 import { ask } from "./server.js";
 import { clamp, distance, mix, round, rounded, subtract } from "./vector.js";
 
@@ -92,7 +92,7 @@ export class Picks {
     const depth = (/** @type {Vector} */ point) => locate(view, point).depth - reach(view) / 1000;
     const spot = (/** @type {Vector} */ point) => {
       const [x, y] = locate(view, point).place;
-      return `${(innerWidth + x * innerHeight) / 2} ${((1 - y) * innerHeight) / 2}`;
+      return `${(stage.width + x * stage.height) / 2} ${((1 - y) * stage.height) / 2}`;
     };
     const dots = points.filter((point) => depth(point) > 0).map((point) => `M${spot(point)}h0`);
     element("dots", SVGPathElement).setAttribute("d", dots.join(""));

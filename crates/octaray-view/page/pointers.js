@@ -1,5 +1,7 @@
 // Mouse, pen and touch, as gestures.
 
+import { stage } from "./dom.js";
+
 /** @import { Place } from "./camera.js" */
 /**
  * @typedef {object} Gestures
@@ -16,31 +18,34 @@ const DOUBLE_SLIP = 16;
 const DOUBLE_MS = 400;
 
 /** @type {(event: MouseEvent) => Place} */
-const place = (event) => [(2 * event.clientX - innerWidth) / innerHeight, 1 - (2 * event.clientY) / innerHeight];
+const place = ({ clientX, clientY }) => [
+  (2 * (clientX - stage.x) - stage.width) / stage.height,
+  1 - (2 * (clientY - stage.y)) / stage.height,
+];
 
 /** @type {(a: Place, b: Place) => number} */
-const pixelsApart = (a, b) => (Math.hypot(a[0] - b[0], a[1] - b[1]) * innerHeight) / 2;
+const pixelsApart = (a, b) => (Math.hypot(a[0] - b[0], a[1] - b[1]) * stage.height) / 2;
 
 /**
- * @param {HTMLElement} stage
+ * @param {HTMLElement} surface
  * @param {Gestures} gestures
  */
-export function followPointers(stage, gestures) {
+export function followPointers(surface, gestures) {
   /** @type {Map<number, Place>} */
   const held = new Map();
   let mayClick = false;
   /** @type {{ at: Place, time: number } | undefined} */
   let lastClick;
 
-  stage.addEventListener("pointerdown", (event) => {
-    stage.setPointerCapture(event.pointerId);
+  surface.addEventListener("pointerdown", (event) => {
+    surface.setPointerCapture(event.pointerId);
     held.set(event.pointerId, place(event));
     mayClick = held.size === 1 && event.button === 0;
   });
 
   // Plain moves wait for the browser's next frame, and a draft could be traced meanwhile.
-  const moves = /** @type {"pointermove"} */ ("onpointerrawupdate" in stage ? "pointerrawupdate" : "pointermove");
-  stage.addEventListener(moves, (event) => {
+  const moves = /** @type {"pointermove"} */ ("onpointerrawupdate" in surface ? "pointerrawupdate" : "pointermove");
+  surface.addEventListener(moves, (event) => {
     const [from, to] = [held.get(event.pointerId), place(event)];
     const slip = event.pointerType === "touch" ? 2 * SLIP : SLIP;
     if (!from || pixelsApart(from, to) <= (mayClick ? slip : 0)) return;
@@ -59,7 +64,7 @@ export function followPointers(stage, gestures) {
     }
   });
 
-  stage.addEventListener("pointerup", (event) => {
+  surface.addEventListener("pointerup", (event) => {
     const at = held.get(event.pointerId);
     held.delete(event.pointerId);
     if (!at || !mayClick) return;
@@ -69,10 +74,10 @@ export function followPointers(stage, gestures) {
     (isDouble ? gestures.doubleClick : gestures.click)(at);
   });
 
-  stage.addEventListener("pointercancel", (event) => held.delete(event.pointerId));
-  stage.addEventListener("contextmenu", (event) => event.preventDefault());
+  surface.addEventListener("pointercancel", (event) => held.delete(event.pointerId));
+  surface.addEventListener("contextmenu", (event) => event.preventDefault());
 
-  stage.addEventListener(
+  surface.addEventListener(
     "wheel",
     (event) => {
       event.preventDefault();

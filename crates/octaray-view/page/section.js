@@ -38,7 +38,11 @@ export function connectSection(store) {
     store.change({ section: { point, normal } });
   };
   onNumber(level, moveTo);
-  onNumber(slider, (value) => moveTo(round(value, 100 * store.extent)));
+  onNumber(slider, (value) => {
+    // Rounded inwards, an end would cut a flat side off.
+    const end = [slider.min, slider.max].map(Number).find((own) => Math.abs(own - value) < store.extent / 1e4);
+    moveTo(end ?? round(value, 100 * store.extent));
+  });
 
   /** @type {Plane | null | undefined} */
   let shown;

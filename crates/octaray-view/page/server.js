@@ -14,7 +14,7 @@
  * @property {Settings} settings
  */
 
-const RETRY_MS = 2000;
+export const RETRY_MS = 2000;
 
 /** The server has answered, but with a reason in place of a result. */
 export class Refusal extends Error {}

@@ -1,6 +1,7 @@
 // The page's state. It is kept in the address, so it survives a reload and can be bookmarked.
 
 import { halfHeight, reach } from "./camera.js";
+import { stage } from "./dom.js";
 import { distance, round, rounded } from "./vector.js";
 
 /** @import { Pose } from "./camera.js" */
@@ -58,20 +59,21 @@ export class Store {
    * @returns {View}
    */
   view() {
-    const { eye, target, fov, height } = this.state;
+    const { eye, target, up, fov, height, section, spp, exposure, integrator, kernel, isa } = this.state;
     const detail = Math.min(reach(this.state), 10 * halfHeight(this.state));
-    const pose = { eye: rounded(eye, detail), target: rounded(target, detail), fov: round(fov, fov) };
-    return { ...this.state, ...pose, height: height && round(height, height), size: pictureSize(this.scene) };
+    const pose = { eye: rounded(eye, detail), target: rounded(target, detail), up, fov: round(fov, fov) };
+    const settings = { section, spp, exposure, integrator, kernel, isa };
+    return { ...pose, height: height && round(height, height), ...settings, size: pictureSize(this.scene) };
   }
 }
 
 /**
- * The window in the screen's own pixels, or as many as the server allows.
+ * The stage in the screen's own pixels, or as many as the server allows.
  * @param {Scene} scene
  * @returns {[number, number]}
  */
 export function pictureSize({ max_pixels, max_side }) {
-  const [width, height] = [Math.max(innerWidth, 1), Math.max(innerHeight, 1)];
+  const [width, height] = [Math.max(stage.width, 1), Math.max(stage.height, 1)];
   const scale = Math.min(
     devicePixelRatio,
     Math.sqrt(max_pixels / (width * height)),

@@ -7,7 +7,7 @@ pub(crate) enum Error {
     Message(#[from] serde_json::Error),
     #[error("the picture is larger than {0} pixels, or has a side over {1}")]
     TooLarge(u64, u32),
-    #[error("no enclosed space was found in this scene")]
+    #[error("no room with light in it was found; fly in with W, or cut the scene open")]
     NoInterior,
     #[error(transparent)]
     Render(#[from] octaray_render::Error),

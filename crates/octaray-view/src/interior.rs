@@ -3,12 +3,15 @@
 use std::f32::consts::TAU;
 
 use glam::Vec3;
-use octaray::{Aabb, Ray, Scene};
+use octaray::{Aabb, Hit, Ray, Scene};
 
 /// The places that are tried along each side of the bounds.
 const GRID: u32 = 12;
-/// A place is inside if at least this share of all directions is blocked.
+/// A place is inside if at least this share of all directions is blocked. The studio needs a little
+/// less to light it as a room.
 const ENCLOSED: f32 = 0.78;
+/// Behind the faces of a solid, a place also needs so much room, for a scene of size 1.
+const HOLLOW: f32 = 0.08;
 /// The directions around the horizon, and how many of them a picture takes in.
 const TURNS: usize = 48;
 const SEEN: usize = 7;
@@ -39,12 +42,19 @@ fn roomiest(scene: &Scene, bounds: Aabb) -> Option<Vec3> {
     let ways = Vec::from_iter(ways.map(Vec3::normalize));
     let places = Vec::from_iter(cells(GRID).map(|cell| bounds.min + bounds.size() * cell));
     let rays = places.iter().flat_map(|&place| ways.iter().map(move |&way| Ray::new(place, way)));
-    let hits = scene.closest_hits(&Vec::from_iter(rays));
-    let merits = hits.chunks(ways.len()).map(|hits| {
-        let blocked = hits.iter().flatten().count() as f32 / hits.len() as f32;
+    let rays = Vec::from_iter(rays);
+    let hits = scene.closest_hits(&rays);
+    let merits = rays.chunks(ways.len()).zip(hits.chunks(ways.len())).map(|(rays, hits)| {
+        let share = |count: usize| count as f32 / rays.len() as f32;
+        let margin = share(hits.iter().flatten().count()) - ENCLOSED;
         // The harmonic mean of the distances, which any near wall brings down.
-        let room = 1.0 / hits.iter().map(|hit| hit.map_or(1.0, |hit| size / hit.t)).sum::<f32>();
-        room * (blocked - ENCLOSED)
+        let nearness = hits.iter().map(|hit| hit.map_or(1.0, |hit| size / hit.t));
+        let room = rays.len() as f32 / nearness.sum::<f32>();
+        let is_back = |(ray, hit): &(&Ray, &Option<Hit>)| {
+            hit.is_some_and(|hit| !scene.surface(ray, &hit).front_face)
+        };
+        let is_solid = || share(rays.iter().zip(hits).filter(is_back).count()) > 0.4;
+        if margin > 0.0 && room < HOLLOW && is_solid() { 0.0 } else { room * margin }
     });
     let inside = places.into_iter().zip(merits).filter(|&(_, merit)| merit > 0.0);
     inside.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(place, _)| place)

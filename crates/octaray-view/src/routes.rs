@@ -7,6 +7,7 @@ use std::time::Duration;
 use http_body_util::{BodyExt, Limited};
 use hyper::body::{Bytes, Incoming};
 use hyper::{Method, Request, StatusCode};
+use rayon::ThreadPool;
 use serde::Deserialize;
 use serde_json::{Value, from_slice};
 
@@ -33,8 +34,9 @@ const FILES: &[(&str, &str, &str)] = files! {
     "text/html": "index.html";
     "text/css": "style.css";
     "image/svg+xml": "icon.svg";
-    "text/javascript": "camera.js" "dom.js" "export.js" "flight.js" "frames.js" "main.js" "navigation.js"
-        "panel.js" "picks.js" "pointers.js" "section.js" "server.js" "store.js" "vector.js";
+    "text/javascript": "camera.js" "compass.js" "dom.js" "export.js" "flight.js" "frames.js" "main.js"
+        "navigation.js" "panel.js" "picks.js" "pointers.js" "section.js" "server.js" "store.js"
+        "vector.js";
 };
 
 pub(crate) struct Reply {
@@ -87,11 +89,13 @@ impl Drop for Interest {
 pub(crate) struct Site {
     viewer: Viewer,
     tabs: Tabs,
+    /// On the global pool, a refinement would keep picks and the drafts of other pages waiting.
+    refiners: ThreadPool,
 }
 
 impl Site {
-    pub(crate) fn new(viewer: Viewer) -> Site {
-        Site { viewer, tabs: Tabs::default() }
+    pub(crate) fn new(viewer: Viewer, refiners: ThreadPool) -> Site {
+        Site { viewer, tabs: Tabs::default(), refiners }
     }
 
     pub(crate) async fn answer(&'static self, path: String, request: Request<Incoming>) -> Reply {
@@ -128,7 +132,6 @@ impl Site {
             "draft" => return self.frame(from_slice(message)?, true).await,
             "refine" => return self.frame(from_slice(message)?, false).await,
             "start" => ask(message, |size| viewer.start(size)).await?,
-            "frame" => ask(message, |(size, up)| viewer.frame(size, up)).await?,
             "inside" => ask(message, |up| viewer.inside(up)).await?,
             "pick" => ask(message, |(view, pixel)| viewer.pick(&view, pixel)).await?,
             _ => return Ok(Reply::unknown()),
@@ -141,9 +144,14 @@ impl Site {
         let (Order { tab, serial, view }, viewer) = (order, &self.viewer);
         let Some(turn) = self.tabs.turn(tab, serial) else { return Ok(Reply::nothing()) };
         let mut interest = Interest(Some(turn.cancel.clone()));
+        let runtime = tokio::runtime::Handle::current();
         let frame = apart(move || match is_draft {
             true => turn.draft(viewer, &view),
-            false => turn.refine(viewer, &view),
+            false => {
+                let frame = self.refiners.install(|| turn.refine(viewer, &view));
+                runtime.spawn(turn.expiry());
+                frame
+            }
         });
         let frame = frame.await;
         interest.0 = None;

@@ -13,6 +13,7 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{Request, Response, StatusCode};
 use hyper_util::rt::{TokioIo, TokioTimer};
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use tokio::net::TcpListener;
 use tokio::runtime::{Builder, Runtime};
 
@@ -33,14 +34,23 @@ pub struct Server {
     runtime: Runtime,
     address: SocketAddr,
     gate: Gate,
+    refiners: ThreadPool,
 }
 
 impl Server {
-    /// Port 0 takes any that is free.
+    /// Port 0 takes any that is free. It starts as many threads again as the global rayon pool has.
     pub fn bind(port: u16) -> io::Result<Server> {
         let runtime = Builder::new_current_thread().enable_all().build()?;
         let listener = runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, port)))?;
-        Ok(Server { address: listener.local_addr()?, listener, runtime, gate: Gate::new()? })
+        let refiners = ThreadPoolBuilder::new().num_threads(rayon::current_num_threads());
+        let refiners = refiners.build().map_err(io::Error::other)?;
+        Ok(Server {
+            refiners,
+            address: listener.local_addr()?,
+            listener,
+            runtime,
+            gate: Gate::new()?,
+        })
     }
 
     /// The port that it took.
@@ -58,11 +68,11 @@ impl Server {
         format!("http://{}/{}", self.address, self.gate.ticket)
     }
 
-    /// Answers until the process ends. Frames are traced on the global rayon pool.
+    /// Answers until the process ends.
     pub fn serve(self, viewer: Viewer) -> ! {
-        let Server { listener, runtime, gate, .. } = self;
+        let Server { listener, runtime, gate, refiners, .. } = self;
         let gate: &Gate = Box::leak(Box::new(gate));
-        let site: &Site = Box::leak(Box::new(Site::new(viewer)));
+        let site: &Site = Box::leak(Box::new(Site::new(viewer, refiners)));
         runtime.block_on(async {
             loop {
                 let Ok((stream, _)) = listener.accept().await else {

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use crate::Viewer;
 use crate::draft::Pace;
@@ -13,6 +14,8 @@ use crate::view::View;
 
 /// With more pages at work than this, the one that has been silent longest has to start over.
 const MOST: usize = 8;
+/// A page that asks for no next step in this time has been closed.
+const PATIENCE: Duration = Duration::from_secs(30);
 
 /// The latest turn of each, by its page's number. The most recent comes last.
 #[derive(Default)]
@@ -26,7 +29,8 @@ pub(crate) struct Turn {
     pub(crate) cancel: Arc<AtomicBool>,
     /// Shared by all turns of a page, so that its drafts follow one another.
     pace: Arc<Mutex<Pace>>,
-    refinement: Arc<Mutex<Option<Refinement>>>,
+    /// With the end of its latest step.
+    refinement: Arc<Mutex<Option<(Refinement, Instant)>>>,
 }
 
 impl Tabs {
@@ -59,12 +63,26 @@ impl Turn {
         let mut kept = lock(&self.refinement);
         let refinement = match kept.take() {
             None => Refinement::new(viewer, view, &self.cancel)?,
-            begun => begun,
+            Some((begun, _)) => Some(begun),
         };
         let Some(mut refinement) = refinement else { return Ok(None) };
         let frame = refinement.step(&self.cancel);
-        *kept = (frame.is_some() && !refinement.is_finished()).then_some(refinement);
+        *kept =
+            (frame.is_some() && !refinement.is_finished()).then(|| (refinement, Instant::now()));
         Ok(frame)
+    }
+
+    /// Waits, and then frees the refinement unless it has gone on.
+    pub(crate) fn expiry(&self) -> impl Future<Output = ()> + use<> {
+        let refinement = Arc::downgrade(&self.refinement);
+        async move {
+            tokio::time::sleep(PATIENCE).await;
+            if let Some(refinement) = refinement.upgrade()
+                && let Ok(mut kept) = refinement.try_lock()
+            {
+                kept.take_if(|(_, since)| since.elapsed() >= PATIENCE);
+            }
+        }
     }
 }
 

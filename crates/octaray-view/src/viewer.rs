@@ -84,28 +84,22 @@ impl Viewer {
 
     /// The pose that `render` takes for a picture of this size.
     pub(crate) fn start(&self, size: Size) -> Result<Value, Error> {
-        self.pose(&self.given.0, size)
-    }
-
-    /// A pose that shows the whole scene standing on this axis.
-    pub(crate) fn frame(&self, size: Size, up: [f64; 3]) -> Result<Value, Error> {
-        self.pose(
-            &Camera { up: Some(up.into()), name: Some("auto".into()), ..Camera::default() },
-            size,
-        )
-    }
-
-    fn pose(&self, camera: &Camera, size: Size) -> Result<Value, Error> {
         let settings = Settings { size: size.get(), ..Settings::default() };
-        Ok(view::pose(&Renderer::draft(self.world, camera, &settings)?.camera()))
+        Ok(view::pose(&Renderer::draft(self.world, &self.given.0, &settings)?.camera()))
     }
 
-    /// A pose in the largest room.
+    /// A pose in the largest room, if there is light in it.
     pub(crate) fn inside(&self, up: [f64; 3]) -> Result<Value, Error> {
         let (assembly, up) = (self.world.assembly(), DVec3::from(up).normalize_or(DVec3::Y));
         let way = interior::find(&assembly.scene, self.world.bounds(), up.as_vec3());
         let [eye, target] = way.ok_or(Error::NoInterior)?.map(|own| Some(assembly.widen(own)));
-        Ok(view::pose(&Camera { eye, target, up: Some(up), fov: Some(60.0), ..Camera::default() }))
+        let camera = Camera { eye, target, up: Some(up), fov: Some(60.0), ..Camera::default() };
+        let settings =
+            Settings { size: [64, 64], integrator: Integrator::Path, ..Settings::default() };
+        match Renderer::new(self.world, &camera, &settings)?.warnings() {
+            [] => Ok(view::pose(&camera)),
+            _ => Err(Error::NoInterior),
+        }
     }
 
     /// What a pixel shows, or null.

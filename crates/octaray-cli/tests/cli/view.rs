@@ -167,7 +167,11 @@ fn stepping_inside_finds_the_largest_room() {
         );
     }
     folder.write("sheet.obj", "v 0 0 0\nv 1 0 1\nv 0 1 0\nf 1 2 3");
-    assert_eq!(start(&folder, "sheet.obj").post("inside", &json!([0, 1, 0])).status, 400);
+    folder.write("plate.toml", "objects = [{ type = 'box', min = [0, 0, 0], max = [9, 0.2, 9] }]");
+    folder.write("dark.toml", format!("render.background = 1\n{rooms}"));
+    for input in ["sheet.obj", "plate.toml", "dark.toml"] {
+        assert_eq!(start(&folder, input).post("inside", &json!([0, 1, 0])).status, 400, "{input}");
+    }
 }
 
 #[test]

@@ -1,5 +1,5 @@
 //! What is asked of a point and a primitive: how far apart they are, whether a line from the point
-//! crosses it, and how large it looks from there. `docs/points.md` has the bounds.
+//! crosses it, and how large it looks from there. `docs/exactness.md` has the bounds.
 //!
 //! Where a point lies in the plane of a triangle or level with an edge, it counts as moved by
 //! `(e, e^2, e^3)` for an infinitely small `e`, in every test alike.

@@ -13,7 +13,7 @@ pub(crate) use probe::Probe;
 pub(crate) use section::Section;
 
 use crate::lanes::splat;
-use crate::vector::rotation;
+use crate::vector::{horizon, rotation};
 use crate::warp;
 
 /// From so many times its radius away, a subject is seen by rays that start near it.
@@ -81,8 +81,12 @@ impl Pose {
             Lens::Orthographic(half) => (Projection::Orthographic, None, Some(2.0 * half)),
         };
         let distance = if distance > 0.0 { distance } else { self.subject.1 };
+        // Straight down or up, only a slight tilt can say which way the picture is turned.
+        let rise = self.forward.dot(self.up);
+        let is_turned = self.top.distance(horizon(self.up, 0.0).1 * rise) > 1e-6;
+        let tilt = if is_turned && rise.abs() > 1.0 - 1e-12 { 1e-3 * rise } else { 0.0 };
         Camera {
-            eye: Some(origin + self.eye),
+            eye: Some(origin + self.eye + self.top * (tilt * distance)),
             target: Some(origin + self.eye + self.forward * distance),
             up: Some(self.up),
             projection: Some(projection),

@@ -79,7 +79,7 @@ impl Dome<'_> {
 
     /// The radiance from unit directions, and the density with which they are [sampled](Self::sample).
     #[inline(always)]
-    fn seen<F: Lanes>(&self, direction: Vector<F>) -> (Vector<F>, F) {
+    pub(crate) fn seen<F: Lanes>(&self, direction: Vector<F>) -> (Vector<F>, F) {
         match *self {
             Dome::Graded { base, slope, tint } => (
                 splat(tint) * positive(F::splat(base) + direction.dot(splat(slope))),

@@ -2,15 +2,15 @@
 
 use std::f32::consts::FRAC_1_PI;
 
-use glam::{Vec3A, Vec4};
+use glam::{Vec3, Vec3A, Vec4};
 use octaray_math::{Backend, Lanes, Octet, Vector, WithBackend};
 
 use super::arrivals::{Arrivals, Bin, Group, Sight};
 use super::wave::Wave;
 use super::{Batch, Stream};
 use crate::frame::Frame;
-use crate::lanes::{pairs, positive, splat};
-use crate::light::{Dome, Lamp, Rig};
+use crate::lanes::{pairs, positive, saturate_each, splat, vectors};
+use crate::light::{Lamp, Rig};
 use crate::shading::{Interaction, Kind, Points};
 
 /// The shares of the dome's light that a surface gets at a grazing view and head-on. That shows its
@@ -52,9 +52,11 @@ impl WithBackend for Sketch<'_> {
     fn run<B: Backend>(self) {
         let Sketch { wave, frame, arrivals } = self;
         for (bin, members) in arrivals.bins() {
-            let is_clear = matches!(bin, Bin::Missed(Sight::Camera)) && frame.is_clear();
             for group in members {
-                wave.sketch::<B::F8>(frame, &group, is_clear);
+                match bin {
+                    Bin::Hit => wave.sketch_hits::<B::F8>(frame, &group),
+                    Bin::Missed(sight) => wave.sketch_misses::<B::F8>(frame, &group, sight),
+                }
             }
         }
     }
@@ -62,25 +64,42 @@ impl WithBackend for Sketch<'_> {
 
 impl Wave {
     #[inline(always)]
-    fn sketch<F: Octet>(&mut self, frame: &Frame, group: &Group, is_clear: bool) {
+    fn sketch_hits<F: Octet>(&mut self, frame: &Frame, group: &Group) {
+        let Some(points) = group.points(&frame.world.shading) else { return };
+        let at = Interaction::new(Points::new(&points), -group.in_lanes::<F>().direction);
+        let (material, mut color) = (at.points.material, at.finish.color);
+        if material.kind == Kind::Mirror || material.transmission >= 0.5 {
+            return self.specular(frame, group, &at);
+        }
+        if material.kind != Kind::Unlit {
+            // What highlights and fibres reflect counts as paint, so that black has a shape.
+            let sheen = material.sheen.as_ref().map_or(Vec3::ZERO, |sheen| sheen.color / 4.0);
+            let gloss = at.finish.reflectance * at.finish.specular + splat(sheen.into());
+            color = color + (splat(Vec3A::ONE) - color) * saturate_each(gloss);
+            let position = vectors(|lane| points[lane].surface.position.into());
+            color = color * on_white(&frame.rig, position, &at);
+            if material.emits() {
+                color = color + at.points.emission();
+            }
+        }
+        let throughput = vectors(|lane| group.paths[lane].throughput.into());
+        self.add(group, group.live::<F>(), throughput * color, F::splat(0.0));
+    }
+
+    /// Reflections show the dome, and below the horizon the backdrop in place of a ground.
+    #[inline(always)]
+    fn sketch_misses<F: Octet>(&mut self, frame: &Frame, group: &Group, sight: Sight) {
         let (throughput, falloff) =
             pairs::<F>(|lane| group.paths[lane].throughput.extend(group.paths[lane].falloff));
-        let (mut alpha, none) = (F::splat(0.0), splat(Vec3A::ZERO));
-        let light = if let Some(points) = group.points(&frame.world.shading) {
-            let at = Interaction::new(Points::new(&points), -group.in_lanes::<F>().direction);
-            let (position, _) = pairs(|lane| points[lane].surface.position.extend(0.0));
-            let material = at.points.material;
-            let emitted = if material.emits() { at.points.emission() } else { none };
-            match material.kind {
-                Kind::Mirror | Kind::Glass => return self.specular(frame, group, &at),
-                Kind::Unlit => at.finish.color,
-                _ => emitted + at.finish.color * on_white(&frame.rig, position, &at),
+        let backdrop = frame.behind_glass().or(frame.rig.backdrop).unwrap_or_default();
+        let (direction, zero) = (group.in_lanes::<F>().direction, F::splat(0.0));
+        let (light, alpha) = match sight {
+            Sight::Camera if frame.is_clear() => (splat(Vec3A::ZERO), -throughput.x),
+            Sight::Camera | Sight::Refracted => (splat(backdrop) * falloff, zero),
+            _ => {
+                let is_up = direction.dot(splat(frame.view.up)).gt(zero);
+                (Vector::select(is_up, frame.rig.dome.seen(direction).0, splat(backdrop)), zero)
             }
-        } else if is_clear {
-            alpha = -throughput.x;
-            none
-        } else {
-            splat(frame.behind_glass().or(frame.rig.backdrop).unwrap_or_default()) * falloff
         };
         self.add(group, group.live::<F>(), throughput * light, alpha);
     }
@@ -97,11 +116,7 @@ fn on_white<F: Lanes>(rig: &Rig, point: Vector<F>, at: &Interaction<F>) -> Vecto
         let light = Lamp::shine(|_| lamp, point, [F::splat(0.5); 2]);
         irradiance = irradiance + light.weight * positive(normal.dot(light.direction));
     }
-    let mut radiance = irradiance * F::splat(FRAC_1_PI);
-    if let Dome::Graded { base, slope, tint } = rig.dome {
-        let open = F::splat(OPEN[0]) + F::splat(OPEN[1] - OPEN[0]) * normal.dot(at.to_viewer);
-        let level = F::splat(base) + normal.dot(splat(slope * 2.0 / 3.0));
-        radiance = radiance + splat(tint) * (level * open);
-    }
-    radiance
+    let open = F::splat(OPEN[0]) + F::splat(OPEN[1] - OPEN[0]) * normal.dot(at.to_viewer);
+    // Two thirds of its slope reach a surface.
+    irradiance * F::splat(FRAC_1_PI) + rig.dome.seen(normal * F::splat(2.0 / 3.0)).0 * open
 }

@@ -81,14 +81,14 @@ impl Wave {
         }
     }
 
-    /// Follows the rays at a mirror, or at glass and nothing else.
+    /// Follows the rays at a mirror, or as at smooth glass and nothing else.
     #[inline(always)]
     pub(super) fn specular<F: Lanes>(&mut self, frame: &Frame, group: &Group, at: &Interaction<F>) {
         F::apart(
             #[inline(always)]
             || {
                 let mut glass = None;
-                if at.points.material.kind == Kind::Glass {
+                if at.points.material.kind != Kind::Mirror {
                     glass = Some(glass_of(group, at));
                 }
                 for lane in chosen(group.live::<F>()) {

@@ -43,15 +43,18 @@ fn learning_can_be_cancelled_at_any_step() {
 
 #[test]
 fn the_camera_that_was_chosen_gives_the_same_view() {
-    for camera in
-        ["{ azimuth = 70, zoom = 1.3 }", "{ projection = 'orthographic', up = [0, 0, 1] }"]
-    {
+    for camera in [
+        "{ azimuth = 70, zoom = 1.3 }",
+        "{ azimuth = 70, elevation = 90 }",
+        "{ azimuth = 0, elevation = -90 }",
+        "{ projection = 'orthographic', up = [0, 0, 1] }",
+    ] {
         let mut scene = scene(&format!(
             "camera = {camera}\n[[objects]]\ntype = 'box'\nmin = [0, 0, 0]\nmax = [1, 2, 3]"
         ));
         (scene.settings.size, scene.settings.integrator) = ([40, 30], Integrator::Depth);
         let framed = render(&scene);
         scene.camera = with_renderer(&scene, |renderer| renderer.camera());
-        assert!(scene.camera.eye.is_some() && difference(&framed, &render(&scene)) < 1e-4);
+        assert!(scene.camera.eye.is_some() && difference(&framed, &render(&scene)) < 3e-3);
     }
 }
