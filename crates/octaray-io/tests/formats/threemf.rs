@@ -81,8 +81,9 @@ fn components_and_items_share_a_mesh() {
     let turned = assembly(2, &["objectid='1' transform='0 1 0 -1 0 0 0 0 1 10 0 0'"]);
     let build = "<item objectid='2' transform='-1 0 0 0 1 0 0 0 1 0 0 5'/><item objectid='1'/>\
         <item objectid='1' transform='2 0 0 0 1 0 0 0 0 0 0 7'/>";
-    let root = model(&format!("<object id='1'>{FACE}</object>{turned}"), build);
+    let root = model(&format!("<object id='1' name='A &amp; B'>{FACE}</object>{turned}"), build);
     let model = parse("a.3mf", package(root, &[]));
+    assert!(model.instances.iter().all(|instance| instance.name.as_deref() == Some("A & B")));
     assert_eq!(Vec::from_iter(model.instances.iter().map(|instance| instance.mesh)), [0, 0, 1]);
     let placed = corners(&model);
     assert_eq!(placed[0], [[-10.0, 0.0, 5.0], [-10.0, 2.0, 5.0], [-7.0, 0.0, 5.0]]);
