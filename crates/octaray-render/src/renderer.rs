@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use glam::{DVec3, Vec2};
+use glam::DVec3;
 use octaray::{Hit, Isa, Kernel};
 use octaray_scene::Digest;
 use rayon::prelude::*;
@@ -34,8 +34,8 @@ pub struct Renderer<'a> {
     /// Scales the world's lamps and suns.
     gain: f32,
     integrator: Box<dyn Integrator>,
-    /// Takes over from that once the renderer has learnt.
-    successor: Option<Box<dyn Integrator>>,
+    /// Whether a [`Sketch`] stands in for that, until the renderer has learnt.
+    is_sketch: bool,
     learnt: Learnt,
     /// Whether the user's own lights cast a shadow on a ground.
     has_ground: bool,
@@ -79,12 +79,6 @@ impl<'a> Renderer<'a> {
         let probe = Probe::new(world, &pose.view(0.0, settings.size));
         let studio = (world.lights.wants_studio(world.emitters.is_some()))
             .then(|| Studio::new(world, &probe, pose.up.as_vec3(), settings.ground));
-        let chosen = integrator::choose(world, settings, &probe);
-        let (integrator, successor): (Box<dyn Integrator>, _) = match (&studio, settings.integrator)
-        {
-            (Some(_), description::Integrator::Whitted) => (Box::new(Sketch), Some(chosen)),
-            _ => (chosen, None),
-        };
         let mut renderer = Renderer {
             world,
             settings: settings.clone(),
@@ -94,9 +88,9 @@ impl<'a> Renderer<'a> {
                 Some(_) => Studio::gain(world, &probe),
                 None => world.lights.gain(&probe.points),
             },
+            is_sketch: studio.is_some() && settings.integrator == description::Integrator::Whitted,
             studio,
-            integrator,
-            successor,
+            integrator: integrator::choose(world, settings, &probe),
             learnt: Learnt::default(),
             has_ground: settings.ground
                 && !(probe.enclosed || world.has_plane)
@@ -117,11 +111,11 @@ impl<'a> Renderer<'a> {
     /// The rest of [`new`](Self::new), unless `cancel` is set meanwhile: trial renders that find the
     /// ground's shadow, a room's windows and where its light comes from.
     pub fn learn(mut self, cancel: &AtomicBool) -> Option<Self> {
-        self.integrator = self.successor.take().unwrap_or(self.integrator);
+        self.is_sketch = false;
         // Each step renders with what those before it have found.
         self.learnt = Learnt::default();
         self.learnt.occlusion = transport::map_occlusion(&self.frame(0), cancel);
-        let trial = self.integrator.shows_lights().then(|| self.learn_light(cancel));
+        let trial = self.integrator().shows_lights().then(|| self.learn_light(cancel));
         let warning = diagnosis::diagnose(&self.frame(0), &self.probe, trial.as_ref());
         self.warnings.extend(warning);
         (!cancel.load(Ordering::Relaxed)).then_some(self)
@@ -133,9 +127,9 @@ impl<'a> Renderer<'a> {
             let (rays, up) = (&self.probe.rays, self.pose.up.as_vec3());
             self.learnt.windows = Windows::find(self.world, rays, up, view.section, cancel);
         }
-        let trial = Trial::new(&self.frame(0), &*self.integrator, cancel);
+        let trial = Trial::new(&self.frame(0), self.integrator(), cancel);
         self.learnt.level = trial.typical();
-        if self.probe.enclosed && self.integrator.strategy().interreflects() {
+        if self.probe.enclosed && self.integrator().strategy().interreflects() {
             self.learnt.guide = transport::learn_guide(&self.frame(0), cancel);
         }
         trial
@@ -182,8 +176,9 @@ impl<'a> Renderer<'a> {
     /// What the centre of a pixel of the first frame shows, and where that is in the user's coordinates.
     pub fn pick(&self, pixel: [u32; 2]) -> Option<(Hit, DVec3)> {
         let frame = self.frame(0);
-        let (hit, _) = Stream::default().centers(&frame, &[Pixel::new(&frame, pixel)])[0]?;
-        let ray = frame.view.central_ray(Vec2::from(pixel.map(|own| own as f32 + 0.5)));
+        let pixel = Pixel::new(&frame, pixel);
+        let (hit, _) = Stream::default().centers(&frame, &[pixel])[0]?;
+        let ray = frame.view.central_ray(pixel.center());
         Some((hit, self.world.assembly().widen(self.world.scene().surface(&ray, &hit).position)))
     }
 
@@ -234,7 +229,7 @@ impl<'a> Renderer<'a> {
         let (frame, next) = (self.frame(frame), AtomicUsize::new(0));
         // Each thread keeps its buffers and takes the next tile, so the load evens out.
         let work = |_| {
-            let mut worker = Worker::new(&frame, &*self.integrator, cancel);
+            let mut worker = Worker::new(&frame, self.integrator(), cancel);
             loop {
                 let index = next.fetch_add(1, Ordering::Relaxed);
                 let Some(Tile { mut film, spp: had }) = tile(index) else { break };
@@ -252,7 +247,11 @@ impl<'a> Renderer<'a> {
     #[doc(hidden)]
     pub fn guides(&self, frame: u32, tile: Rect, spp: u32) -> Film {
         let (frame, cancel) = (self.frame(frame), AtomicBool::new(false));
-        Worker::new(&frame, &*self.integrator, &cancel).guides(tile, spp.clamp(1, 16))
+        Worker::new(&frame, self.integrator(), &cancel).guides(tile, spp.clamp(1, 16))
+    }
+
+    fn integrator(&self) -> &dyn Integrator {
+        if self.is_sketch { &Sketch } else { &*self.integrator }
     }
 
     fn frame(&self, frame: u32) -> Frame<'_> {
@@ -268,10 +267,10 @@ impl<'a> Renderer<'a> {
             }
         };
         let Learnt { windows, occlusion, level, guide } = &self.learnt;
-        let rig = self.integrator.rig(Rig { windows: windows.as_ref(), ..rig });
+        let rig = self.integrator().rig(Rig { windows: windows.as_ref(), ..rig });
         let query = world.scene().query().kernel(self.kernel).isa(isa).sequential();
         let (strategy, occlusion, guide) =
-            (self.integrator.strategy(), occlusion.as_ref(), guide.as_ref());
+            (self.integrator().strategy(), occlusion.as_ref(), guide.as_ref());
         let faint = strategy.shadow_roulette * level;
         Frame { world, settings, strategy, query, isa, view, rig, faint, guide, occlusion }
     }

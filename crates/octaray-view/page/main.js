@@ -29,8 +29,9 @@ async function start() {
   });
   frames.show(view);
   store.subscribe(() => {
-    if (JSON.stringify(store.view()) === JSON.stringify(view)) return;
-    view = store.view();
+    const next = store.view();
+    if (JSON.stringify(next) === JSON.stringify(view)) return;
+    view = next;
     if (!box("notice").hidden) notify("");
     exporter.forget();
     frames.show(view);

@@ -30,11 +30,9 @@ pub(crate) enum Verdict<'a> {
 
 impl Gate {
     pub(crate) fn new() -> io::Result<Gate> {
-        let secret = || Ok(format!("{:016x}{:016x}", getrandom::u64()?, getrandom::u64()?));
-        let [token, ticket] = [secret(), secret()].map(|own: Result<_, getrandom::Error>| {
-            own.map_err(|error| io::Error::other(error.to_string()))
-        });
-        Ok(Gate { token: token?, ticket: ticket?, is_ticket_used: false.into() })
+        let secret =
+            || io::Result::Ok(format!("{:016x}{:016x}", getrandom::u64()?, getrandom::u64()?));
+        Ok(Gate { token: secret()?, ticket: secret()?, is_ticket_used: false.into() })
     }
 
     pub(crate) fn judge<'a, B>(&self, request: &'a Request<B>) -> Verdict<'a> {

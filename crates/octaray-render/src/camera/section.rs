@@ -10,8 +10,8 @@ use crate::lanes::splat;
 /// A ray reaches this share of its length past the plane, as a hit's `t` is rounded too.
 const SLACK: f64 = 1e-5;
 
-/// In the traced scene's coordinates. The default cuts nothing.
-#[derive(Clone, Copy, Default)]
+/// In the traced scene's coordinates. Without a plane it cuts nothing.
+#[derive(Clone, Copy)]
 pub(crate) struct Section(Option<Plane>);
 
 #[derive(Clone, Copy)]

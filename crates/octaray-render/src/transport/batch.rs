@@ -31,7 +31,7 @@ impl Pixel {
     }
 
     #[inline]
-    pub(super) fn center(&self) -> Vec2 {
+    pub(crate) fn center(&self) -> Vec2 {
         self.row.xy() + 0.5
     }
 }

@@ -25,17 +25,10 @@ impl Stream {
         batch: &Batch,
         into: &mut Vec<Vec4>,
     ) -> Option<()> {
-        self.wave.radiance.clear();
-        self.wave.radiance.resize(batch.slots(), Vec4::W);
-        self.run(
-            frame,
-            &Batch { is_central: true, samples: batch.samples.clone(), ..*batch },
-            &mut |wave, arrivals| {
-                frame.isa.run(Sketch { wave, frame, arrivals });
-            },
-        )?;
-        into.append(&mut self.wave.radiance);
-        Some(())
+        let central = Batch { is_central: true, samples: batch.samples.clone(), ..*batch };
+        self.radiance(frame, &central, into, &mut |wave, arrivals| {
+            frame.isa.run(Sketch { wave, frame, arrivals });
+        })
     }
 }
 

@@ -61,12 +61,23 @@ impl Stream {
         batch: &Batch,
         into: &mut Vec<Vec4>,
     ) -> Option<()> {
-        self.wave.radiance.clear();
-        self.wave.radiance.resize(batch.slots(), Vec4::W);
-        self.run(frame, batch, &mut |wave, arrivals| {
+        self.radiance(frame, batch, into, &mut |wave, arrivals| {
             arrivals.absorb(frame);
             frame.isa.run(Shade { wave, frame, arrivals });
-        })?;
+        })
+    }
+
+    /// The same for any way to `shade` a wave.
+    pub(super) fn radiance(
+        &mut self,
+        frame: &Frame,
+        batch: &Batch,
+        into: &mut Vec<Vec4>,
+        shade: &mut dyn FnMut(&mut Wave, &mut Arrivals),
+    ) -> Option<()> {
+        self.wave.radiance.clear();
+        self.wave.radiance.resize(batch.slots(), Vec4::W);
+        self.run(frame, batch, shade)?;
         // One overflow must not spoil a pixel.
         let most = Vec4::new(f32::MAX, f32::MAX, f32::MAX, 1.0);
         let sound =
