@@ -49,6 +49,7 @@ pub(crate) fn run(args: &Args, matches: &ArgMatches, console: &Console) -> Resul
     let mut description = input.map_or_else(|| Ok(Description::builtin()), Description::read)?;
     let filed = (description.camera.clone(), description.settings.clone());
     shot.apply(&mut description)?;
+    let start = command_start(args, matches)?;
     let port = args.port.unwrap_or(0);
     let server = Server::bind(port)
         .with_context(|| format!("cannot listen on port {port}; choose another with --port"))?;
@@ -70,7 +71,6 @@ pub(crate) fn run(args: &Args, matches: &ArgMatches, console: &Console) -> Resul
         console.warn(format_args!("cannot start a browser ({error}); open the address yourself"));
     }
 
-    let start = command_start(args, matches)?;
     let name = input.and_then(|input| input.file_name()).map(|name| name.to_string_lossy());
     server.serve(Viewer {
         name: name.unwrap_or("The built-in scene".into()).into(),
