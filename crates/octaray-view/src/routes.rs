@@ -144,12 +144,11 @@ impl Site {
         let (Order { tab, serial, view }, viewer) = (order, &self.viewer);
         let Some(turn) = self.tabs.turn(tab, serial) else { return Ok(Reply::nothing()) };
         let mut interest = Interest(Some(turn.cancel.clone()));
-        let runtime = tokio::runtime::Handle::current();
         let frame = apart(move || match is_draft {
             true => turn.draft(viewer, &view),
             false => {
-                let frame = self.refiners.install(|| turn.refine(viewer, &view));
-                runtime.spawn(turn.expiry());
+                let frame = turn.refine(viewer, &view, &self.refiners);
+                tokio::spawn(turn.expiry());
                 frame
             }
         });

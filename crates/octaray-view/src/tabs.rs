@@ -5,6 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use rayon::ThreadPool;
+
 use crate::Viewer;
 use crate::draft::Pace;
 use crate::error::Error;
@@ -58,15 +60,21 @@ impl Turn {
         (!self.cancel.load(Ordering::Relaxed)).then(|| pace.draft(viewer, view)).transpose()
     }
 
-    /// The next step, unless it is cancelled.
-    pub(crate) fn refine(&self, viewer: &Viewer, view: &View) -> Result<Option<Frame>, Error> {
+    /// The next step, unless it is cancelled. The lock is taken outside the pool, whose threads take
+    /// up other work while they wait, and so could come to wait for their own lock.
+    pub(crate) fn refine(
+        &self,
+        viewer: &Viewer,
+        view: &View,
+        pool: &ThreadPool,
+    ) -> Result<Option<Frame>, Error> {
         let mut kept = lock(&self.refinement);
         let refinement = match kept.take() {
-            None => Refinement::new(viewer, view, &self.cancel)?,
+            None => pool.install(|| Refinement::new(viewer, view, &self.cancel))?,
             Some((begun, _)) => Some(begun),
         };
         let Some(mut refinement) = refinement else { return Ok(None) };
-        let frame = refinement.step(&self.cancel);
+        let frame = pool.install(|| refinement.step(&self.cancel));
         *kept =
             (frame.is_some() && !refinement.is_finished()).then(|| (refinement, Instant::now()));
         Ok(frame)

@@ -129,6 +129,17 @@ fn a_view_that_is_overtaken_gets_no_frame() {
 }
 
 #[test]
+fn steps_of_one_view_that_arrive_together_are_all_answered() {
+    let viewer = start(&Folder::new(), "cube.obj --threads 4 --spp 2");
+    let view = viewer.view([160, 100], &json!({}));
+    for serial in 1..10 {
+        std::thread::scope(|scope| {
+            (0..6).for_each(|_| drop(scope.spawn(|| viewer.frame("refine", serial, &view))));
+        });
+    }
+}
+
+#[test]
 fn a_pick_is_in_the_coordinates_of_the_file() {
     let folder = Folder::new();
     folder.write("far.obj", cube_at(1.0, SURVEY));

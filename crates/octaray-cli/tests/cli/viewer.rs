@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -31,6 +32,7 @@ impl Viewer {
     /// Each of the `headers` ends with its line break.
     pub fn request(&self, line: &str, headers: &str, body: &str) -> Response {
         let (mut stream, mut bytes) = (TcpStream::connect(&self.host).unwrap(), Vec::new());
+        stream.set_read_timeout(Some(Duration::from_secs(120))).unwrap();
         let fixed = format!("Connection: close\r\nContent-Length: {}", body.len());
         // A server that refuses does not read on, and its answer may come with a reset.
         let _ = stream
